@@ -1,0 +1,21 @@
+import { normalize } from "node:path";
+import { run } from "../support/run";
+
+/** The files named in the output of `ldd`, the dynamic loader among them. */
+export function parseLdd(output: string): string[] {
+    const missing = /^\s*(\S+) => not found/m.exec(output);
+    if (missing) {
+        throw new Error(`The shared library ${missing[1]} is not installed.`);
+    }
+    return [...output.matchAll(/^\s*(?:\S+ => )?(\/.*) \(0x[0-9a-f]+\)$/gm)].map(([, path = ""]) => normalize(path));
+}
+
+export async function sharedLibraries(program: string): Promise<string[]> {
+    const output = await run(["ldd", program], { env: { LC_ALL: "C", LD_LIBRARY_PATH: "" } }).catch((error: Error) => {
+        if (error.message.includes("not a dynamic executable")) {
+            return "";
+        }
+        throw error;
+    });
+    return parseLdd(output);
+}

@@ -1,0 +1,11 @@
+/** The images on the node, under their stock names. No other image can be pulled. */
+export const IMAGES = {
+    etcd36: "gcr.io/etcd-development/etcd:v3.6.18",
+    etcd37: "gcr.io/etcd-development/etcd:v3.7.5",
+    mysql84: "docker.io/library/mysql:8.4.10",
+    mysql96: "docker.io/library/mysql:9.6.0",
+    node: "docker.io/library/node:24.16.0-slim",
+    pause: "registry.k8s.io/pause:3.10.1",
+    vault: "docker.io/hashicorp/vault:2.0.1",
+    vitess: "docker.io/vitess/lite:v24.0.4",
+} as const;

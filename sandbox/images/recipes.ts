@@ -1,0 +1,72 @@
+// A stand-in holds no more than its stock image does. Otherwise the tests would pass where users' pods fail.
+import { join } from "node:path";
+import { goProgram, type GoModuleName } from "../tools/go";
+import type { ImageConfig } from "./archive";
+import { addBusyboxBase, addDistrolessBase, addEntrypoint, addGnuBase, DEFAULT_PATH, systemProgram } from "./bases";
+import type { ImageFilesystem, User } from "./filesystem";
+import { buildMysql } from "./mysql";
+import { IMAGES } from "./names";
+
+export type Recipe = (files: ImageFilesystem) => Promise<ImageConfig>;
+
+/** What the recipes copy from. */
+export const GO_MODULES_IN_IMAGES: readonly GoModuleName[] = ["etcd-3.6", "etcd-3.7", "vitess"];
+
+async function buildEtcd(files: ImageFilesystem, module: GoModuleName): Promise<ImageConfig> {
+    await addDistrolessBase(files);
+    for (const program of ["etcd", "etcdctl", "etcdutl"]) {
+        await files.program(goProgram(module, program), `/usr/local/bin/${program}`);
+    }
+    await files.directory("/var/etcd");
+    await files.directory("/var/lib/etcd");
+    return { Cmd: ["/usr/local/bin/etcd"], WorkingDir: "/var/lib/etcd/" };
+}
+
+async function buildNode(files: ImageFilesystem): Promise<ImageConfig> {
+    const node: User = { name: "node", uid: 1000, gid: 1000, home: "/home/node" };
+    const conda = await files.fetchConda(["nodejs=24.16.0"], "/usr/local");
+    await addGnuBase(files, "dash");
+    await files.user(node);
+    await files.directory(node.home, 0o755, node);
+    await files.program(join(conda, "bin/node"), "/usr/local/bin/node");
+    return { Entrypoint: await addEntrypoint(files, "node"), Cmd: ["node"] };
+}
+
+async function buildPause(files: ImageFilesystem): Promise<ImageConfig> {
+    // With -P it does what the stock program does: wait, and reap the orphans of a shared PID namespace.
+    await files.program(systemProgram("catatonit"), "/pause");
+    return { Entrypoint: ["/pause", "-P"], User: "65535:65535" };
+}
+
+async function buildVault(files: ImageFilesystem): Promise<ImageConfig> {
+    const vault: User = { name: "vault", uid: 100, gid: 1000, home: "/home/vault" };
+    const conda = await files.fetchConda(["vault=2.0.1"], "/usr");
+    await addBusyboxBase(files);
+    await files.user(vault);
+    for (const folder of [vault.home, "/vault", "/vault/config", "/vault/file", "/vault/logs"]) {
+        await files.directory(folder, 0o755, vault);
+    }
+    await files.program(join(conda, "bin/vault"), "/bin/vault");
+    return { Entrypoint: await addEntrypoint(files, "vault"), Cmd: ["server", "-dev"], User: vault.name };
+}
+
+async function buildVitess(files: ImageFilesystem): Promise<ImageConfig> {
+    const vitess: User = { name: "vitess", uid: 999, gid: 999, home: "/home/vitess" };
+    await addGnuBase(files, "dash");
+    await files.user(vitess);
+    await files.directory("/vt", 0o755, vitess);
+    await files.program(goProgram("vitess", "vtctldclient"), "/vt/bin/vtctldclient");
+    return { Cmd: ["bash"], Env: [`PATH=/vt/bin:${DEFAULT_PATH}`, "VTROOT=/vt"], User: vitess.name };
+}
+
+export const RECIPES: Readonly<Record<string, Recipe>> = {
+    [IMAGES.etcd36]: (files) => buildEtcd(files, "etcd-3.6"),
+    [IMAGES.etcd37]: (files) => buildEtcd(files, "etcd-3.7"),
+    // Older than its tag: this is the 8.4 that could be had from conda-forge.
+    [IMAGES.mysql84]: (files) => buildMysql(files, "8.4.2"),
+    [IMAGES.mysql96]: (files) => buildMysql(files, "9.6.0"),
+    [IMAGES.node]: buildNode,
+    [IMAGES.pause]: buildPause,
+    [IMAGES.vault]: buildVault,
+    [IMAGES.vitess]: buildVitess,
+};

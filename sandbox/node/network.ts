@@ -1,0 +1,17 @@
+import { state } from "../paths";
+import { requireProgram } from "../support/run";
+import { requireNode } from "./process";
+
+const WITH_RESOLVER = 'mount --bind "$0" /etc/resolv.conf && exec "$@"';
+
+/**
+ * Wraps a host command so that it runs in the node's network, where pod and Service addresses and names such as
+ * `web.default.svc` work. It still sees the host's files. The host's loopback, and so KUBECONFIG, is out of its reach.
+ */
+export function inNodeNetwork(command: readonly string[]): string[] {
+    return [
+        ...[requireProgram("nsenter"), `--net=/proc/${requireNode().pid}/ns/net`],
+        ...[requireProgram("unshare"), "--mount", "/bin/sh", "-c", WITH_RESOLVER, state.resolvConf],
+        ...command,
+    ];
+}

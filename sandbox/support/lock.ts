@@ -1,0 +1,30 @@
+import { createServer, type Server } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { report } from "./progress";
+
+// An abstract socket is a lock that the kernel releases however its holder ends.
+function tryLock(name: string): Promise<Server | undefined> {
+    return new Promise((resolve, reject) => {
+        const server = createServer();
+        server.on("error", (error: NodeJS.ErrnoException) =>
+            error.code === "EADDRINUSE" ? resolve(undefined) : reject(error),
+        );
+        server.listen(`\0${name}`, () => resolve(server));
+    });
+}
+
+export async function withLock<T>(name: string, work: () => Promise<T>): Promise<T> {
+    let lock = await tryLock(name);
+    if (lock === undefined) {
+        report("waiting for another `up` or `down` to finish");
+    }
+    while (lock === undefined) {
+        await sleep(200);
+        lock = await tryLock(name);
+    }
+    try {
+        return await work();
+    } finally {
+        lock.close();
+    }
+}

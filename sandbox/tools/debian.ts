@@ -1,0 +1,44 @@
+import { existsSync } from "node:fs";
+import { delimiter } from "node:path";
+import { refuseIfAny } from "../preflight";
+import { step } from "../support/progress";
+import { findProgram, run, SYSTEM_DIRECTORIES } from "../support/run";
+
+export const CNI_DIRECTORY = "/usr/lib/cni";
+
+/** Each package, with a file or program that shows it is there. Another build of the same program will do. */
+const PACKAGES: Readonly<Record<string, string>> = {
+    "busybox-static": "busybox",
+    catatonit: "catatonit",
+    conntrack: "conntrack",
+    containerd: "containerd",
+    "containernetworking-plugins": `${CNI_DIRECTORY}/bridge`,
+    iproute2: "ip",
+    iptables: "iptables",
+    nftables: "nft",
+    runc: "runc",
+};
+
+function isPresent(evidence: string): boolean {
+    return evidence.startsWith("/") ? existsSync(evidence) : findProgram(evidence, SYSTEM_DIRECTORIES) !== undefined;
+}
+
+export async function installSystemPackages(): Promise<void> {
+    const missing = Object.entries(PACKAGES)
+        .filter(([, evidence]) => !isPresent(evidence))
+        .map(([name]) => name);
+    if (missing.length === 0) {
+        return;
+    }
+    if (findProgram("apt-get") === undefined) {
+        refuseIfAny([`It needs apt-get, or else the equivalents of these Debian packages: ${missing.join(", ")}.`]);
+    }
+    await step(`installing ${missing.join(", ")}`, async () => {
+        const env = { DEBIAN_FRONTEND: "noninteractive", PATH: SYSTEM_DIRECTORIES.join(delimiter) };
+        const apt = ["apt-get", "--yes", "--option", "DPkg::Lock::Timeout=300"];
+        // apt refuses to work after an interrupted install. If that install still runs, apt waits for it below.
+        await run(["dpkg", "--configure", "--pending"], { env }).catch(() => undefined);
+        await run([...apt, "update"], { env });
+        await run([...apt, "install", "--no-install-recommends", ...missing], { env });
+    });
+}

@@ -1,0 +1,88 @@
+import { copyFile } from "node:fs/promises";
+import { join } from "node:path";
+import { cacheEntry, ensureBuilt, folderContents } from "../support/cache";
+import { step } from "../support/progress";
+import { run } from "../support/run";
+
+interface GoModule {
+    /** Each program's name, and its main package. */
+    readonly programs: Readonly<Record<string, string>>;
+    /** A variable to set to the pinned version of a dependency. */
+    readonly versionStamp?: { readonly variable: string; readonly module: string };
+    /** A file of a dependency to put beside the programs. */
+    readonly dataFile?: { readonly name: string; readonly module: string; readonly path: string };
+}
+
+const ETCD: GoModule = {
+    programs: {
+        etcd: "go.etcd.io/etcd/server/v3",
+        etcdctl: "go.etcd.io/etcd/etcdctl/v3",
+        etcdutl: "go.etcd.io/etcd/etcdutl/v3",
+    },
+};
+
+/** One for each folder of `sandbox/go`, whose `go.mod` pins the versions. */
+const MODULES = {
+    "etcd-3.6": ETCD,
+    "etcd-3.7": ETCD,
+    "kubernetes-provider": {
+        programs: { "pulumi-resource-kubernetes": "." },
+        dataFile: {
+            name: "pulumi-resource-kubernetes.schema.json",
+            module: "github.com/pulumi/pulumi-kubernetes/provider/v4",
+            path: "cmd/pulumi-resource-kubernetes/schema.json",
+        },
+    },
+    pulumi: {
+        programs: { pulumi: "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi" },
+        versionStamp: {
+            variable: "github.com/pulumi/pulumi/sdk/v3/go/common/version.Version",
+            module: "github.com/pulumi/pulumi/pkg/v3",
+        },
+    },
+    vitess: { programs: { vtctldclient: "vitess.io/vitess/go/cmd/vtctldclient" } },
+} satisfies Record<string, GoModule>;
+
+export type GoModuleName = keyof typeof MODULES;
+
+// Static programs run in any image, and -trimpath lets every checkout share Go's build cache.
+const BUILD_ENVIRONMENT = { CGO_ENABLED: "0", GOFLAGS: "-buildvcs=false -trimpath", GOWORK: "off" };
+
+function sourceFolder(name: GoModuleName): string {
+    return join(__dirname, "..", "go", name);
+}
+
+/** The folder of a module's built programs. */
+export function goPrograms(name: GoModuleName): string {
+    return cacheEntry(name, [MODULES[name], BUILD_ENVIRONMENT, folderContents(sourceFolder(name))]);
+}
+
+/** The path of a built program, such as `goProgram("etcd-3.7", "etcdctl")`. It exists after `up`. */
+export function goProgram(name: GoModuleName, program: string): string {
+    return join(goPrograms(name), program);
+}
+
+async function compile(name: GoModuleName, folder: string): Promise<void> {
+    const { programs, versionStamp, dataFile }: GoModule = MODULES[name];
+    const go = async (...args: string[]): Promise<string> =>
+        (await run(["go", ...args], { cwd: sourceFolder(name), env: BUILD_ENVIRONMENT })).trim();
+
+    const linkerFlags = ["-s", "-w"];
+    if (versionStamp) {
+        const version = await go("list", "-m", "-f", "{{.Version}}", versionStamp.module);
+        linkerFlags.push("-X", `${versionStamp.variable}=${version}`);
+    }
+    for (const [program, mainPackage] of Object.entries(programs)) {
+        await go("build", "-ldflags", linkerFlags.join(" "), "-o", join(folder, program), mainPackage);
+    }
+    if (dataFile) {
+        const source = await go("list", "-m", "-f", "{{.Dir}}", dataFile.module);
+        await copyFile(join(source, dataFile.path), join(folder, dataFile.name));
+    }
+}
+
+export function buildGoModule(name: GoModuleName): Promise<void> {
+    return ensureBuilt(goPrograms(name), (folder) =>
+        step(`building ${name} (once; it can take minutes)`, () => compile(name, folder)),
+    );
+}
