@@ -20,6 +20,14 @@ export function sandboxEnvironment(): Record<string, string> {
     };
 }
 
+/** Takes out what `npm run` adds to PATH, which should not end up in the user's shell. */
+export function withoutNpmFolders(path: string): string {
+    return path
+        .split(delimiter)
+        .filter((directory) => !/\/(node_modules\/\.bin|node-gyp-bin)$/.test(directory))
+        .join(delimiter);
+}
+
 export function shellExports(environment: Readonly<Record<string, string>>): string {
     return Object.entries(environment)
         .map(([name, value]) => `export ${name}='${value.replaceAll("'", `'\\''`)}'\n`)

@@ -1,4 +1,4 @@
-import { sandboxEnvironment, shellExports } from "./environment";
+import { sandboxEnvironment, shellExports, withoutNpmFolders } from "./environment";
 import { down, up } from "./lifecycle";
 import { runningNode } from "./node/process";
 import { report } from "./support/progress";
@@ -21,7 +21,8 @@ function printEnvironment(): void {
     if (runningNode() === undefined) {
         report("not running. Start it with: npm run sandbox -- up");
     }
-    process.stdout.write(shellExports(sandboxEnvironment()));
+    const environment = sandboxEnvironment();
+    process.stdout.write(shellExports({ ...environment, PATH: withoutNpmFolders(environment.PATH ?? "") }));
 }
 
 async function main(args: readonly string[]): Promise<void> {

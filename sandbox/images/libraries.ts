@@ -1,4 +1,4 @@
-import { normalize } from "node:path";
+import { basename, normalize } from "node:path";
 import { run } from "../support/run";
 
 /** The files named in the output of `ldd`, the dynamic loader among them. */
@@ -17,5 +17,9 @@ export async function sharedLibraries(program: string): Promise<string[]> {
         }
         throw error;
     });
+    // It says this of a program that needs no library, even one that needs the loader, as conda-forge's Vault does.
+    if (output.includes("statically linked")) {
+        return (await sharedLibraries("/bin/sh")).filter((path) => basename(path).startsWith("ld-"));
+    }
     return parseLdd(output);
 }

@@ -2,6 +2,7 @@
 import { PluginInfo } from "@pulumi/pulumi/proto/plugin_pb";
 import { ResourceProviderService } from "@pulumi/pulumi/proto/provider_grpc_pb";
 import * as provider from "@pulumi/pulumi/proto/provider_pb";
+import { version } from "@pulumi/random/package.json";
 import { hashSync } from "bcryptjs";
 import { Empty } from "google-protobuf/google/protobuf/empty_pb";
 import { Struct, type JavaScriptValue } from "google-protobuf/google/protobuf/struct_pb";
@@ -60,7 +61,7 @@ function read(request: provider.ReadRequest): provider.ReadResponse {
 }
 
 servePlugin(ResourceProviderService, {
-    getPluginInfo: unary(() => new PluginInfo()),
+    getPluginInfo: unary(() => new PluginInfo().setVersion(version)),
     // By not asking for secrets or previews, it leaves both to the engine.
     configure: unary(() => new provider.ConfigureResponse()),
     check: unary(check),

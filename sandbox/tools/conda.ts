@@ -9,13 +9,9 @@ export async function installCondaPackages(
     finalPrefix: string,
 ): Promise<void> {
     const root = join(cacheDirectory, "mamba");
-    await run(
-        [
-            ...["micromamba", "create", "--yes", "--quiet", "--root-prefix", root],
-            ...["--prefix", folder, "--relocate-prefix", finalPrefix],
-            ...["--override-channels", "--channel", "conda-forge", ...packages],
-        ],
-        // These are not environments that anyone should find in their own list.
-        { env: { MAMBA_REGISTER_ENVS: "false" } },
-    );
+    await run([
+        ...["micromamba", "create", "--yes", "--quiet", "--root-prefix", root],
+        ...["--prefix", folder, "--relocate-prefix", finalPrefix],
+        ...["--override-channels", "--channel", "conda-forge", ...packages],
+    ]);
 }

@@ -1,0 +1,88 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { shellExports, withoutNpmFolders } from "../../sandbox/environment";
+import { parseLdd } from "../../sandbox/images/libraries";
+import { isDisposable, needsVolume } from "../../sandbox/node/inside/provisioner";
+import { parseStartTime } from "../../sandbox/node/process-identity";
+import { refuseIfAny, startProblems, type Machine } from "../../sandbox/preflight";
+
+describe("the sandbox's preflight", () => {
+    const able: Machine = { platform: "linux", isRoot: true, cacheDirectory: "/cache/quorate", has: () => true };
+
+    it("accepts a machine that has everything", () => {
+        assert.deepEqual(startProblems(able), []);
+    });
+
+    it("names everything that is missing, and the way to one's own cluster", () => {
+        const problems = startProblems({ ...able, isRoot: false, has: () => false });
+        assert.throws(() => refuseIfAny(problems), /root.*Go.*micromamba.*npm start -- --context NAME/s);
+    });
+
+    it("asks for nothing else where Linux is missing", () => {
+        const problems = startProblems({ ...able, platform: "darwin", isRoot: false, has: () => false });
+        assert.deepEqual(problems, ["It needs Linux, and this is darwin."]);
+    });
+});
+
+describe("the sandbox's exports", () => {
+    it("reach a shell unchanged", () => {
+        const value = `it's $HOME "and" \`pwd\`\n\\`;
+        const script = `${shellExports({ VALUE: value })}printf %s "$VALUE"`;
+        assert.equal(execFileSync("sh", ["-c", script], { encoding: "utf8" }), value);
+    });
+
+    it("leave npm's folders out of PATH", () => {
+        assert.equal(withoutNpmFolders("/a/bin:/a/node_modules/.bin:/npm/lib/node-gyp-bin:/bin"), "/a/bin:/bin");
+    });
+});
+
+describe("the sandbox's record of a process", () => {
+    const stat = (state: string) => `42 (a) b (c) ${state} 1 42 42 0 -1 4194560 9 0 0 0 1 2 0 0 20 0 1 0 777 8192 3`;
+
+    it("finds the start time whatever the program is called", () => {
+        assert.equal(parseStartTime(stat("S")), "777");
+    });
+
+    it("counts a zombie as ended", () => {
+        assert.equal(parseStartTime(stat("Z")), undefined);
+    });
+});
+
+describe("the sandbox's list of shared libraries", () => {
+    it("has the loader and each library, but not the kernel's", () => {
+        const output = [
+            "\tlinux-vdso.so.1 (0x00007f01)",
+            "\tlibz.so.1 => /my env/bin/../lib/./libz.so.1 (0x00007f02)",
+            "\t/lib64/ld-linux-x86-64.so.2 (0x00007f03)",
+        ].join("\n");
+        assert.deepEqual(parseLdd(output), ["/my env/lib/libz.so.1", "/lib64/ld-linux-x86-64.so.2"]);
+    });
+
+    it("refuses a program with a missing library", () => {
+        assert.throws(() => parseLdd("\tlibz.so.1 => not found"), /libz\.so\.1/);
+    });
+});
+
+describe("the sandbox's provisioner", () => {
+    const ours = "sandbox.quorate.invalid/local";
+
+    it("serves only unbound claims that are meant for it", () => {
+        const claim = (provisioner: string, volumeName?: string): any => ({
+            metadata: { annotations: { "volume.kubernetes.io/storage-provisioner": provisioner } },
+            spec: { volumeName },
+        });
+        assert.deepEqual([claim(ours), claim(ours, "bound"), claim("other")].map(needsVolume), [true, false, false]);
+    });
+
+    it("deletes only released volumes of its own that are not retained", () => {
+        const volume = (provisioner: string, phase: string, persistentVolumeReclaimPolicy: string): any => ({
+            metadata: { annotations: { "pv.kubernetes.io/provisioned-by": provisioner } },
+            spec: { persistentVolumeReclaimPolicy },
+            status: { phase },
+        });
+        assert.equal(isDisposable(volume(ours, "Released", "Delete")), true);
+        assert.equal(isDisposable(volume(ours, "Released", "Retain")), false);
+        assert.equal(isDisposable(volume(ours, "Bound", "Delete")), false);
+        assert.equal(isDisposable(volume("other", "Released", "Delete")), false);
+    });
+});
