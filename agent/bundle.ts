@@ -1,0 +1,30 @@
+// Part of `npm run build`: packs each engine's agent into the files that its ConfigMap delivers.
+import { buildSync } from "esbuild";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { brotliCompressSync, constants } from "node:zlib";
+import type { EngineName } from "./description";
+
+const engines: EngineName[] = ["etcd", "mysql"];
+const outputDirectory = join(__dirname, "..", "dist", "agent", "bundles");
+
+function bundle(entry: string): Buffer {
+    const { outputFiles } = buildSync({
+        entryPoints: [join(__dirname, entry)],
+        bundle: true,
+        minify: true,
+        platform: "node",
+        target: "node24",
+        write: false,
+    });
+    return Buffer.concat(outputFiles.map((file) => file.contents));
+}
+
+mkdirSync(outputDirectory, { recursive: true });
+writeFileSync(join(outputDirectory, "loader.js"), bundle("loader.ts"));
+for (const engine of engines) {
+    const packed = brotliCompressSync(bundle(`${engine}/main.ts`), {
+        params: { [constants.BROTLI_PARAM_QUALITY]: 10 },
+    });
+    writeFileSync(join(outputDirectory, `${engine}.js.br`), packed);
+}

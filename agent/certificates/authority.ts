@@ -1,0 +1,103 @@
+import { createPrivateKey, X509Certificate } from "node:crypto";
+import type { Site } from "../cluster/site";
+import type { Description } from "../description";
+import { contentOf, type SecretContent, writeSecret } from "../kubernetes/secrets";
+import { Refusal } from "../log";
+import { splitPem } from "./credentials";
+import { expiryOf, type KeyPair } from "./policy";
+
+export interface Authority extends KeyPair {
+    /** This authority, then the earlier ones that have not been retired. */
+    trusted: string;
+    /** Cross-certificates that lead from this authority to the earlier ones. Every leaf carries them. */
+    chain: string;
+    /** The last `triggers.rotateCa` and `triggers.retireCa` that were honoured. */
+    rotated: string;
+    retired: string;
+}
+
+export type AuthorityChange = "rotate" | "retire";
+
+export const loadSigning = (): Promise<typeof import("./signing.js")> => import("./signing.js");
+
+function decode(content: SecretContent): Authority | undefined {
+    const { "ca.crt": certificate, "ca.key": key, "trusted.crt": trusted, "chain.crt": chain = "" } = content;
+    if (!certificate || !key || !trusted) return undefined;
+    return { certificate, key, trusted, chain, rotated: content.rotated ?? "", retired: content.retired ?? "" };
+}
+
+function encode({ certificate, key, trusted, chain, rotated, retired }: Authority): SecretContent {
+    return { "ca.crt": certificate, "ca.key": key, "trusted.crt": trusted, "chain.crt": chain, rotated, retired };
+}
+
+function flawOf(certificate: string, key: string): string | undefined {
+    try {
+        const parsed = new X509Certificate(certificate);
+        if (!parsed.ca) return "its tls.crt is not a CA certificate";
+        if (!parsed.checkPrivateKey(createPrivateKey(key))) return "its tls.key does not belong to its tls.crt";
+        return expiryOf(certificate) < new Date() ? "its tls.crt has expired" : undefined;
+    } catch {
+        return "it lacks a readable tls.crt or tls.key";
+    }
+}
+
+async function suppliedAuthority(site: Site, description: Description): Promise<KeyPair | undefined> {
+    const name = description.certificates.suppliedAuthoritySecretName;
+    if (name === undefined) return undefined;
+    const secret = await site.api.find("secrets", name);
+    const { "tls.crt": bundle = "", "tls.key": key = "" } = contentOf(secret);
+    const certificate = splitPem(bundle)[0] ?? "";
+    const flaw = secret ? flawOf(certificate, key) : "it does not exist";
+    if (flaw) {
+        throw new Refusal(
+            `tls.caSecretName is "${name}", but ${flaw}. Give a Secret in ${site.namespace} with a CA's tls.crt and tls.key.`,
+        );
+    }
+    return { certificate, key };
+}
+
+/** The cluster's authority. Whichever agent first finds none creates it. */
+export async function ensureAuthority(site: Site, description: Description): Promise<Authority> {
+    const secret = await site.api.get("secrets", description.certificates.authoritySecretName);
+    const stored = decode(contentOf(secret));
+    if (stored) return stored;
+    const pair = (await suppliedAuthority(site, description)) ?? (await (await loadSigning()).createAuthority());
+    const { rotateCa = "", retireCa = "" } = description.triggers;
+    const authority = { ...pair, trusted: pair.certificate, chain: "", rotated: rotateCa, retired: retireCa };
+    await writeSecret(site.api, secret, encode(authority));
+    await site.announce("AuthorityCreated", "Set up the certificate authority.");
+    return authority;
+}
+
+export async function dueChange(
+    site: Site,
+    description: Description,
+    authority: Authority,
+): Promise<AuthorityChange | undefined> {
+    const { rotateCa, retireCa } = description.triggers;
+    const supplied = await suppliedAuthority(site, description);
+    if (supplied ? supplied.certificate !== authority.certificate : rotateCa && rotateCa !== authority.rotated) {
+        return "rotate";
+    }
+    return retireCa && retireCa !== authority.retired ? "retire" : undefined;
+}
+
+export async function rotated(old: Authority, next: KeyPair): Promise<Authority> {
+    const vouched = await (await loadSigning()).crossSign(next.certificate, old);
+    return { ...old, ...next, trusted: next.certificate + old.trusted, chain: vouched + old.chain };
+}
+
+export async function changeAuthority(site: Site, description: Description, change: AuthorityChange): Promise<void> {
+    const secret = await site.api.get("secrets", description.certificates.authoritySecretName);
+    const old = decode(contentOf(secret));
+    if (!old || (await dueChange(site, description, old)) !== change) return;
+    const { rotateCa = "", retireCa = "" } = description.triggers;
+    if (change === "rotate") {
+        const next = (await suppliedAuthority(site, description)) ?? (await (await loadSigning()).createAuthority());
+        await writeSecret(site.api, secret, encode({ ...(await rotated(old, next)), rotated: rotateCa }));
+        await site.announce("AuthorityRotated", "Moved to a new certificate authority. The old one is still trusted.");
+    } else {
+        await writeSecret(site.api, secret, encode({ ...old, trusted: old.certificate, chain: "", retired: retireCa }));
+        await site.announce("AuthorityRetired", "Stopped trusting earlier certificate authorities.");
+    }
+}

@@ -1,0 +1,91 @@
+// gRPC's framing over node:http2. The gRPC library itself would not fit the agent's ConfigMap.
+import Long from "long";
+import { type ClientHttp2Session, connect, type IncomingHttpHeaders } from "node:http2";
+import { configure, util } from "protobufjs/light";
+import type { Credentials } from "../certificates/credentials";
+import { methodMessages, type Methods, schema } from "./protocol";
+
+// Member ids need all 64 bits, and protobufjs cannot find this library by itself inside a bundle.
+util.Long = Long;
+configure();
+
+const prefixBytes = 5;
+
+export class EtcdClient {
+    private session: ClientHttp2Session | undefined;
+
+    /** Credentials are asked for at each new connection, so a renewed certificate is used. */
+    constructor(
+        private readonly url: string,
+        private readonly credentials: () => Credentials | undefined,
+    ) {}
+
+    async call<M extends keyof Methods>(method: M, request: Methods[M][0], timeoutMs = 5000): Promise<Methods[M][1]> {
+        let reply: Methods[M][1] | undefined;
+        for await (const message of this.stream(method, request, timeoutMs)) reply = message;
+        if (!reply) throw new Error(`etcd sent no reply to ${method}`);
+        return reply;
+    }
+
+    async *stream<M extends keyof Methods>(
+        method: M,
+        request: Methods[M][0],
+        timeoutMs: number,
+    ): AsyncGenerator<Methods[M][1]> {
+        const requestType = schema.lookupType(methodMessages[method][0]);
+        const replyType = schema.lookupType(methodMessages[method][1]);
+        const body = requestType.encode(requestType.fromObject(request)).finish();
+        const prefix = Buffer.alloc(prefixBytes);
+        prefix.writeUInt32BE(body.length, 1);
+
+        const session = this.connection();
+        const stream = session.request({
+            ":method": "POST",
+            ":path": `/etcdserverpb.${method}`,
+            "content-type": "application/grpc",
+            te: "trailers",
+        });
+        let outcome: IncomingHttpHeaders = {};
+        const note = (headers: IncomingHttpHeaders): void => void (outcome = { ...outcome, ...headers });
+        stream
+            .on("response", note)
+            .on("trailers", note)
+            .end(Buffer.concat([prefix, body]));
+        const timer = setTimeout(() => {
+            // Later calls get a new connection, in case this one is dead. Those under way may finish.
+            session.close();
+            if (session.connecting) session.destroy();
+            stream.destroy(new Error(`etcd did not answer in ${timeoutMs / 1000} s`));
+        }, timeoutMs);
+
+        try {
+            let pending = Buffer.alloc(0);
+            for await (const chunk of stream as AsyncIterable<Buffer>) {
+                pending = Buffer.concat([pending, chunk]);
+                while (pending.length >= prefixBytes && pending.length >= prefixBytes + pending.readUInt32BE(1)) {
+                    const end = prefixBytes + pending.readUInt32BE(1);
+                    const message = replyType.decode(pending.subarray(prefixBytes, end));
+                    pending = pending.subarray(end);
+                    yield replyType.toObject(message, { longs: String, defaults: true }) as Methods[M][1];
+                }
+            }
+        } finally {
+            clearTimeout(timer);
+        }
+        if (outcome["grpc-status"] !== "0") {
+            throw new Error(decodeURIComponent(String(outcome["grpc-message"] ?? "etcd closed the connection")));
+        }
+    }
+
+    close(): void {
+        this.session?.destroy();
+    }
+
+    private connection(): ClientHttp2Session {
+        if (!this.session || this.session.closed || this.session.destroyed) {
+            // Each stream reports the failure to its own caller.
+            this.session = connect(this.url, { ...this.credentials() }).on("error", () => {});
+        }
+        return this.session;
+    }
+}

@@ -1,0 +1,141 @@
+import type { Condition, Recovery, Report } from "../cluster/engine";
+import { isMajority } from "../cluster/record";
+import type { Crash } from "../kubernetes/pods";
+import { type Alarm, alarmKinds, type Member } from "./protocol";
+
+export interface Space {
+    size: number;
+    inUse: number;
+    quota: number;
+}
+
+export interface EtcdCondition extends Condition {
+    space?: Space;
+    /** A fingerprint of the pod template and flags that it runs with. */
+    setup: string;
+}
+
+export interface EtcdObservation {
+    self: string;
+    /** The members of which a majority is needed. */
+    voters: string[];
+    seated: boolean;
+    terminating: boolean;
+    setup: string;
+    holdsData: boolean;
+    /** Whether etcd has ever served on this data. */
+    started: boolean;
+    /** Whether the record asks this member to restart the cluster, and whether it was started to do so. */
+    recovery: { asked: boolean; forced: boolean };
+    crash?: Crash;
+    /** Absent while etcd does not answer. */
+    server?: { id: string; hasLeader: boolean; leader: boolean; learner: boolean; space: Space; alarms: Alarm[] };
+    /** Only the leader looks. */
+    members: Member[];
+    /** The others that answered. They are asked only when `needsPeers`. */
+    peers: Report<EtcdCondition>[];
+}
+
+export type EtcdStep =
+    | { do: "nothing"; state: string }
+    | { do: "mark-started" }
+    | { do: "end-recovery" }
+    | { do: "restart-pod"; why: string }
+    | { do: "condemn-data"; why: string }
+    | { do: "promote"; learner: Member }
+    | { do: "defragment" }
+    | { do: "clear-alarm"; alarm: Alarm };
+
+const mebibyte = 2 ** 20;
+
+export function isWorthDefragmenting({ size, inUse, quota }: Space): boolean {
+    const free = size - inUse;
+    const mostlyEmpty = free > size / 2 && free > Math.min(100 * mebibyte, quota / 10);
+    return mostlyEmpty || (size > quota * 0.8 && free > size / 10);
+}
+
+export function needsPeers({ crash, server }: Pick<EtcdObservation, "crash" | "server">): boolean {
+    return server ? server.alarms.length > 0 || isWorthDefragmenting(server.space) : crash !== undefined;
+}
+
+/** The next step of an etcd member's sidecar. */
+export function decideEtcd(seen: EtcdObservation): EtcdStep {
+    const { server, recovery } = seen;
+    if (!seen.seated) return { do: "nothing", state: "leaving the cluster" };
+    if (seen.terminating) return { do: "nothing", state: "stopping" };
+    if (recovery.asked && !recovery.forced && !(server?.leader && seen.members.length === 1)) {
+        return { do: "restart-pod", why: "the cluster is to be recovered from its data" };
+    }
+    if (!server) return decideWhileDown(seen);
+    if (server.learner) return { do: "nothing", state: "catching up as a learner" };
+    if (!server.hasLeader) return { do: "nothing", state: "waiting for a majority to elect a leader" };
+    if (!seen.started) return { do: "mark-started" };
+    if (recovery.asked) return { do: "end-recovery" };
+
+    const corrupt = server.alarms.some(({ kind, memberId }) => kind === alarmKinds.corrupt && memberId === server.id);
+    if (corrupt && othersHoldQuorum(seen))
+        return { do: "condemn-data", why: "its data differs from the other members'" };
+    const learner = seen.members.find(({ isLearner, name }) => isLearner && name !== "");
+    if (server.leader && learner) return { do: "promote", learner };
+    const alarm = server.leader ? server.alarms.find((raised) => isResolved(seen, raised, server.space)) : undefined;
+    if (alarm) return { do: "clear-alarm", alarm };
+    if (isWorthDefragmenting(server.space) && mayDefragment(seen, server.leader)) return { do: "defragment" };
+
+    const full = server.alarms.some(({ kind }) => kind === alarmKinds.noSpace);
+    const warning = full ? ", but refusing writes: delete keys or raise the quota" : "";
+    return { do: "nothing", state: `${server.leader ? "leading" : "following"}${warning}` };
+}
+
+function othersHoldQuorum({ peers, voters }: EtcdObservation): boolean {
+    return isMajority(peers.filter(({ member, serving }) => serving && voters.includes(member)).length, voters.length);
+}
+
+function decideWhileDown(seen: EtcdObservation): EtcdStep {
+    const { crash, peers } = seen;
+    if (!crash || crash.count < 2) return { do: "nothing", state: "waiting for etcd to start and reach a majority" };
+    // With the same image and flags serving next door, and neither killed nor short of disk, only the data is left to blame.
+    const setupWorks = peers.some(({ serving, setup }) => serving && setup === seen.setup);
+    const ownFailure =
+        crash.exitCode <= 2 && !/no space left|permission denied|read-only file system/i.test(crash.message);
+    if (!setupWorks || !ownFailure) return { do: "nothing", state: "etcd keeps stopping" };
+    if (!othersHoldQuorum(seen)) {
+        return { do: "nothing", state: "etcd keeps stopping, and its data is kept while the others lack a majority" };
+    }
+    if (!seen.holdsData) {
+        // A founder's static list is of no more use once the cluster has changed, so it becomes a joiner too.
+        return { do: "condemn-data", why: "etcd could not join with the member list that it was given" };
+    }
+    if (seen.started || /removed|tocommit/.test(crash.message))
+        return { do: "condemn-data", why: "etcd cannot start on its data" };
+    return { do: "nothing", state: "etcd keeps stopping" };
+}
+
+function everyoneServes({ peers, voters, self }: EtcdObservation): boolean {
+    return voters.every((voter) => voter === self || peers.some(({ member, serving }) => member === voter && serving));
+}
+
+function mayDefragment(seen: EtcdObservation, leader: boolean): boolean {
+    const followersFirst = leader && seen.peers.some(({ space }) => space && isWorthDefragmenting(space));
+    return everyoneServes(seen) && !followersFirst;
+}
+
+function isResolved(seen: EtcdObservation, alarm: Alarm, own: Space): boolean {
+    if (alarm.kind === alarmKinds.corrupt) {
+        // Member 0 stands for a mismatch with no majority, which only a person can judge.
+        return (
+            alarm.memberId !== "0" && seen.members.length > 0 && !seen.members.some(({ id }) => id === alarm.memberId)
+        );
+    }
+    const spaces = [own, ...seen.peers.flatMap(({ space }) => space ?? [])];
+    return spaces.every(({ size, quota }) => size < quota * 0.9);
+}
+
+export const etcdRecovery: Recovery = {
+    comesBackAlone: (survivors, voters) => isMajority(survivors.length, voters),
+    // etcd can restart from one member alone, and the others then copy it.
+    keep: (survivors) =>
+        survivors
+            .toSorted((a, b) => Number(b.position) - Number(a.position))
+            .slice(0, 1)
+            .map(({ member }) => member),
+};

@@ -1,0 +1,13 @@
+import type { EtcdDescription } from "../description";
+import { run } from "../run";
+import { etcdRecovery } from "./decide";
+import { prepareEtcd } from "./prepare";
+import { EtcdSupervisor, holdsData } from "./supervisor";
+
+run<EtcdDescription>({
+    name: "etcd",
+    holdsData,
+    prepare: prepareEtcd,
+    supervise: (around) => new EtcdSupervisor(around),
+    recovery: etcdRecovery,
+});

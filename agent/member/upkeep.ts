@@ -1,0 +1,74 @@
+// A sidecar's standing duties that are the same for every engine.
+import type { Server } from "node:https";
+import { credentialsIn, install, installed, memberPlans } from "../certificates/credentials";
+import { ensureClientCertificates, ensureMemberCertificates, renewalIntervalMs } from "../certificates/renewal";
+import type { Supervisor } from "../cluster/engine";
+import { withSeat } from "../cluster/record";
+import { readRecord, swapRecord, writeOwnNote } from "../cluster/record-store";
+import type { Description } from "../description";
+import { contentOf } from "../kubernetes/secrets";
+import { Watched } from "../kubernetes/watch";
+import { log, messageOf } from "../log";
+import { repeat } from "../timing";
+import type { Neighbourhood } from "./neighbourhood";
+
+/** Renews the Secrets when they are due, and hands each change in them to the server at once. */
+export function keepCertificates(around: Neighbourhood<Description>, supervisor: Supervisor, server: Server): void {
+    const { site } = around;
+    for (const [use, { secretName, keys }] of memberPlans(around.description.certificates)) {
+        const secret: Watched<"secrets"> = new Watched(site.api, "secrets", secretName, () => {
+            const credentials = credentialsIn(contentOf(secret.value), keys);
+            if (!credentials) return;
+            try {
+                if (!supervisor.accepts(credentials.ca)) {
+                    log(`${secretName} is from an authority that the running server does not know, so it is not used`);
+                } else if (install(use, credentials) && use === "agent") {
+                    around.peers.trust(installed("agent"));
+                    server.setSecureContext(installed("agent"));
+                }
+            } catch (error) {
+                log(`cannot use ${secretName}: ${messageOf(error)}`);
+            }
+        });
+    }
+
+    let checkedAt = performance.now();
+    repeat("renew certificates", async () => {
+        const { description } = around;
+        const due = performance.now() - checkedAt > renewalIntervalMs(description);
+        if (around.informed && !around.terminating && due) {
+            checkedAt = performance.now();
+            const { authority } = await ensureMemberCertificates(site, description);
+            await ensureClientCertificates(site, description, authority);
+        }
+        return 2000;
+    });
+}
+
+/** Copies the record to the volume and its claim, restores it from there, and records that this member has caught up. */
+export function keepRecord(around: Neighbourhood<Description>, holdsData: () => boolean, serving: () => boolean): void {
+    const { site, volume, self } = around;
+    let mirrored = "";
+    repeat("keep the cluster's record", async () => {
+        const { record, seat } = around;
+        const note = { volume: around.volumeId, holdsData: holdsData(), record };
+        if (mirrored !== `${record.serial} ${note.holdsData}`) {
+            volume.update({ record });
+            await writeOwnNote(site, note);
+            mirrored = `${record.serial} ${note.holdsData}`;
+        }
+        if (around.recordIsBehind && !around.beingDestroyed) {
+            const stored = await readRecord(site);
+            if ((stored?.serial ?? 0) < record.serial && (await swapRecord(site, stored, record))) {
+                await site.announce("RecordRestored", `Restored the cluster's record from ${self}.`);
+            }
+        } else if (seat && seat.standing !== "established" && serving()) {
+            if (await swapRecord(site, record, withSeat(record, self, { ...seat, standing: "established" }))) {
+                await site.announce("Joined", `${self} has caught up and counts towards the majority.`);
+            }
+        } else if (!seat && record.seats[self]) {
+            await around.restartPod("the cluster has moved on without its data");
+        }
+        return 500;
+    });
+}

@@ -1,0 +1,116 @@
+// mysqld's option files. Both are in memory, and written afresh for each pod.
+import { dirname, join } from "node:path";
+import { authoritiesFile, identityFile } from "../certificates/credentials";
+import { type MysqlDescription, mysqlAccounts, paths, ports } from "../description";
+import { literal } from "./session";
+
+export const startupScriptFile = join(paths.run, "startup.sql");
+
+export interface Placement {
+    namespace: string;
+    member: string;
+    groupName: string;
+    serverId: number;
+    dataDirectory: string;
+}
+
+/** Options that shape the data directory, and so must be given when it is made. */
+const fixedAtCreation = [
+    "lower_case_table_names",
+    "innodb_page_size",
+    "innodb_data_file_path",
+    "character_set_server",
+    "collation_server",
+];
+
+export function hostOf(namespace: string, description: MysqlDescription, member: string): string {
+    return `${member}.${description.headlessService}.${namespace}`;
+}
+
+function optionFile(options: Record<string, string | number>): string {
+    const escapes: Record<string, string> = { "\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+    const quoted = (value: string | number): string =>
+        `"${String(value).replace(/[\\"\n\r\t]/g, (special) => escapes[special] ?? special)}"`;
+    return ["[mysqld]", ...Object.entries(options).map(([name, value]) => `${name}=${quoted(value)}`), ""].join("\n");
+}
+
+/** The stock image's own entry point cannot skip this step safely, so with data it merely prints mysqld's version. */
+export function initializeOptions(dataDirectory: string, settings: Record<string, string>, needed: boolean): string {
+    if (!needed) return "[mysqld]\nversion\n";
+    const shaping = Object.fromEntries(Object.entries(settings).filter(([name]) => fixedAtCreation.includes(name)));
+    return optionFile({
+        ...shaping,
+        initialize_insecure: "ON",
+        datadir: dataDirectory,
+        secure_file_priv: "NULL",
+        auto_generate_certs: "OFF",
+    });
+}
+
+export function serverOptions(
+    place: Placement,
+    description: MysqlDescription,
+    settings: Record<string, string>,
+): string {
+    const host = hostOf(place.namespace, description, place.member);
+    return optionFile({
+        // First, since options that belong to a plugin are read only once it is loaded.
+        plugin_load_add: "auth_socket.so;group_replication.so;mysql_clone.so",
+        ...settings,
+        datadir: place.dataDirectory,
+        socket: paths.mysqlSocket,
+        pid_file: join(dirname(paths.mysqlSocket), "mysqld.pid"),
+        port: ports.mysql,
+        mysqlx: "OFF",
+        skip_name_resolve: "ON",
+        init_file: startupScriptFile,
+        // SET PERSIST would make members differ from the program, and could bootstrap a second group.
+        persisted_globals_load: "OFF",
+        ssl_ca: authoritiesFile,
+        ssl_cert: identityFile("server"),
+        ssl_key: identityFile("server"),
+        auto_generate_certs: "OFF",
+        // Nobody reads or writes until the agent has seen the member in a group.
+        super_read_only: "ON",
+        offline_mode: "ON",
+        server_id: place.serverId,
+        report_host: host,
+        gtid_mode: "ON",
+        enforce_gtid_consistency: "ON",
+        log_bin: "binlog",
+        relay_log: "relay",
+        group_replication_group_name: place.groupName,
+        group_replication_communication_stack: "MYSQL",
+        group_replication_local_address: `${host}:${ports.mysql}`,
+        group_replication_start_on_boot: "OFF",
+        group_replication_autorejoin_tries: 0,
+        group_replication_exit_state_action: "OFFLINE_MODE",
+        group_replication_ssl_mode: "VERIFY_IDENTITY",
+        group_replication_recovery_use_ssl: "ON",
+        group_replication_recovery_ssl_ca: authoritiesFile,
+        group_replication_recovery_ssl_verify_server_cert: "ON",
+        group_replication_recovery_reconnect_interval: 2,
+    });
+}
+
+/** Run by mysqld at each start, before it lets anyone in. None of it is replicated. */
+export function startupScript(replicationPassword: string): string {
+    const agent = `${literal(mysqlAccounts.agent)}@'localhost'`;
+    const replication = `${literal(mysqlAccounts.replication)}@'%'`;
+    const statements = [
+        "SET SESSION sql_log_bin = OFF",
+        "SET SESSION sql_mode = ''",
+        "SET GLOBAL super_read_only = OFF",
+        // Initialisation leaves this account without a password.
+        "DROP USER IF EXISTS 'root'@'localhost'",
+        `CREATE USER IF NOT EXISTS ${agent} IDENTIFIED WITH auth_socket AS 'mysql'`,
+        `GRANT ALL ON *.* TO ${agent} WITH GRANT OPTION`,
+        `CREATE USER IF NOT EXISTS ${replication} IDENTIFIED BY ${literal(replicationPassword)} ACCOUNT LOCK`,
+        `ALTER USER ${replication} IDENTIFIED BY ${literal(replicationPassword)} REQUIRE SSL PASSWORD EXPIRE NEVER ACCOUNT UNLOCK`,
+        `GRANT REPLICATION SLAVE, BACKUP_ADMIN, CONNECTION_ADMIN, GROUP_REPLICATION_STREAM ON *.* TO ${replication}`,
+        // An elected primary then stays read-only until its agent has counted a majority of the recorded members.
+        "DO group_replication_disable_member_action('mysql_disable_super_read_only_if_primary', 'AFTER_PRIMARY_ELECTION')",
+        "SET GLOBAL super_read_only = ON",
+    ];
+    return statements.map((statement) => `${statement};\n`).join("");
+}

@@ -1,0 +1,153 @@
+import type { Condition, Recovery, Report } from "../cluster/engine";
+import { isMajority, type Seat, votersOf } from "../cluster/record";
+import { containsAll, countOf } from "./gtids";
+import type { MemberState, ServerState } from "./server";
+
+export interface MysqlCondition extends Condition {
+    /** Absent while mysqld does not answer. */
+    state?: MemberState;
+}
+
+export interface MysqlObservation {
+    self: string;
+    seats: Record<string, Seat>;
+    seated: boolean;
+    founder: boolean;
+    terminating: boolean;
+    /** Whether mysqld has ever run on this data. */
+    started: boolean;
+    initializationBroke: boolean;
+    recoveringFrom?: string;
+    /** Absent while mysqld does not answer. */
+    server?: ServerState;
+    /** For how long a mysqld that once answered, and still runs, has not. */
+    hungSeconds: number;
+    /** Whether clients may have connected while the member was the primary. */
+    hadWriters: boolean;
+    /** The rest is gathered only outside a group. */
+    transactions: string;
+    peers: Report<MysqlCondition>[];
+    /** Members whose claims show that the volume of their seat is gone. */
+    lost: string[];
+}
+
+export type MysqlStep =
+    | { do: "nothing"; state: string }
+    | { do: "mark-started" }
+    | { do: "restart-pod"; why: string }
+    | { do: "leave-group" }
+    | { do: "join"; seeds: string[]; clone: boolean }
+    | { do: "bootstrap" }
+    | { do: "end-recovery" }
+    | { do: "open" }
+    | { do: "close" }
+    | { do: "allow-writes" }
+    | { do: "fence" }
+    | { do: "drop-writers" };
+
+export const hungLimitSeconds = 120;
+
+/** Whether the member is in a group that can agree on anything. */
+export function isInQuorum({ state, view }: ServerState): boolean {
+    const reachable = view.filter((member) => member.state !== "UNREACHABLE");
+    return state === "ONLINE" && isMajority(reachable.length, view.length);
+}
+
+/** Clean leaves shrink a group, so the group's own majority may be a minority of the recorded members. */
+export function holdsRecordedMajority({ view }: ServerState, seats: Record<string, Seat>): boolean {
+    const voters = votersOf(seats);
+    // An unreachable member still has its vote in the group, which blocks commits by itself if too many are away.
+    const present = view.filter(
+        ({ name, state }) => voters.includes(name) && (state === "ONLINE" || state === "UNREACHABLE"),
+    );
+    return isMajority(new Set(present.map(({ name }) => name)).size, voters.length);
+}
+
+/** The next step of a MySQL member's sidecar. */
+export function decideMysql(seen: MysqlObservation): MysqlStep {
+    const { server } = seen;
+    if (!server) {
+        if (seen.initializationBroke) return { do: "restart-pod", why: "its initialisation was cut short" };
+        if (seen.hungSeconds > hungLimitSeconds) return { do: "restart-pod", why: "mysqld has stopped answering" };
+        return { do: "nothing", state: "waiting for mysqld to start" };
+    }
+    if (!seen.started) return { do: "mark-started" };
+    if (seen.hadWriters && !server.primary) return { do: "drop-writers" };
+    if (server.state === "ONLINE") return decideInGroup(seen, server);
+    if (server.state === "RECOVERING") return { do: "nothing", state: "catching up with the group" };
+    if (server.writable) return { do: "fence" };
+    if (server.open) return { do: "close" };
+    if (server.state !== "OFFLINE") return { do: "leave-group" };
+    if (!seen.seated) return { do: "nothing", state: "leaving the cluster" };
+    if (seen.terminating) return { do: "nothing", state: "stopping" };
+    return decideOutsideGroup(seen);
+}
+
+function decideInGroup(seen: MysqlObservation, server: ServerState): MysqlStep {
+    // Going read-only would wait behind commits that cannot finish. The group's own timeout ends this state.
+    if (!isInQuorum(server)) return { do: "nothing", state: "cut off from the majority of its group" };
+    const mayWrite = server.primary && holdsRecordedMajority(server, seen.seats);
+    if (server.writable && !mayWrite) return { do: "fence" };
+    if (!server.writable && mayWrite) return { do: "allow-writes" };
+    if (!server.open) return { do: "open" };
+    if (seen.recoveringFrom === seen.self) return { do: "end-recovery" };
+    if (!server.primary) return { do: "nothing", state: "replica" };
+    const absent = votersOf(seen.seats).filter(
+        (voter) => !server.view.some(({ name, state }) => name === voter && state === "ONLINE"),
+    );
+    return {
+        do: "nothing",
+        state: mayWrite ? "primary" : `primary, but read-only until one of ${absent.join(", ")} is back`,
+    };
+}
+
+function decideOutsideGroup(seen: MysqlObservation): MysqlStep {
+    const { self, seats } = seen;
+    // A member whose seat has passed on may be in a group that the cluster has abandoned.
+    const peers = seen.peers.filter(({ member, volume }) => seats[member]?.volume === volume);
+    const seeds = peers.filter(({ serving }) => serving).map(({ member }) => member);
+    if (seeds.length > 0) return { do: "join", seeds, clone: seen.transactions === "" && !seen.founder };
+
+    const busy = peers.filter(({ state }) => state !== undefined && state !== "OFFLINE").map(({ member }) => member);
+    if (busy.length > 0)
+        return { do: "nothing", state: `waiting for ${busy.join(", ")} to serve or to leave the old group` };
+
+    const voters = votersOf(seats);
+    const intact = voters.filter((voter) => seats[voter]?.standing === "established" && !seen.lost.includes(voter));
+    if (!isMajority(intact.length, voters.length)) {
+        return { do: "nothing", state: "most members have lost their data, so the group waits for triggers.recover" };
+    }
+    const positions = new Map([
+        [self, seen.transactions],
+        ...peers.map(({ member, position }) => [member, position] as const),
+    ]);
+    // The last member to leave a group may hold writes that no other has, so a majority's word is not enough.
+    const silent = intact.filter((member) => positions.get(member) === undefined);
+    if (silent.length > 0)
+        return {
+            do: "nothing",
+            state: `the group is down, and waits for ${silent.join(", ")} or for triggers.recover`,
+        };
+
+    const setOf = (member: string): string => positions.get(member) ?? "";
+    const best = intact.toSorted().find((member) => intact.every((other) => containsAll(setOf(member), setOf(other))));
+    if (!best)
+        return { do: "nothing", state: "the members' transactions conflict, so the group waits for triggers.recover" };
+    return best === self ? { do: "bootstrap" } : { do: "nothing", state: `waiting for ${best} to start the group` };
+}
+
+export const mysqlRecovery: Recovery = {
+    comesBackAlone(survivors, voters, lost) {
+        const agree = survivors.some((best) =>
+            survivors.every(({ position }) => containsAll(best.position ?? "", position ?? "")),
+        );
+        return survivors.length + lost === voters && isMajority(survivors.length, voters) && agree;
+    },
+    keep(survivors) {
+        const ranked = survivors.toSorted(
+            (a, b) => countOf(b.position ?? "") - countOf(a.position ?? "") || a.member.localeCompare(b.member),
+        );
+        const best = ranked[0]?.position ?? "";
+        return ranked.filter(({ position }) => containsAll(best, position ?? "")).map(({ member }) => member);
+    },
+};

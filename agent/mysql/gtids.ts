@@ -1,0 +1,37 @@
+type Interval = [first: number, last: number];
+
+/** The intervals of each source, merged. A source is a server or group UUID, perhaps with a tag. */
+function parse(set: string): Map<string, Interval[]> {
+    const sources = new Map<string, Interval[]>();
+    for (const part of set.toLowerCase().split(",")) {
+        const [uuid = "", ...items] = part.trim().split(":");
+        let source = uuid;
+        for (const item of items) {
+            const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(item) ?? [];
+            if (first === undefined) source = `${uuid}:${item}`;
+            else sources.set(source, [...(sources.get(source) ?? []), [Number(first), Number(last)]]);
+        }
+    }
+    return new Map([...sources].map(([source, intervals]) => [source, merge(intervals)]));
+}
+
+function merge(intervals: Interval[]): Interval[] {
+    const merged: Interval[] = [];
+    for (const [first, last] of intervals.toSorted(([a], [b]) => a - b)) {
+        const previous = merged.at(-1);
+        if (previous && first <= previous[1] + 1) previous[1] = Math.max(previous[1], last);
+        else merged.push([first, last]);
+    }
+    return merged;
+}
+
+export function containsAll(set: string, other: string): boolean {
+    const own = parse(set);
+    return [...parse(other)].every(([source, intervals]) =>
+        intervals.every(([first, last]) => own.get(source)?.some(([from, to]) => from <= first && last <= to)),
+    );
+}
+
+export function countOf(set: string): number {
+    return [...parse(set).values()].flat().reduce((sum, [first, last]) => sum + last - first + 1, 0);
+}

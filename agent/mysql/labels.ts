@@ -1,0 +1,43 @@
+// The `role` and `healthy` labels, by which the Services choose pods.
+import type { Pod } from "kubernetes-types/core/v1";
+import { type Api, tolerating } from "../kubernetes/api";
+
+export interface Labels {
+    role: "master" | "replica";
+    healthy: "yes" | "no";
+}
+
+export interface LabelChange {
+    member: string;
+    labels: Labels;
+    resourceVersion?: string;
+}
+
+/**
+ * The patches that make the labels true, in order. `pods` must have been read before the server was observed: each
+ * patch carries that version, so a member that was frozen meanwhile cannot undo what a new primary has done.
+ */
+export function labelChanges(self: string, own: Labels, pods: Map<string, Pod>, inGroup: string[]): LabelChange[] {
+    const change = (member: string, labels: Labels): LabelChange[] => {
+        const metadata = pods.get(member)?.metadata;
+        const same = metadata?.labels?.role === labels.role && metadata.labels.healthy === labels.healthy;
+        return metadata && !same ? [{ member, labels, resourceVersion: metadata.resourceVersion }] : [];
+    };
+    // A member that is frozen or cut off cannot take its own labels off.
+    const others = own.role === "master" ? [...pods].filter(([member]) => member !== self) : [];
+    const cleared = others.flatMap(([member, { metadata }]) => {
+        const wrong =
+            metadata?.labels?.role === "master" || (metadata?.labels?.healthy === "yes" && !inGroup.includes(member));
+        return wrong ? change(member, { role: "replica", healthy: inGroup.includes(member) ? "yes" : "no" }) : [];
+    });
+    return [...cleared, ...change(self, own)];
+}
+
+/** Stops at the first patch that loses a race. Returns whether all were made. */
+export async function applyLabels(api: Api, changes: LabelChange[]): Promise<boolean> {
+    for (const { member, labels, resourceVersion } of changes) {
+        if (!(await tolerating([404, 409], api.patch("pods", member, { metadata: { resourceVersion, labels } }))))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,250 @@
+import type { Pod } from "kubernetes-types/core/v1";
+import { installed } from "../certificates/credentials";
+import type { Actions, Outcome, Supervisor } from "../cluster/engine";
+import type { ClusterRecord } from "../cluster/record";
+import { readNotes, swapRecord } from "../cluster/record-store";
+import { containerNames, type MysqlDescription, ports } from "../description";
+import { readText } from "../files";
+import { crashOf } from "../kubernetes/pods";
+import { log, messageOf, onChange } from "../log";
+import type { Neighbourhood } from "../member/neighbourhood";
+import { repeat, Stopwatch } from "../timing";
+import { mysqlActions } from "./actions";
+import { hostOf } from "./config";
+import { decideMysql, isInQuorum, type MysqlCondition, type MysqlObservation, type MysqlStep } from "./decide";
+import { type PublishedRole, Publisher } from "./discovery";
+import { Group } from "./group";
+import { applyLabels, labelChanges, type Labels } from "./labels";
+import { replicationPasswordFile } from "./prepare";
+import { readLagSeconds, readServer, readTransactions, type ServerState } from "./server";
+import { Session } from "./session";
+import { LiveSettings } from "./settings";
+
+/** Bounds both the failover's delay and the time for which a shrunken group can still take writes. */
+const pollMs = 250;
+
+const isServing = (server: ServerState | undefined): server is ServerState =>
+    server !== undefined && isInQuorum(server) && server.open;
+
+export class MysqlSupervisor implements Supervisor {
+    readonly actions: Actions;
+    private readonly session = new Session();
+    private readonly reporting = new Session();
+    private readonly group: Group;
+    private readonly settings: LiveSettings;
+    private readonly stopwatch = new Stopwatch();
+    private readonly complain = onChange((message) => log(`cannot label the pods: ${message}`));
+    private started: boolean;
+    private answeredInstance: string | undefined;
+    private hadWriters = false;
+    private labelling = false;
+    private lagSeconds = 0;
+    private latest: { at: number; serving: boolean; role: PublishedRole } = { at: 0, serving: false, role: undefined };
+
+    constructor(private readonly around: Neighbourhood<MysqlDescription>) {
+        const password = readText(replicationPasswordFile) ?? "";
+        this.group = new Group(this.session, password);
+        this.settings = new LiveSettings(around);
+        this.actions = mysqlActions(around, this.settings, password);
+        this.started = around.volume.marker()?.started === true;
+        this.startChores();
+    }
+
+    ready(): boolean {
+        return this.current.serving;
+    }
+
+    accepts(): boolean {
+        return true;
+    }
+
+    async condition(): Promise<MysqlCondition> {
+        const server = await readServer(this.reporting).catch(() => undefined);
+        const { pending, needRestart } = this.settings;
+        // A mysqld that does not run may be failing on the very setting that has now been reverted.
+        const restart = pending.length > 0 && (needRestart || !server);
+        return {
+            serving: isServing(server),
+            leader: isServing(server) && server.primary && server.writable,
+            state: server?.state,
+            version: server?.version,
+            roster: server?.view.map(({ name }) => name),
+            position:
+                server && this.started ? await readTransactions(this.reporting).catch(() => undefined) : undefined,
+            restartFor: restart ? `its settings changed (${pending.join(", ")})` : undefined,
+            unconfigured: pending.length > 0,
+        };
+    }
+
+    async step(): Promise<Outcome> {
+        const { around } = this;
+        // Both are read before the server is, and each write that follows depends on their being unchanged.
+        const { record } = around;
+        const pods = new Map(
+            [around.self, ...around.others].flatMap((member): [string, Pod][] => {
+                const pod = around.pod(member);
+                return pod ? [[member, pod]] : [];
+            }),
+        );
+        const seen = await this.observe(record);
+        const step = decideMysql(seen);
+        const { server } = seen;
+        const serving = isServing(server);
+        const primary = serving && server.primary;
+        const healthy = serving && seen.seated && (primary || this.lagSeconds <= around.description.maxLagSeconds);
+        this.latest = {
+            at: performance.now(),
+            serving,
+            role: primary
+                ? server.writable
+                    ? "primary"
+                    : undefined
+                : healthy && !seen.terminating
+                  ? "replica"
+                  : undefined,
+        };
+        // Not awaited: without the API server the group must still be steered.
+        void this.label({ role: primary ? "master" : "replica", healthy: healthy ? "yes" : "no" }, pods, server);
+
+        const role = primary ? "primary" : serving ? "replica" : "none";
+        if (step.do !== "nothing") {
+            await this.act(step, record);
+            return { state: serving ? role : "joining the group", role, serving, pauseMs: 10 };
+        }
+        const lagging = serving && seen.seated && !healthy ? ", lagging and out of the replica Service" : "";
+        return { state: step.state + lagging, role, serving, pauseMs: pollMs };
+    }
+
+    /** The last observation, unless the loop has been held up since. */
+    private get current(): { serving: boolean; role: PublishedRole } {
+        return performance.now() - this.latest.at < 5000 ? this.latest : { serving: false, role: undefined };
+    }
+
+    private async observe(record: ClusterRecord): Promise<MysqlObservation> {
+        const { around } = this;
+        const { self } = around;
+        const pod = around.pod(self);
+        const server = await readServer(this.session).catch(() => undefined);
+        // A mysqld that was restarted may take long over its crash recovery, which is no hang.
+        const instance = pod?.status?.containerStatuses?.find(({ name }) => name === "mysql")?.state?.running
+            ?.startedAt;
+        if (server) this.answeredInstance = instance;
+        this.hadWriters ||= server?.primary === true;
+
+        const outside = server?.state === "OFFLINE";
+        const peers = outside ? await around.reports<MysqlCondition>() : [];
+        const silent = outside && !peers.some(({ serving }) => serving) ? around.others : [];
+        const notes = await readNotes(around.site, silent);
+        return {
+            self,
+            seats: record.seats,
+            seated: record.seats[self]?.volume === around.volumeId,
+            founder: record.founders[self] === around.volumeId,
+            terminating: around.terminating,
+            started: this.started,
+            initializationBroke: /has files in it/.test(crashOf(pod, containerNames.initialize)?.message ?? ""),
+            recoveringFrom: record.recoveringFrom,
+            server,
+            hungSeconds: this.stopwatch.seconds(
+                "hung",
+                !server && instance !== undefined && instance === this.answeredInstance,
+            ),
+            hadWriters: this.hadWriters,
+            transactions: outside ? await readTransactions(this.session) : "",
+            peers,
+            lost: silent.filter((member) => notes[member] && notes[member].volume !== record.seats[member]?.volume),
+        };
+    }
+
+    private async act(step: Exclude<MysqlStep, { do: "nothing" }>, record: ClusterRecord): Promise<void> {
+        const { around, group } = this;
+        const { site, self, description } = around;
+        switch (step.do) {
+            case "mark-started":
+                return around.volume.update({ started: (this.started = true) });
+            case "restart-pod":
+                return around.restartPod(step.why);
+            case "leave-group":
+                return group.leave();
+            case "join":
+                await group.join(
+                    step.seeds.map((seed) => `${hostOf(site.namespace, description, seed)}:${ports.mysql}`),
+                    step.clone,
+                );
+                return site.announce(
+                    "JoinedGroup",
+                    `${self} entered the group${step.clone ? " and is cloning a peer" : ""}.`,
+                );
+            case "bootstrap":
+                // The swap fails if the membership changed, or another member got here first, since the observation.
+                if (!(await swapRecord(site, record, record))) return;
+                await group.bootstrap();
+                return site.announce("GroupStarted", `${self} started the group, as no member has more transactions.`);
+            case "end-recovery":
+                if (await swapRecord(site, record, { ...record, recoveringFrom: undefined })) {
+                    await site.announce("Recovered", `${self} serves again. The other members now copy its data.`);
+                }
+                return;
+            case "open":
+            case "close":
+                return group.setOpen(step.do === "open");
+            case "allow-writes":
+                await group.setWritable(true);
+                return void site.announce("PrimaryElected", `${self} is the primary and takes writes.`);
+            case "fence":
+                await group.setWritable(false);
+                return void site.announce(
+                    "Fenced",
+                    `${self} is read-only, as it lacks a majority of the members.`,
+                    "Warning",
+                );
+            case "drop-writers":
+                this.hadWriters = false;
+                return void this.dropWriters();
+        }
+    }
+
+    /** Twice, since clients keep arriving until kube-proxy has followed the labels. */
+    private async dropWriters(): Promise<void> {
+        const { site, self } = this.around;
+        const disconnect = (): Promise<number> => new Group(this.reporting, "").disconnectClients().catch(() => 0);
+        const count = await disconnect();
+        setTimeout(() => void (this.hadWriters || disconnect()), 2000);
+        await site.announce("Demoted", `${self} is no longer the primary, and disconnected its ${count} clients.`);
+    }
+
+    private async label(own: Labels, pods: Map<string, Pod>, server: ServerState | undefined): Promise<void> {
+        if (this.labelling) return;
+        const inGroup = server?.view.filter(({ state }) => state === "ONLINE").map(({ name }) => name) ?? [];
+        this.labelling = true;
+        try {
+            await applyLabels(this.around.site.api, labelChanges(this.around.self, own, pods, inGroup));
+            this.complain(undefined);
+        } catch (error) {
+            this.complain(messageOf(error));
+        } finally {
+            this.labelling = false;
+        }
+    }
+
+    private startChores(): void {
+        // Unknown at first: this process may have been restarted between a renewal and its reload.
+        let loaded = "";
+        const chores = new Session();
+        repeat("reload certificates and measure lag", async () => {
+            const present = JSON.stringify(installed("server"));
+            if (this.answeredInstance !== undefined && present !== loaded) {
+                await chores.query("ALTER INSTANCE RELOAD TLS");
+                loaded = present;
+            }
+            this.lagSeconds =
+                this.current.serving && this.current.role !== "primary" ? await readLagSeconds(chores) : 0;
+            return 1000;
+        });
+        const publisher = new Publisher(this.around);
+        repeat("publish this member in etcd", async () => {
+            await publisher.publish(this.current.role);
+            return this.around.description.discovery ? pollMs : 2000;
+        });
+    }
+}

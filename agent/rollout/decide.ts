@@ -1,0 +1,297 @@
+import type { AuthorityChange } from "../certificates/authority";
+import type { Recovery, Report } from "../cluster/engine";
+import { type ClusterRecord, newestCopy, type VolumeNote, votersOf } from "../cluster/record";
+import { isOlder, minorOf } from "../cluster/versions";
+import type { Description } from "../description";
+import type { PodFacts } from "../kubernetes/pods";
+
+export interface MemberObservation {
+    name: string;
+    pod?: PodFacts;
+    report?: Report;
+    note?: VolumeNote;
+    claim?: { bound: boolean; bytes: number; className?: string };
+    /** For how long this pod has been seen unready, and with a fault. */
+    unreadySeconds: number;
+    faultSeconds: number;
+}
+
+export interface RolloutObservation {
+    description: Description;
+    record?: ClusterRecord;
+    /** The StatefulSet's `replicas`. */
+    scale: number;
+    /** The revision that new pods get. */
+    podRevision: string;
+    claimTemplate: { bytes: number; className?: string };
+    /** Every member that the cluster could have, in the order of their ordinals. */
+    members: MemberObservation[];
+    /** A fingerprint of the authorities that members should trust. */
+    trust: string;
+    authorityChange?: AuthorityChange;
+    /** For how long no member has been seen to lead. */
+    outageSeconds: number;
+    provisioned: boolean;
+}
+
+export type RolloutStep =
+    | { do: "wait"; why: string; member?: string }
+    | { do: "fail"; why: string }
+    | { do: "finish"; waitingForPeers?: true }
+    | { do: "scale"; to: number }
+    | { do: "correct-claims" }
+    | { do: "restore-record"; record: ClusterRecord }
+    | { do: "record"; change: Partial<ClusterRecord> }
+    | { do: "recover"; keep: string[] }
+    | { do: "found-again" }
+    | { do: "replace-pod"; member: string; why: string }
+    | { do: "restart"; member: string; why: string; alone: boolean }
+    | { do: "reconfigure"; member: string }
+    | { do: "hand-over"; from: string; to?: string }
+    | { do: "add-seat"; member: string }
+    | { do: "remove-seat"; member: string }
+    | { do: "expel"; member: string; through: string }
+    | { do: "prepare-upgrade"; through: string }
+    | { do: "change-authority"; change: AuthorityChange }
+    | { do: "provision"; through: string };
+
+/** Steps that take a member or its lead away, and so need the disruption Lease. */
+export const disruptiveSteps: RolloutStep["do"][] = ["restart", "hand-over", "add-seat", "remove-seat", "expel"];
+
+export const patience = {
+    /** Long enough for a registry's hiccup to pass, or a sidecar to set corrupt data aside. */
+    faultSeconds: 12,
+    /** Longer than an election, which makes healthy members unready for a moment. */
+    unreadySeconds: 20,
+    /** Long enough for members that are merely starting to answer. */
+    outageSeconds: 20,
+    /** For kube-proxy to stop sending clients to a member that is leaving. */
+    drainSeconds: 1.5,
+} as const;
+
+type Founded = RolloutObservation & { record: ClusterRecord };
+
+/** The next step from the cluster as it runs towards the cluster as it is described. */
+export function decideRollout(seen: RolloutObservation, recovery: Recovery): RolloutStep {
+    const { record } = seen;
+    if (!record) return decideBeforeFounding(seen);
+    const founded = { ...seen, record };
+    const seated = seen.members.filter(({ name }) => name in record.seats);
+    if (seen.scale < seated.length) return { do: "scale", to: seated.length };
+    return (
+        refuseImpossible(founded, seated) ??
+        replaceStuck(seen, seated) ??
+        recoverOnRequest(founded, seated, recovery) ??
+        dismissUnseated(seen, seated) ??
+        abandonBrokenMember(founded, seated) ??
+        awaitServing(founded, seated) ??
+        changeServing(founded, seated)
+    );
+}
+
+function decideBeforeFounding(seen: RolloutObservation): RolloutStep {
+    const { description, members, claimTemplate } = seen;
+    const copy = newestCopy(members.map(({ note }) => note?.record));
+    if (copy) return { do: "restore-record", record: copy };
+    const { bytes, className } = description.storage;
+    const templateDiffers = claimTemplate.bytes !== bytes || claimTemplate.className !== className;
+    if (templateDiffers && !members.some(({ claim }) => claim?.bound)) {
+        if (seen.scale > 0) return { do: "scale", to: 0 };
+        return members.some(({ pod }) => pod)
+            ? { do: "wait", why: "waiting for the pods to go" }
+            : { do: "correct-claims" };
+    }
+    if (seen.scale !== description.replicas) return { do: "scale", to: description.replicas };
+    const founders = members.slice(0, description.replicas);
+    return (
+        replaceStuck(seen, founders) ??
+        failOnFault(founders) ??
+        waitFor(founders.find(({ note }) => !note) ?? founders[0])
+    );
+}
+
+function refuseImpossible({ description, record }: Founded, seated: MemberObservation[]): RolloutStep | undefined {
+    if (record.version && isOlder(description.version, record.version)) {
+        const why = `version is ${description.version}, but the cluster runs ${record.version} and cannot be downgraded. Set version back.`;
+        return { do: "fail", why };
+    }
+    const { size, bytes, className } = description.storage;
+    for (const { name, claim } of seated) {
+        if (claim && className !== undefined && claim.className !== className) {
+            const why = `storage.className is "${className}", but the claim of ${name} has "${claim.className}", and a claim cannot change its class. Set it back.`;
+            return { do: "fail", why };
+        }
+        if (claim && claim.bytes < bytes) {
+            const why = `storage.size is ${size}, but the claim of ${name} is smaller. Grow each claim with kubectl first, or set the size back.`;
+            return { do: "fail", why };
+        }
+    }
+    return undefined;
+}
+
+function reasonToRestart({ podRevision }: RolloutObservation, { pod, report }: MemberObservation): string | undefined {
+    return pod && pod.revision !== podRevision ? "its pod template changed" : report?.restartFor;
+}
+
+/** A pod that serves nobody costs nothing to replace, and the new description may be its cure. */
+function replaceStuck(seen: RolloutObservation, members: MemberObservation[]): RolloutStep | undefined {
+    for (const member of members) {
+        const { pod, report } = member;
+        const why = reasonToRestart(seen, member);
+        if (!why || !pod || pod.ready || pod.terminating || report?.serving) continue;
+        if (!pod.serverRunning || member.unreadySeconds > patience.unreadySeconds) {
+            return { do: "replace-pod", member: member.name, why };
+        }
+    }
+    return undefined;
+}
+
+function recoverOnRequest(seen: Founded, seated: MemberObservation[], recovery: Recovery): RolloutStep | undefined {
+    const { description, record } = seen;
+    const token = description.triggers.recover;
+    if (!token || token === record.recovered) return undefined;
+    // The request is used up either way, so that it cannot act in some later outage.
+    if (leaderOf(seated)) return { do: "record", change: { recovered: token } };
+
+    const voters = seated.filter(({ name }) => votersOf(record.seats).includes(name));
+    const isIntact = ({ name, note }: MemberObservation): boolean =>
+        record.seats[name]?.standing === "established" && (!note || note.volume === record.seats[name].volume);
+    const intact = voters.filter(isIntact);
+    const survivors = intact.flatMap(({ name, report }) =>
+        report?.position !== undefined && report.volume === record.seats[name]?.volume ? [report] : [],
+    );
+    if (recovery.comesBackAlone(survivors, voters.length, voters.length - intact.length)) return undefined;
+    if (seen.outageSeconds < patience.outageSeconds)
+        return { do: "wait", why: "making sure that the majority is lost" };
+    const starting = intact.find(
+        ({ pod, report }) => pod?.serverRunning && !pod.terminating && report && report.position === undefined,
+    );
+    if (starting) return waitFor(starting);
+    if (survivors.length > 0) return { do: "recover", keep: recovery.keep(survivors) };
+    if (intact.length === 0 && seated.every(({ note }) => note && !note.holdsData)) return { do: "found-again" };
+    return { do: "wait", why: "waiting for a member that holds data to answer" };
+}
+
+/** Finishes the removal of pods that have no seat. */
+function dismissUnseated(seen: RolloutObservation, seated: MemberObservation[]): RolloutStep | undefined {
+    const leader = leaderOf(seated);
+    const unseated = seen.members.slice(seated.length);
+    const listed = unseated.find(({ name }) => leader?.report?.roster?.includes(name));
+    if (leader && listed) {
+        if (listed.report?.serving && listed.unreadySeconds < patience.drainSeconds) {
+            return { do: "wait", why: `waiting for clients to leave ${listed.name}` };
+        }
+        return { do: "expel", member: listed.name, through: leader.name };
+    }
+    const leading = unseated.find(({ report }) => report?.leader);
+    if (leading) return { do: "hand-over", from: leading.name };
+    return leader && seen.scale > seated.length ? { do: "scale", to: seated.length } : undefined;
+}
+
+/** Lets a growth that failed be reverted, although its last member never served. */
+function abandonBrokenMember(seen: Founded, seated: MemberObservation[]): RolloutStep | undefined {
+    const last = seated.at(-1);
+    const rest = seated.slice(0, -1);
+    if (!last || seated.length <= seen.description.replicas || isServing(seen, last)) return undefined;
+    return leaderOf(rest) && rest.every((member) => isServing(seen, member))
+        ? { do: "remove-seat", member: last.name }
+        : undefined;
+}
+
+function awaitServing(seen: Founded, seated: MemberObservation[]): RolloutStep | undefined {
+    const lagging = seated.filter((member) => !isServing(seen, member));
+    const [first] = lagging;
+    if (!first)
+        return leaderOf(seated) || seen.description.spread ? undefined : { do: "wait", why: "waiting for a leader" };
+    // The first member of a spread cluster cannot serve until another stack has been deployed.
+    const neverServed = seen.description.spread && !seen.record.version;
+    if (
+        neverServed &&
+        first.report?.remotePeersUp === false &&
+        !reasonToRestart(seen, first) &&
+        first.unreadySeconds > patience.unreadySeconds / 2
+    ) {
+        return { do: "finish", waitingForPeers: true };
+    }
+    return failOnFault(lagging) ?? waitFor(lagging.find(({ report }) => !report) ?? first);
+}
+
+/** Every seated member serves, so one may be taken away. */
+function changeServing(seen: Founded, seated: MemberObservation[]): RolloutStep {
+    const { description, record } = seen;
+    const followersFirst = seated.toReversed().toSorted((a, b) => Number(a.report?.leader) - Number(b.report?.leader));
+    const leader = followersFirst.at(-1)?.name ?? "";
+    const running = seated.map(({ report }) => minorOf(report?.version ?? ""));
+
+    if (record.version && record.version !== description.version && record.upgradingTo !== description.version) {
+        return { do: "prepare-upgrade", through: leader };
+    }
+    // A second change of authority must wait until every member has taken up the first.
+    const trustSettled = seated.every(({ report }) => !report?.restartFor);
+    if (seen.authorityChange && trustSettled) return { do: "change-authority", change: seen.authorityChange };
+
+    const outdated = followersFirst.find((member) => reasonToRestart(seen, member) ?? member.report?.unconfigured);
+    if (outdated) {
+        const why = reasonToRestart(seen, outdated);
+        if (!why) return { do: "reconfigure", member: outdated.name };
+        if (outdated.report?.remotePeersUp === false) {
+            return { do: "wait", why: "waiting for the members in the other Kubernetes clusters, before a restart" };
+        }
+        return { do: "restart", member: outdated.name, why, alone: seated.length < 3 };
+    }
+    const other = running.find((minor) => minor !== description.version);
+    if (other) {
+        return {
+            do: "fail",
+            why: `version is ${description.version}, but the image runs ${other}. Make version and image agree.`,
+        };
+    }
+    if (record.version !== description.version || record.upgradingTo) {
+        return { do: "record", change: { version: description.version, upgradingTo: undefined } };
+    }
+    return resize(seen, seated) ?? settle(seen, leader);
+}
+
+function resize({ description, members }: RolloutObservation, seated: MemberObservation[]): RolloutStep | undefined {
+    const [last, next] = [seated.at(-1), members[seated.length]];
+    if (next && seated.length < description.replicas) {
+        return next.pod
+            ? { do: "wait", why: `waiting for the former ${next.name} to stop` }
+            : { do: "add-seat", member: next.name };
+    }
+    if (!last || seated.length <= description.replicas) return undefined;
+    // To the first member, which stays whatever the size, so that the lead moves only once.
+    if (last.report?.leader)
+        return { do: "hand-over", from: last.name, to: description.preferredLeader ?? seated[0]?.name };
+    return { do: "remove-seat", member: last.name };
+}
+
+function settle({ description, provisioned }: RolloutObservation, leader: string): RolloutStep {
+    const preferred = description.preferredLeader;
+    if (preferred && preferred !== leader) return { do: "hand-over", from: leader, to: preferred };
+    return provisioned ? { do: "finish" } : { do: "provision", through: leader };
+}
+
+function isServing({ description, record, trust }: Founded, { name, pod, report }: MemberObservation): boolean {
+    const informed = report?.revision === description.revision && report.trust === trust;
+    return Boolean(
+        informed && report.serving && pod?.ready && !pod.terminating && record.seats[name]?.standing === "established",
+    );
+}
+
+function leaderOf(members: MemberObservation[]): MemberObservation | undefined {
+    return members.find(({ report }) => report?.leader && report.serving);
+}
+
+function failOnFault(members: MemberObservation[]): RolloutStep | undefined {
+    const broken = members.find(
+        ({ pod, faultSeconds }) => pod?.fault && !pod.terminating && faultSeconds > patience.faultSeconds,
+    );
+    return broken && { do: "fail", why: `${broken.name}: ${broken.pod?.fault}` };
+}
+
+function waitFor(member: MemberObservation | undefined): RolloutStep {
+    const { name = "the first member", pod } = member ?? {};
+    const state = !pod ? "it has no pod" : pod.terminating ? "stopping" : (pod.fault ?? pod.state ?? "starting");
+    return { do: "wait", why: `waiting for ${name} (${state})`, member: name };
+}
