@@ -1,0 +1,109 @@
+// How the agent gets into a pod: its code from a ConfigMap, run on the stock Node image.
+import * as k8s from "@pulumi/kubernetes";
+import type * as pulumi from "@pulumi/pulumi";
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { bundleFile, type Command, type EngineName } from "../../agent/description";
+import type { Container } from "./blueprint";
+import { checksum } from "./checksum";
+
+type Volume = k8s.types.input.core.v1.Volume;
+
+export const agentImage = "docker.io/library/node:24.16.0-slim";
+
+const codePath = "/opt/quorate";
+const loaderFile = "loader.js";
+/** The optimising compilers and a large young generation would double the memory of a process that mostly waits. */
+const nodeOptions = ["--max-semi-space-size=1", "--no-opt", "--no-maglev"];
+
+export interface AgentCode {
+    loader: string;
+    /** Compressed, in base64. */
+    bundle: string;
+    checksum: string;
+}
+
+const loaded = new Map<EngineName, AgentCode>();
+
+export function agentCode(engine: EngineName): AgentCode {
+    let code = loaded.get(engine);
+    if (!code) {
+        // Through the package's own name, which leads to the same folder from the sources and from the compiled files.
+        const directory = join(dirname(require.resolve("quorate/package.json")), "dist", "agent", "bundles");
+        const loader = readFileSync(join(directory, loaderFile), "utf8");
+        const bundle = readFileSync(join(directory, `${engine}.js.br`), "base64");
+        loaded.set(engine, (code = { loader, bundle, checksum: checksum([loader, bundle]) }));
+    }
+    return code;
+}
+
+export const agentConfigMapName = (cluster: string): string => `${cluster}-agent`;
+
+export function createAgentConfigMap(
+    name: string,
+    engine: EngineName,
+    metadata: k8s.types.input.meta.v1.ObjectMeta,
+    opts: pulumi.CustomResourceOptions,
+): k8s.core.v1.ConfigMap {
+    const { loader, bundle } = agentCode(engine);
+    // A new release replaces it, which `protect` on the component must not forbid.
+    return new k8s.core.v1.ConfigMap(
+        name,
+        { metadata, data: { [loaderFile]: loader }, binaryData: { [bundleFile]: bundle } },
+        { ...opts, protect: false },
+    );
+}
+
+export const restrictedContainer: k8s.types.input.core.v1.SecurityContext = {
+    allowPrivilegeEscalation: false,
+    readOnlyRootFilesystem: true,
+    capabilities: { drop: ["ALL"] },
+};
+
+export function restrictedPod(userId: number): k8s.types.input.core.v1.PodSecurityContext {
+    return { runAsNonRoot: true, runAsUser: userId, runAsGroup: userId, seccompProfile: { type: "RuntimeDefault" } };
+}
+
+/** The token is mounted by hand, into the agent's containers alone, so that the server has no rights in Kubernetes. */
+export function agentVolumes(cluster: string): Volume[] {
+    const sources = [
+        { serviceAccountToken: { path: "token", expirationSeconds: 86_400 } },
+        { configMap: { name: "kube-root-ca.crt", items: [{ key: "ca.crt", path: "ca.crt" }] } },
+    ];
+    return [
+        { name: "quorate-code", configMap: { name: agentConfigMapName(cluster) } },
+        { name: "quorate-token", projected: { sources } },
+    ];
+}
+
+export function agentContainer(
+    name: string,
+    cluster: string,
+    command: [Command, ...string[]],
+    mounts: k8s.types.input.core.v1.VolumeMount[] = [],
+): Container {
+    const fromPod = (variable: string, fieldPath: string): k8s.types.input.core.v1.EnvVar => ({
+        name: variable,
+        valueFrom: { fieldRef: { fieldPath } },
+    });
+    return {
+        name,
+        image: agentImage,
+        command: ["node", ...nodeOptions, `${codePath}/${loaderFile}`, ...command],
+        env: [
+            { name: "QUORATE_CLUSTER", value: cluster },
+            fromPod("QUORATE_NAMESPACE", "metadata.namespace"),
+            fromPod("QUORATE_POD", "metadata.name"),
+            fromPod("QUORATE_POD_UID", "metadata.uid"),
+            fromPod("QUORATE_POD_IP", "status.podIP"),
+        ],
+        resources: { requests: { cpu: "10m", memory: "64Mi" }, limits: { memory: "256Mi" } },
+        securityContext: restrictedContainer,
+        terminationMessagePolicy: "FallbackToLogsOnError",
+        volumeMounts: [
+            { name: "quorate-code", mountPath: codePath, readOnly: true },
+            { name: "quorate-token", mountPath: "/var/run/secrets/kubernetes.io/serviceaccount", readOnly: true },
+            ...mounts,
+        ],
+    };
+}

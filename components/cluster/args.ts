@@ -1,0 +1,132 @@
+// The arguments that all data components spell alike.
+import type * as k8s from "@pulumi/kubernetes";
+import type * as pulumi from "@pulumi/pulumi";
+
+/** A value that Pulumi's schema inference cannot describe more closely. It is checked at preview all the same. */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any
+export type Untyped = any;
+
+/** Each member's persistent volume. */
+export interface StorageArgs {
+    /**
+     * The size of each volume, at least 1Gi. An update fails until existing claims have been grown to it.
+     * @default "8Gi" for etcd, "20Gi" for MySQL
+     */
+    size?: pulumi.Input<string>;
+    /**
+     * The StorageClass. It can be corrected until the first volume is bound, and not afterwards.
+     * @default the Kubernetes cluster's default class
+     */
+    className?: pulumi.Input<string>;
+    /**
+     * Whether the volumes outlive `pulumi destroy`. With false, a destroy deletes the data. Changing it restarts nothing.
+     * @default true
+     */
+    retain?: pulumi.Input<boolean>;
+}
+
+/** The CPU and memory of each member's server. */
+export interface ResourcesArgs {
+    /** Quantities by resource name, as in `{ cpu: "500m", memory: "1Gi" }`. */
+    requests?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+    /** Quantities by resource name. */
+    limits?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+}
+
+/** Where members may run. A change restarts them one at a time. */
+export interface SchedulingArgs {
+    /**
+     * Whether members must be on different nodes, as against only preferring it. It needs a node for each member.
+     * @default false
+     */
+    requireSeparateNodes?: pulumi.Input<boolean>;
+    /** Labels that a node must have. */
+    nodeSelector?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+    /** Taints that members tolerate. */
+    tolerations?: pulumi.Input<pulumi.Input<k8s.types.input.core.v1.Toleration>[]>;
+    /** Further affinity. A `podAntiAffinity` here replaces Quorate's own. */
+    affinity?: pulumi.Input<k8s.types.input.core.v1.Affinity>;
+    /** The members' PriorityClass, which must exist. */
+    priorityClassName?: pulumi.Input<string>;
+}
+
+/** Certificates. Traffic between members uses TLS whatever is set here. */
+export interface TlsArgs {
+    /**
+     * Whether clients must use TLS. Changing it on etcd restarts the members, and clients must change with them.
+     * @default true, and false for EtcdLockserver
+     */
+    enabled?: boolean;
+    /**
+     * A Secret with the `tls.crt` and `tls.key` of your own CA, from which the certificates are issued.
+     * Setting or changing it rotates the CA.
+     * @default a CA is made in the cluster
+     */
+    caSecretName?: pulumi.Input<string>;
+    /**
+     * The lifetime of the members' certificates. They are renewed after two thirds of it, with no restart.
+     * @default 7776000 (90 days)
+     */
+    lifetimeSeconds?: pulumi.Input<number>;
+}
+
+/** One-off actions. Each is a string that acts once each time it changes. */
+export interface TriggersArgs {
+    /** Restarts the members one at a time, the leader last. */
+    restart?: pulumi.Input<string>;
+    /** Checks the cluster against the program again, and finishes whatever is left to do. */
+    retry?: pulumi.Input<string>;
+    /** Moves to a new CA. The old one stays trusted until `retireCa`. */
+    rotateCa?: pulumi.Input<string>;
+    /** Stops trusting earlier CAs. Clients that have not taken up their new Secret are then refused. */
+    retireCa?: pulumi.Input<string>;
+    /** After a lost majority, restarts from the most advanced survivor. It can lose acknowledged writes. */
+    recover?: pulumi.Input<string>;
+}
+
+export interface ClusterArgs {
+    /**
+     * The name from which the Kubernetes objects' names are made. Another name is another, empty cluster.
+     * @default the Pulumi name
+     */
+    name?: string;
+    /**
+     * The namespace, which must exist. Another namespace is another, empty cluster.
+     * @default "default"
+     */
+    namespace?: pulumi.Input<string>;
+    /**
+     * The number of members: odd, and at most 7 for etcd or 9 for MySQL. Members join and leave one at a time.
+     * @default 3
+     */
+    replicas?: pulumi.Input<number>;
+    /**
+     * The server's version. A minor version such as "3.7" stands for the patch release that this package pins.
+     * A change restarts the members one at a time. There is no downgrade to an earlier minor version.
+     * @default "3.7" for etcd, "8.4" for MySQL
+     */
+    version?: pulumi.Input<string>;
+    /**
+     * The server's image, which must hold `version` laid out as the stock image is. A change restarts the members.
+     * @default the makers' own image of `version`
+     */
+    image?: pulumi.Input<string>;
+    /** Each member's persistent volume. */
+    storage?: StorageArgs;
+    /**
+     * The server's CPU and memory. Given, it replaces the default whole. A change restarts the members.
+     * @default etcd requests 100m and 512Mi; MySQL requests 200m and 2Gi, and is limited to 2Gi
+     */
+    resources?: ResourcesArgs;
+    /** Where members may run. */
+    scheduling?: SchedulingArgs;
+    /** Labels for the pods and the other objects. A change restarts the members. */
+    labels?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+    /** Annotations for the pods. A change restarts the members. */
+    annotations?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+    /**
+     * How long an update may take before it fails. Raise it where a member needs long to copy its data.
+     * @default 300, and 100 more for each member
+     */
+    timeoutSeconds?: pulumi.Input<number>;
+}

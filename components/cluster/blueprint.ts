@@ -1,0 +1,127 @@
+// What an engine's component hands to the parts that all clusters share.
+import type * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { type Description, type EngineName, quantityOf } from "../../agent/description";
+import type { ClusterArgs, TlsArgs, TriggersArgs } from "./args";
+import { minorOf, type Releases } from "./rules";
+
+export type Labels = Record<string, string>;
+export type Container = k8s.types.input.core.v1.Container;
+
+export const clusterDomain = "cluster.local";
+export const clusterLabel = "quorate/cluster";
+
+/** The shared arguments with every Output resolved. */
+export type ClusterValues = pulumi.Unwrap<ClusterArgs & { tls?: TlsArgs; triggers?: TriggersArgs }>;
+
+export interface Defaults {
+    version: string;
+    releases: Releases;
+    imageOf: (release: string) => string;
+    size: string;
+    resources: NonNullable<ClusterValues["resources"]>;
+}
+
+export interface Settings extends ClusterValues {
+    namespace: string;
+    replicas: number;
+    /** In full, as in "3.7.5". */
+    version: string;
+    image: string;
+    storage: { size: string; bytes: number; className?: string; retain: boolean };
+    resources: NonNullable<ClusterValues["resources"]>;
+    timeoutSeconds: number;
+}
+
+export const defaultNamespace = "default";
+export const defaultReplicas = 3;
+
+export function namespaceOf({ namespace }: Pick<ClusterArgs, "namespace">): pulumi.Output<string> {
+    return pulumi.output(namespace).apply((given) => given || defaultNamespace);
+}
+
+export function withDefaults(values: ClusterValues, defaults: Defaults): Settings {
+    const asked = values.version ?? defaults.version;
+    const version = defaults.releases[asked] ?? asked;
+    const replicas = values.replicas ?? defaultReplicas;
+    const size = values.storage?.size ?? defaults.size;
+    return {
+        ...values,
+        namespace: values.namespace ?? defaultNamespace,
+        replicas,
+        version,
+        image: values.image ?? defaults.imageOf(version),
+        storage: {
+            size,
+            bytes: Math.ceil(quantityOf(size) ?? 0),
+            className: values.storage?.className,
+            retain: values.storage?.retain ?? true,
+        },
+        resources: values.resources ?? defaults.resources,
+        timeoutSeconds: values.timeoutSeconds ?? 300 + 100 * replicas,
+    };
+}
+
+/** A Secret that Pulumi creates empty, and the agent fills. */
+export interface FilledSecret {
+    name: string;
+    /** Other namespaces that get a copy. */
+    copies: string[];
+    /** Set where the parent component has created the Secret in the cluster's own namespace. */
+    madeByParent?: boolean;
+}
+
+/** All that decides which resources exist and what they are called. None of it is ever unknown in a preview. */
+export interface Outline {
+    engine: EngineName;
+    /** The StatefulSet's name, from which the others are made. */
+    name: string;
+    namespace: pulumi.Output<string>;
+    firstOrdinal: number;
+    maxReplicas: number;
+    headlessService: string;
+    /** Fixed for the cluster's life. */
+    selector: Labels;
+    secrets: FilledSecret[];
+}
+
+/** The rest, which follows from arguments that may be Outputs. */
+export interface Blueprint {
+    settings: Settings;
+    description: Omit<Description, "revision">;
+    /** The labels of every object. */
+    labels: Labels;
+    podLabels: Labels;
+    /** Secrets that the agent reads and does not fill. */
+    readSecrets: string[];
+    userId: number;
+    gracePeriodSeconds: number;
+    server: Container;
+    /** Run after the agent has prepared the member, and before the server. */
+    initContainers: Container[];
+    sidecars: Container[];
+    volumes: k8s.types.input.core.v1.Volume[];
+    agentMounts?: k8s.types.input.core.v1.VolumeMount[];
+    /** A zone that the members must run in. */
+    zone?: string;
+    /** Anything else whose change must restart the members. */
+    restartOn?: unknown;
+}
+
+type SharedDescription = Omit<Description, "revision" | "engine" | "certificates">;
+
+export function sharedDescription(outline: Outline, settings: Settings): SharedDescription {
+    const { size, bytes, className } = settings.storage;
+    const { recover, rotateCa, retireCa } = settings.triggers ?? {};
+    return {
+        format: 1,
+        firstOrdinal: outline.firstOrdinal,
+        replicas: settings.replicas,
+        maxReplicas: outline.maxReplicas,
+        headlessService: outline.headlessService,
+        clusterDomain,
+        version: minorOf(settings.version),
+        storage: { size, bytes, className },
+        triggers: { recover, rotateCa, retireCa },
+    };
+}

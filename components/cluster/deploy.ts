@@ -1,0 +1,106 @@
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { finishedProgress, leaseName, stateName } from "../../agent/description";
+import { agentConfigMapName, agentContainer, createAgentConfigMap } from "./agent";
+import type { Blueprint, Outline } from "./blueprint";
+import { checksum } from "./checksum";
+import { createUpdateJob, type Gate, gateOn, jobPod, pulumiTimeout } from "./job";
+import { createAccount, memberAccountName, memberRules, updateAccountName, updateRules } from "./rights";
+import { createFilledSecrets, type Home } from "./secrets";
+import { createStatefulSet, revisionOf } from "./statefulset";
+
+export interface Surroundings {
+    /** What the members need for as long as they run. */
+    beforeMembers: pulumi.Resource[];
+    /** What the update's Job checks or uses besides. */
+    beforeUpdate: pulumi.Resource[];
+    /** Anything outside the blueprint whose change must run the Job. */
+    rerunOn?: pulumi.Input<unknown>[];
+}
+
+export interface Deployed {
+    whenServing: Gate;
+    job: k8s.batch.v1.Job;
+}
+
+/** Creates the members, all that their agent needs, and the Job that sees each change through. */
+export function deployCluster(
+    parent: pulumi.Resource,
+    prefix: string,
+    outline: Outline,
+    blueprint: pulumi.Output<Blueprint>,
+    surroundings: Surroundings,
+): Deployed {
+    const { name: cluster, namespace, engine } = outline;
+    const labels = blueprint.apply((plan) => plan.labels);
+    const home: Home = { prefix, cluster, namespace, labels, parent };
+    const named = (name: string): { name: string; namespace: pulumi.Output<string>; labels: typeof labels } => ({
+        name,
+        namespace,
+        labels,
+    });
+    const [memberAccount, updateAccount] = [memberAccountName(cluster), updateAccountName(cluster)];
+    const rules = (render: typeof memberRules): pulumi.Output<ReturnType<typeof render>> =>
+        blueprint.apply((plan) => render(outline, plan.readSecrets));
+
+    // The agent writes the data of both. Rendering none keeps a failover from showing as a diff.
+    const state = new k8s.core.v1.ConfigMap(`${prefix}-state`, { metadata: named(stateName(cluster)) }, { parent });
+    const lease = new k8s.coordination.v1.Lease(
+        `${prefix}-disruption`,
+        { metadata: named(leaseName(cluster)) },
+        { parent },
+    );
+    const needs = [
+        state,
+        lease,
+        createAgentConfigMap(`${prefix}-agent`, engine, named(agentConfigMapName(cluster)), { parent }),
+        ...createAccount(`${prefix}-member`, named(memberAccount), rules(memberRules), { parent }),
+        ...createFilledSecrets(
+            home,
+            outline.secrets,
+            [memberAccount, updateAccount].map((name) => ({ name, namespace })),
+        ),
+        ...surroundings.beforeMembers,
+    ];
+    const updateRights = createAccount(`${prefix}-update`, named(updateAccount), rules(updateRules), { parent });
+    const statefulSet = createStatefulSet(`${prefix}-members`, outline, blueprint, { parent, dependsOn: needs });
+
+    // From the StatefulSet's own template, so that a change made by a transform is rolled out too.
+    const causes = [
+        statefulSet.spec.apply((spec) => spec?.template),
+        state.metadata.apply((metadata) => metadata?.uid),
+        ...(surroundings.rerunOn ?? []),
+    ];
+    const update = pulumi
+        .all([blueprint, pulumi.all(causes)])
+        .apply(([plan, others]) => checksum([revisionOf(outline, plan), plan.settings.triggers?.retry, others]));
+    const timeoutSeconds = blueprint.apply(({ settings }) => settings.timeoutSeconds);
+    const pod = blueprint.apply((plan) =>
+        update.apply((id) => {
+            const container = agentContainer("update", cluster, [
+                "apply",
+                revisionOf(outline, plan),
+                id,
+                String(plan.settings.timeoutSeconds),
+            ]);
+            return jobPod(cluster, engine, plan.settings, container);
+        }),
+    );
+    const job = createUpdateJob(home, pod, timeoutSeconds, [
+        statefulSet,
+        ...updateRights,
+        ...surroundings.beforeUpdate,
+    ]);
+
+    // Pulumi prints each value that it finds while it waits, which makes the agent's progress its own.
+    const waiting = {
+        "pulumi.com/waitFor": update.apply((id) => `jsonpath={.data.progress}=${finishedProgress(id)}`),
+        "pulumi.com/timeoutSeconds": timeoutSeconds.apply(pulumiTimeout),
+    };
+    new k8s.core.v1.ConfigMapPatch(
+        `${prefix}-progress`,
+        { metadata: { name: stateName(cluster), namespace, annotations: waiting } },
+        { parent, dependsOn: [statefulSet, ...updateRights, ...surroundings.beforeUpdate] },
+    );
+    return { whenServing: gateOn(statefulSet, job), job };
+}

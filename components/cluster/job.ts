@@ -1,0 +1,81 @@
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import type { EngineName } from "../../agent/description";
+import { agentCode, agentVolumes, restrictedPod } from "./agent";
+import type { ClusterValues, Container } from "./blueprint";
+import { placement } from "./member-pod";
+import { updateAccountName } from "./rights";
+import type { Home } from "./secrets";
+
+const nobody = 65_532;
+
+/** Lets the agent's own message arrive before Pulumi gives up. */
+export const pulumiTimeout = (timeoutSeconds: number): string => String(timeoutSeconds + 45);
+
+/** A pod that runs the agent once. It has none of the members' labels, which Services and the budget select. */
+export function jobPod(
+    cluster: string,
+    engine: EngineName,
+    values: ClusterValues,
+    container: Container,
+): k8s.types.input.core.v1.PodTemplateSpec {
+    return {
+        metadata: {
+            labels: { ...values.labels, "quorate/update": cluster },
+            annotations: { ...values.annotations, "quorate/agent-checksum": agentCode(engine).checksum },
+        },
+        spec: {
+            ...placement(values),
+            restartPolicy: "Never",
+            serviceAccountName: updateAccountName(cluster),
+            securityContext: restrictedPod(nobody),
+            containers: [container],
+            volumes: agentVolumes(cluster),
+        },
+    };
+}
+
+export const failurePolicy: Pick<k8s.types.input.batch.v1.JobSpec, "backoffLimit" | "podFailurePolicy"> = {
+    backoffLimit: 4,
+    // Exit code 1 is the agent's verdict. A pod that was killed or evicted has given none, and is run again.
+    podFailurePolicy: {
+        rules: [
+            { action: "Ignore", onPodConditions: [{ type: "DisruptionTarget", status: "True" }] },
+            { action: "FailJob", onExitCodes: { operator: "In", values: [1] } },
+        ],
+    },
+};
+
+/** One Job of a fixed name, replaced for each change. Jobs named by content would overlap, and a revert would meet an old success. */
+export function createUpdateJob(
+    { prefix, cluster, namespace, labels, parent }: Home,
+    template: pulumi.Input<k8s.types.input.core.v1.PodTemplateSpec>,
+    timeoutSeconds: pulumi.Output<number>,
+    dependsOn: pulumi.Resource[],
+): k8s.batch.v1.Job {
+    const annotations = {
+        "pulumi.com/replaceUnready": "true",
+        "pulumi.com/timeoutSeconds": timeoutSeconds.apply(pulumiTimeout),
+    };
+    return new k8s.batch.v1.Job(
+        `${prefix}-update`,
+        {
+            metadata: { name: `${cluster}-update`, namespace, labels, annotations },
+            spec: { ...failurePolicy, template },
+        },
+        { parent, dependsOn, protect: false, retainOnDelete: false },
+    );
+}
+
+/** Gives a value to its consumers once the cluster serves. */
+export type Gate = <T>(value: pulumi.Input<T>) => pulumi.Output<T>;
+
+/**
+ * The result depends on `anchor`, which is never replaced, and not on `awaited`. Before Pulumi replaces a Job it
+ * deletes whatever would be replaced if the Job's outputs changed, which would include the user's Deployment.
+ */
+export function gateOn(anchor: pulumi.CustomResource, awaited: pulumi.CustomResource): Gate {
+    const done = new Promise<void>((resolve) => awaited.urn.apply(() => resolve()));
+    return <T>(value: pulumi.Input<T>) =>
+        pulumi.all([value, anchor.urn, done]).apply(([resolved]): unknown => resolved) as pulumi.Output<T>;
+}

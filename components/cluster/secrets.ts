@@ -1,0 +1,62 @@
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import type { Problems } from "../validation/problems";
+import { known } from "../validation/rules";
+import { defaultNamespace, type FilledSecret, type Labels } from "./blueprint";
+import { type Account, allow, grant } from "./rights";
+
+export interface Home {
+    /** The Pulumi name that children's names start with. */
+    prefix: string;
+    /** The name that the Kubernetes objects' names start with. */
+    cluster: string;
+    namespace: pulumi.Output<string>;
+    labels: pulumi.Input<Labels>;
+    parent: pulumi.Resource;
+}
+
+/** With no `data`, so that no key reaches Pulumi's state or a rendered manifest, and a renewal is no diff. */
+export function createEmptySecret(home: Home, name: string, copyIn?: string): k8s.core.v1.Secret {
+    const child = `${home.prefix}${name.slice(home.cluster.length)}${copyIn ? `.${copyIn}` : ""}`;
+    const metadata = { name, namespace: copyIn ?? home.namespace, labels: home.labels };
+    return new k8s.core.v1.Secret(child, { metadata, type: "Opaque" }, { parent: home.parent });
+}
+
+/** The Secrets, their copies in other namespaces, and the accounts' rights to keep those copies current. */
+export function createFilledSecrets(home: Home, secrets: FilledSecret[], accounts: Account[]): pulumi.Resource[] {
+    const originals = secrets
+        .filter(({ madeByParent }) => !madeByParent)
+        .map(({ name }) => createEmptySecret(home, name));
+    const elsewhere = [...new Set(secrets.flatMap(({ copies }) => copies))].flatMap((namespace) => {
+        const names = secrets.filter(({ copies }) => copies.includes(namespace)).map(({ name }) => name);
+        // Clusters of one name in several namespaces may all have clients here.
+        const metadata = {
+            name: pulumi.interpolate`${home.cluster}.${home.namespace}`,
+            namespace,
+            labels: home.labels,
+        };
+        return [
+            ...names.map((name) => createEmptySecret(home, name, namespace)),
+            ...grant(
+                `${home.prefix}-copies.${namespace}`,
+                metadata,
+                allow(["get", "patch"], "secrets", names),
+                accounts,
+                { parent: home.parent },
+            ),
+        ];
+    });
+    return [...originals, ...elsewhere];
+}
+
+export function checkCopies(
+    path: string,
+    copies: string[] | undefined,
+    namespace: pulumi.Input<string> | undefined,
+    problems: Problems,
+): void {
+    const own = known(namespace ?? defaultNamespace);
+    if (own !== undefined && copies?.includes(own)) {
+        problems.add(path, copies, `The Secret is always in the cluster's own namespace, so remove "${own}".`);
+    }
+}

@@ -1,0 +1,59 @@
+import * as k8s from "@pulumi/kubernetes";
+import type * as pulumi from "@pulumi/pulumi";
+import { annotations } from "../../agent/description";
+import { type Blueprint, clusterLabel, type Outline } from "./blueprint";
+import { canonicalJson, checksum } from "./checksum";
+import { dataVolumeName, memberPod } from "./member-pod";
+
+/** A change to any of these would replace the StatefulSet, and so stop every member at once. */
+const immutableFields = ["spec.volumeClaimTemplates", "spec.selector", "spec.serviceName", "spec.podManagementPolicy"];
+
+export function revisionOf(outline: Outline, blueprint: Blueprint): string {
+    return checksum([blueprint.description, memberPod(outline, blueprint)]);
+}
+
+export function createStatefulSet(
+    child: string,
+    outline: Outline,
+    blueprint: pulumi.Output<Blueprint>,
+    opts: pulumi.CustomResourceOptions,
+): k8s.apps.v1.StatefulSet {
+    const { name, namespace, selector, firstOrdinal } = outline;
+    const storage = blueprint.apply(({ settings }) => settings.storage);
+    const metadata = {
+        name,
+        namespace,
+        labels: blueprint.apply(({ labels, podLabels }) => ({ ...labels, ...podLabels, [clusterLabel]: name })),
+        annotations: {
+            [annotations.description]: blueprint.apply((plan) =>
+                canonicalJson({ ...plan.description, revision: revisionOf(outline, plan) }),
+            ),
+            // True at once. Pulumi's own wait blocks on broken pods, and skipAwait would skip the wait on delete too.
+            "pulumi.com/waitFor": "jsonpath={.metadata.uid}",
+        },
+    };
+    // There is no `replicas`: the agent sets it, after each member has been removed from the quorum.
+    const spec: k8s.types.input.apps.v1.StatefulSetSpec = {
+        serviceName: outline.headlessService,
+        selector: { matchLabels: selector },
+        podManagementPolicy: "Parallel",
+        updateStrategy: { type: "OnDelete" },
+        ordinals: firstOrdinal === 0 ? undefined : { start: firstOrdinal },
+        persistentVolumeClaimRetentionPolicy: {
+            whenDeleted: storage.apply(({ retain }) => (retain ? "Retain" : "Delete")),
+            whenScaled: "Retain",
+        },
+        template: blueprint.apply((plan) => memberPod(outline, plan)),
+        volumeClaimTemplates: [
+            {
+                metadata: { name: dataVolumeName, labels: { [clusterLabel]: name } },
+                spec: storage.apply(({ size, className }) => ({
+                    accessModes: ["ReadWriteOnce"],
+                    storageClassName: className,
+                    resources: { requests: { storage: size } },
+                })),
+            },
+        ],
+    };
+    return new k8s.apps.v1.StatefulSet(child, { metadata, spec }, { ...opts, ignoreChanges: immutableFields });
+}

@@ -1,0 +1,61 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { ClusterArgs, TlsArgs, TriggersArgs, Untyped } from "../cluster/args";
+
+/** Certificates. With client TLS on, a client must show a certificate too. */
+export interface EtcdTlsArgs extends TlsArgs {
+    /**
+     * The lifetime of clients' certificates. It is long because Vault and Vitess read theirs only at start.
+     * @default 315360000 (10 years)
+     */
+    clientLifetimeSeconds?: pulumi.Input<number>;
+}
+
+/** The keys that a role may use, by prefix. The empty prefix covers every key. */
+export interface EtcdRoleArgs {
+    /** Prefixes that may be read and watched. */
+    read?: pulumi.Input<pulumi.Input<string>[]>;
+    /** Prefixes that may also be written. */
+    readWrite?: pulumi.Input<pulumi.Input<string>[]>;
+}
+
+/** A user of etcd, who logs in with a client certificate. */
+export interface EtcdUserArgs {
+    /** Names from `roles`, or "root" for every right. */
+    roles?: string[];
+    /** Other namespaces, which must exist, that get a current copy of the user's Secret. */
+    secretNamespaces?: string[];
+}
+
+/** etcd's own authentication. Changes apply with no restart. */
+export interface EtcdAuthArgs {
+    /**
+     * Whether etcd checks who may use which keys. It needs client TLS. The main client Secret keeps every right.
+     * @default true if there are users or roles
+     */
+    enabled?: boolean;
+    /** Roles by name. */
+    roles?: Record<string, EtcdRoleArgs>;
+    /** Users by name. Each gets a Secret. One that is removed from here loses its rights at once. */
+    users?: Record<string, EtcdUserArgs>;
+}
+
+/** The arguments of every component that runs etcd. */
+export interface EtcdArgs extends ClusterArgs {
+    /** Certificates. */
+    tls?: EtcdTlsArgs;
+    /** Other namespaces, which must exist, that get a current copy of the client Secret. */
+    secretNamespaces?: string[];
+    /**
+     * etcd's flags, without their dashes, as in `{ "heartbeat-interval": 250 }`. A change restarts the members.
+     * @default compaction is on, and the quota follows `storage.size`
+     */
+    extraFlags?: pulumi.Input<Record<string, Untyped>>;
+    /** etcd's own authentication. */
+    auth?: EtcdAuthArgs;
+    /** One-off actions. */
+    triggers?: TriggersArgs;
+}
+
+/** The arguments of an EtcdCluster. */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type
+export interface EtcdClusterArgs extends EtcdArgs {}

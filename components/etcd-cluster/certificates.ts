@@ -1,0 +1,67 @@
+import type { CertificatePlan, Certificates } from "../../agent/description";
+import { defaultNamespace, type FilledSecret } from "../cluster/blueprint";
+import {
+    agentCertificates,
+    authoritySecretName,
+    memberCertificate,
+    memberHosts,
+    serviceHosts,
+    standardKeys,
+    tlsSecretName,
+    userSecretName,
+} from "../cluster/certificates";
+import type { EtcdArgs } from "./args";
+import type { CertificateUse, EtcdProfile, EtcdValues } from "./profile";
+
+export const clientCommonName = "etcd client";
+
+export function etcdSecrets({ cluster }: EtcdProfile, args: EtcdArgs, madeByParent: string[]): FilledSecret[] {
+    const secrets = [
+        { name: authoritySecretName(cluster), copies: [] },
+        ...["agent", "server", "peer"].map((use) => ({ name: tlsSecretName(cluster, use), copies: [] })),
+        { name: tlsSecretName(cluster, "client"), copies: args.secretNamespaces ?? [] },
+        ...Object.entries(args.auth?.users ?? {}).map(([user, { secretNamespaces }]) => ({
+            name: userSecretName(cluster, user),
+            copies: secretNamespaces ?? [],
+        })),
+    ];
+    return secrets.map((secret) => ({ ...secret, madeByParent: madeByParent.includes(secret.name) }));
+}
+
+export function etcdCertificates(
+    profile: EtcdProfile,
+    values: EtcdValues,
+    advertisedHosts: string[] = [],
+): Certificates {
+    const { cluster, organization } = profile;
+    const namespace = values.namespace ?? defaultNamespace;
+    const members = memberHosts(profile.headlessService, namespace);
+    const plan = (use: CertificateUse, hosts: string[]): CertificatePlan => ({
+        ...memberCertificate(cluster, use, values, `etcd ${use}`, [...new Set(hosts)]),
+        keys: profile.keys[use],
+        organization,
+    });
+    const client = {
+        ...plan("client", []),
+        lifetimeSeconds: values.tls?.clientLifetimeSeconds ?? 3650 * 86_400,
+        copies: values.secretNamespaces ?? [],
+    };
+    const users = Object.entries(values.auth?.users ?? {}).map(([user, { secretNamespaces }]) => ({
+        ...client,
+        secretName: userSecretName(cluster, user),
+        keys: standardKeys,
+        commonName: user,
+        copies: secretNamespaces ?? [],
+    }));
+    return {
+        ...agentCertificates(cluster, values),
+        server: plan("server", [
+            "localhost",
+            ...members,
+            ...serviceHosts(profile.clientService, namespace),
+            ...advertisedHosts,
+        ]),
+        peer: plan("peer", [...members, ...advertisedHosts]),
+        clients: [client, ...users],
+    };
+}

@@ -1,0 +1,79 @@
+// An etcd whose members Quorate runs itself.
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { memberNames, ports } from "../../agent/description";
+import { defaultReplicas, type Outline } from "../cluster/blueprint";
+import { deployCluster } from "../cluster/deploy";
+import type { Gate } from "../cluster/job";
+import type { EtcdArgs } from "./args";
+import { etcdBlueprint } from "./blueprint";
+import { etcdSecrets } from "./certificates";
+import type { EtcdParent } from "./profile";
+import { maxMembers } from "./rules";
+
+export interface RunningEtcd {
+    whenServing: Gate;
+    /** Each member's host and client port. */
+    memberAddresses: pulumi.Output<string[]>;
+}
+
+export function deployNative(
+    owner: pulumi.Resource,
+    prefix: string,
+    args: EtcdArgs,
+    namespace: pulumi.Output<string>,
+    parent: EtcdParent,
+): RunningEtcd {
+    const { profile, values, secrets = new Map<string, pulumi.Resource>() } = parent;
+    const { cluster, firstOrdinal, headlessService, selector, budget } = profile;
+    const outline: Outline = {
+        engine: "etcd",
+        name: cluster,
+        namespace,
+        firstOrdinal,
+        maxReplicas: maxMembers,
+        headlessService,
+        selector,
+        secrets: etcdSecrets(profile, args, [...secrets.keys()]),
+    };
+    const replicas = values.apply((given) => given.replicas ?? defaultReplicas);
+    const budgets = !budget
+        ? []
+        : [
+              new k8s.policy.v1.PodDisruptionBudget(
+                  `${prefix}-budget`,
+                  {
+                      metadata: {
+                          name: budget.name,
+                          namespace,
+                          labels: values.apply(({ labels }) => ({ ...labels, ...budget.labels })),
+                      },
+                      spec: replicas.apply((count) => ({
+                          selector: { matchLabels: selector },
+                          ...(budget.majorityOfThree && count === 3 ? { minAvailable: 2 } : { maxUnavailable: 1 }),
+                      })),
+                  },
+                  { parent: owner },
+              ),
+          ];
+    const { whenServing } = deployCluster(
+        owner,
+        prefix,
+        outline,
+        values.apply((given) => etcdBlueprint(outline, profile, given)),
+        {
+            beforeMembers: [...secrets.values(), ...(parent.headlessService ? [parent.headlessService] : [])],
+            beforeUpdate: [...budgets, ...(parent.clientService ? [parent.clientService] : [])],
+        },
+    );
+    // From the two arguments alone, so that the addresses are known in a preview even while others are not.
+    const count = pulumi.output(args.replicas ?? defaultReplicas).apply((given) => Number(given || defaultReplicas));
+    const memberAddresses = pulumi
+        .all([namespace, count])
+        .apply(([home, size]) =>
+            memberNames(cluster, firstOrdinal, size).map(
+                (member) => `${member}.${headlessService}.${home}.svc:${ports.etcdClient}`,
+            ),
+        );
+    return { whenServing, memberAddresses };
+}

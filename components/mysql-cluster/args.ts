@@ -1,0 +1,125 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { ClusterArgs, TlsArgs, TriggersArgs, Untyped } from "../cluster/args";
+
+/** A MySQL account, which may connect from any host. */
+export interface MysqlUserArgs {
+    /**
+     * The databases that the user may use. The first is the one in its Secret. Changes apply with no restart.
+     * @default none
+     */
+    databases?: pulumi.Input<pulumi.Input<string>[]>;
+    /**
+     * Whether the user may only read those databases.
+     * @default false
+     */
+    readOnly?: pulumi.Input<boolean>;
+    /**
+     * The user's privileges in those databases, as in `["SELECT", "INSERT"]`.
+     * @default all of them
+     */
+    privileges?: pulumi.Input<pulumi.Input<string>[]>;
+    /**
+     * The password. After a change the previous one keeps working until `triggers.retirePasswords`.
+     * @default generated
+     */
+    password?: pulumi.Input<string>;
+    /** Other namespaces, which must exist, that get a current copy of the user's Secret. */
+    secretNamespaces?: string[];
+}
+
+/** Publishing of the primary and the replicas in etcd. MySQL serves whether or not that etcd does. */
+export interface MysqlDiscoveryArgs {
+    /**
+     * Whether to publish. Changing it restarts nothing.
+     * @default true if there are `endpoints`
+     */
+    enabled?: boolean;
+    /**
+     * The URLs of an etcd that exists.
+     * @default the cluster gets an EtcdCluster of its own, named `<name>-discovery`
+     */
+    endpoints?: pulumi.Input<pulumi.Input<string>[]>;
+    /** A Secret with the `tls.crt`, `tls.key` and `ca.crt` by which to reach https `endpoints`. */
+    clientSecretName?: pulumi.Input<string>;
+    /**
+     * The prefix of the keys `primary` and `replicas/<member>`.
+     * @default "/mysql/<namespace>/<name>/"
+     */
+    prefix?: pulumi.Input<string>;
+    /** Other namespaces, which must exist, that get a copy of the client Secret of the cluster's own etcd. */
+    secretNamespaces?: string[];
+}
+
+/** One-off actions. Each is a string that acts once each time it changes. */
+export interface MysqlTriggersArgs extends TriggersArgs {
+    /** By account name, "root" included: generates a new password. The old one works until `retirePasswords`. */
+    rotatePasswords?: Record<string, pulumi.Input<string>>;
+    /** Ends every account's previous password. */
+    retirePasswords?: pulumi.Input<string>;
+}
+
+/** The arguments of a MysqlCluster. */
+export interface MysqlClusterArgs extends ClusterArgs {
+    /** Databases to create. One that is removed from the list is never dropped. */
+    databases?: pulumi.Input<pulumi.Input<string>[]>;
+    /** Accounts by name, each with a connection Secret. One that is removed from here is dropped. */
+    users?: Record<string, MysqlUserArgs>;
+    /**
+     * Root's password. After a change the previous one keeps working until `triggers.retirePasswords`.
+     * @default generated
+     */
+    rootPassword?: pulumi.Input<string>;
+    /**
+     * A Secret of your own with `ROOT_PASSWORD`, and optionally a first `USER` with its `PASSWORD` and `DATABASE`.
+     * It is read at each update. After editing it, change `triggers.retry`.
+     */
+    secretName?: pulumi.Input<string>;
+    /**
+     * mysqld's options, as in `{ max_connections: 500 }`. Dynamic ones apply at once, and others restart the members.
+     * @default the buffer pool follows the memory limit, and tables without a primary key get an invisible one
+     */
+    settings?: pulumi.Input<Record<string, Untyped>>;
+    /**
+     * How far a replica may fall behind before it leaves the replica Service. Changing it restarts nothing.
+     * @default 30
+     */
+    maxLagSeconds?: pulumi.Input<number>;
+    /**
+     * The ordinal of the member that each update leaves as the primary. A failover still goes to any member.
+     * @default an update leaves the primary where it is
+     */
+    preferredPrimary?: pulumi.Input<number>;
+    /**
+     * A headless Service of the cluster's own, where the shared name `mysql` is taken. It cannot be changed.
+     * @default the `mysql` Service, shared by the namespace's clusters
+     */
+    headlessServiceName?: string;
+    /** Publishing of the primary and the replicas in etcd. */
+    discovery?: MysqlDiscoveryArgs;
+    /** Certificates. */
+    tls?: TlsArgs;
+    /** One-off actions. */
+    triggers?: MysqlTriggersArgs;
+}
+
+/** How an application connects as one user. */
+export interface MysqlUser {
+    /** The Secret with `type`, `host`, `port`, `username`, `password`, `database`, `url` and `ca.crt`. */
+    secretName: pulumi.Output<string>;
+    /** The account's name. */
+    username: pulumi.Output<string>;
+    /** The password, as a secret. */
+    password: pulumi.Output<string>;
+    /** A `mysql://` URL of the primary, as a secret. */
+    url: pulumi.Output<string>;
+}
+
+/** Where the primary and the replicas are published. */
+export interface MysqlDiscovery {
+    /** The URLs of the etcd. */
+    endpoints: pulumi.Output<string[]>;
+    /** The prefix of the keys `primary` and `replicas/<member>`. */
+    prefix: pulumi.Output<string>;
+    /** The Secret with which to reach that etcd, if it needs one. */
+    clientSecretName?: pulumi.Output<string>;
+}

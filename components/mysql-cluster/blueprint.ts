@@ -1,0 +1,144 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { posix } from "node:path";
+import {
+    containerNames,
+    memberName,
+    mysqlDatabasePrivileges,
+    type MysqlDescription,
+    type MysqlUserPlan,
+    paths,
+    ports,
+} from "../../agent/description";
+import {
+    type Blueprint,
+    type FilledSecret,
+    type Outline,
+    type Settings,
+    sharedDescription,
+    withDefaults,
+} from "../cluster/blueprint";
+import {
+    agentCertificates,
+    authoritySecretName,
+    memberCertificate,
+    memberHosts,
+    serviceHosts,
+    tlsSecretName,
+    userSecretName,
+} from "../cluster/certificates";
+import { agentReadiness, serverContainer } from "../cluster/member-pod";
+import type { MysqlClusterArgs } from "./args";
+import { discoveryPlan } from "./discovery";
+import { fullLabels } from "./labels";
+import { passwordsSecretName } from "./passwords";
+import { mysqlDefaults } from "./rules";
+import { serviceNames } from "./services";
+import { defaultSettings } from "./settings";
+
+type Values = pulumi.Unwrap<MysqlClusterArgs>;
+
+/** The stock image's `mysql` user. The agent runs as it too, which is how mysqld knows the agent. */
+const mysqlUserId = 999;
+const readPrivileges = ["SELECT", "SHOW VIEW"];
+
+export function mysqlSecrets(cluster: string, { users = {} }: MysqlClusterArgs): FilledSecret[] {
+    const own = [authoritySecretName(cluster), tlsSecretName(cluster, "agent"), tlsSecretName(cluster, "server")];
+    return [
+        ...own.map((name) => ({ name, copies: [] })),
+        ...Object.entries(users).map(([user, { secretNamespaces = [] }]) => ({
+            name: userSecretName(cluster, user),
+            copies: secretNamespaces,
+        })),
+    ];
+}
+
+function userPlans(cluster: string, { users = {} }: Values): Record<string, MysqlUserPlan> {
+    const plans = Object.entries(users).map(([name, user]): [string, MysqlUserPlan] => [
+        name,
+        {
+            databases: user.databases ?? [],
+            privileges: user.privileges ?? (user.readOnly ? readPrivileges : mysqlDatabasePrivileges),
+            secretName: userSecretName(cluster, name),
+            copies: user.secretNamespaces ?? [],
+        },
+    ]);
+    return Object.fromEntries(plans);
+}
+
+function describe(
+    outline: Outline,
+    name: string,
+    values: Values,
+    settings: Settings,
+): Omit<MysqlDescription, "revision"> {
+    const { name: cluster, headlessService } = outline;
+    const { namespace } = settings;
+    const services = serviceNames(cluster);
+    const hosts = [
+        "localhost",
+        ...Object.values(services).flatMap((service) => serviceHosts(service, namespace)),
+        `*.${headlessService}.${namespace}`,
+        ...memberHosts(headlessService, namespace),
+    ];
+    const shared = sharedDescription(outline, settings);
+    return {
+        ...shared,
+        engine: "mysql",
+        triggers: { ...shared.triggers, retirePasswords: values.triggers?.retirePasswords },
+        certificates: {
+            ...agentCertificates(cluster, values),
+            server: memberCertificate(cluster, "server", values, "mysql server", hosts),
+            clients: [],
+        },
+        service: { host: `${services.primary}.${namespace}.svc`, port: ports.mysql },
+        preferredLeader:
+            values.preferredPrimary === undefined ? undefined : memberName(cluster, values.preferredPrimary),
+        settings: { ...defaultSettings(settings), ...(values.settings as Record<string, string> | undefined) },
+        maxLagSeconds: values.maxLagSeconds ?? 30,
+        databases: values.databases ?? [],
+        users: userPlans(cluster, values),
+        passwordsSecretName: passwordsSecretName(cluster),
+        suppliedSecretName: values.secretName,
+        discovery: discoveryPlan(name, namespace, values.discovery),
+    };
+}
+
+export function mysqlBlueprint(outline: Outline, name: string, values: Values): Blueprint {
+    const settings = withDefaults(values, mysqlDefaults);
+    const description = describe(outline, name, values, settings);
+    const socketMount = { name: "quorate-socket", mountPath: posix.dirname(paths.mysqlSocket) };
+    const mounts = [socketMount, { name: "quorate-tmp", mountPath: "/tmp" }];
+    const mysqld = (optionFile: string): string[] => ["mysqld", `--defaults-file=${optionFile}`];
+    const server = {
+        name: "mysql",
+        command: mysqld(paths.mysqlConfig),
+        ports: [{ name: "mysql", containerPort: ports.mysql }],
+        // There is no liveness probe, which could kill a recovery or a clone. The agent restarts a mysqld that hangs.
+        readinessProbe: agentReadiness,
+    };
+    const initialize = { name: containerNames.initialize, command: mysqld(paths.mysqlInitializeConfig) };
+    const read = [
+        description.passwordsSecretName,
+        values.secretName,
+        values.tls?.caSecretName,
+        description.discovery?.clientSecret?.name,
+    ];
+    return {
+        settings,
+        description,
+        labels: settings.labels ?? {},
+        podLabels: fullLabels(name, settings.version, settings.labels),
+        readSecrets: read.filter((secret) => secret !== undefined),
+        userId: mysqlUserId,
+        // Flushing a large buffer pool takes minutes, and a kill would only move that time to the next start.
+        gracePeriodSeconds: 300,
+        server: serverContainer("mysql", settings, server, mounts),
+        initContainers: [serverContainer("mysql", settings, initialize, mounts)],
+        sidecars: [],
+        volumes: [
+            { name: socketMount.name, emptyDir: { medium: "Memory" } },
+            { name: "quorate-tmp", emptyDir: {} },
+        ],
+        agentMounts: [socketMount],
+    };
+}

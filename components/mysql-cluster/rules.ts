@@ -1,0 +1,188 @@
+import { mysqlAccounts, mysqlDatabasePrivileges, quantityOf } from "../../agent/description";
+import type { TlsArgs } from "../cluster/args";
+import { type Defaults, defaultReplicas } from "../cluster/blueprint";
+import {
+    checkCluster,
+    clusterFields,
+    secretNamespacesRule,
+    tlsFields,
+    triggerFields,
+    versionRule,
+} from "../cluster/rules";
+import { checkCopies } from "../cluster/secrets";
+import * as kubernetes from "../validation/kubernetes";
+import { suggestion } from "../validation/nearest";
+import type { Parser } from "../validation/parse";
+import type { Problems } from "../validation/problems";
+import {
+    boolean,
+    childPath,
+    input,
+    integer,
+    known,
+    list,
+    map,
+    matching,
+    object,
+    oneOf,
+    orEmpty,
+    type Rule,
+    set,
+    text,
+} from "../validation/rules";
+import type { MysqlClusterArgs, MysqlDiscoveryArgs, MysqlTriggersArgs, MysqlUserArgs } from "./args";
+import { reservedLabels } from "./labels";
+import { settingsRule } from "./settings";
+
+export const maxMembers = 9;
+/** What a StatefulSet's 52 characters leave for `<name>-mysql`, and for `<name>-discovery`. */
+const maxNameLength = { alone: 46, withDiscovery: 42 };
+
+/** The default minor version never changes, so that upgrading the package never upgrades a cluster. */
+export const mysqlDefaults: Defaults = {
+    version: "8.4",
+    releases: { "8.4": "8.4.10", "9.6": "9.6.0", "9.7": "9.7.1" },
+    imageOf: (release) => `docker.io/library/mysql:${release}`,
+    size: "20Gi",
+    resources: { requests: { cpu: "200m", memory: "2Gi" }, limits: { memory: "2Gi" } },
+};
+
+/** MySQL keeps names in utf8mb3, which has no characters beyond the basic plane. */
+const nameCharacter = "[^\\p{Cc}\\u{10000}-\\u{10ffff}\\p{Cs}]";
+
+const databaseName = matching(
+    new RegExp(`^(?!(?:mysql|sys|information_schema|performance_schema)$)${nameCharacter}{1,64}(?<! )$`, "iu"),
+    "Use 1 to 64 characters, with no space last, and not the name of one of MySQL's own schemas.",
+);
+
+const ownAccounts = ["root", "mysql\\..*", "__proto__", ...Object.values(mysqlAccounts)];
+const userName = matching(
+    new RegExp(`^(?!(?:${ownAccounts.join("|")})$)(?! )${nameCharacter}{1,32}(?<! )$`, "u"),
+    "Use 1 to 32 characters, with no space first or last, and not root or another account of MySQL or Quorate.",
+);
+
+/** The value is never shown. A number is refused, since YAML may have changed its digits. */
+export const password: Rule = (value, path, problems) => {
+    if (typeof value !== "string") return problems.say(`${path} is not a string. Put it in quotes.`);
+    if (value === "") return problems.say(`${path} is empty. Give a password, or leave it out to have one generated.`);
+    return Buffer.byteLength(value) <= 256 && !value.includes("\0")
+        ? value
+        : problems.say(`${path} is over 256 bytes, or holds a NUL. Choose another.`);
+};
+
+const privilege: Rule = (value, path, problems) =>
+    oneOf(mysqlDatabasePrivileges)(String(value).trim().toUpperCase(), path, problems);
+const databases = input(set(input(databaseName), 500));
+
+const user = object<MysqlUserArgs>({
+    databases,
+    readOnly: input(boolean),
+    privileges: input(set(input(privilege))),
+    password: input(password),
+    secretNamespaces: secretNamespacesRule,
+});
+
+const etcdUrl = matching(
+    /^https?:\/\/[^\s/]+:\d+$/,
+    "Give a URL with a port and no path, such as https://etcd.example.com:2379.",
+);
+
+export const isDiscoveryOn = (discovery: Pick<MysqlDiscoveryArgs, "enabled" | "endpoints"> | undefined): boolean =>
+    discovery?.enabled ?? discovery?.endpoints !== undefined;
+
+function checkAccounts(args: MysqlClusterArgs, problems: Problems): void {
+    const users = args.users ?? {};
+    for (const [name, { readOnly, privileges, secretNamespaces }] of Object.entries(users)) {
+        const path = childPath("users", name);
+        checkCopies(`${path}.secretNamespaces`, secretNamespaces, args.namespace, problems);
+        if (known(readOnly) && privileges)
+            problems.add(`${path}.privileges`, privileges, "readOnly is true as well. Keep one of the two.");
+    }
+    if (args.secretName !== undefined && args.rootPassword !== undefined) {
+        problems.add("secretName", args.secretName, "rootPassword is given as well. Keep one of the two.");
+    }
+    const generated = [
+        ...(args.rootPassword === undefined && args.secretName === undefined ? ["root"] : []),
+        ...Object.keys(users).filter((name) => users[name]?.password === undefined),
+    ];
+    for (const [name, token] of Object.entries(args.triggers?.rotatePasswords ?? {})) {
+        if (generated.includes(name)) continue;
+        const fix =
+            name === "root" || name in users
+                ? "That password is given, so change it instead."
+                : `There is no such user. ${suggestion(name, generated)}`;
+        problems.add(childPath("triggers.rotatePasswords", name), token, fix);
+    }
+}
+
+function checkDiscovery({ discovery, name = "", namespace }: MysqlClusterArgs, problems: Problems): void {
+    if (!discovery || !isDiscoveryOn(discovery)) return;
+    const { endpoints, clientSecretName, secretNamespaces } = discovery;
+    if (endpoints === undefined) {
+        checkCopies("discovery.secretNamespaces", secretNamespaces, namespace, problems);
+        if (clientSecretName)
+            problems.add(
+                "discovery.clientSecretName",
+                clientSecretName,
+                "It is for an etcd that exists, so give endpoints too.",
+            );
+        if (name.length > maxNameLength.withDiscovery)
+            problems.add("name", name, `With discovery, use at most ${maxNameLength.withDiscovery} characters.`);
+        return;
+    }
+    if (known(endpoints)?.length === 0)
+        problems.add("discovery.endpoints", endpoints, "Give at least one URL, or leave it out.");
+    if (secretNamespaces)
+        problems.add(
+            "discovery.secretNamespaces",
+            secretNamespaces,
+            "It is for the cluster's own etcd, so remove it or endpoints.",
+        );
+}
+
+function checkMysql(args: MysqlClusterArgs, problems: Problems): void {
+    checkCluster(args, reservedLabels, problems);
+    checkAccounts(args, problems);
+    checkDiscovery(args, problems);
+    const [preferred, replicas] = [known(args.preferredPrimary), known(args.replicas ?? defaultReplicas)];
+    if (preferred !== undefined && replicas !== undefined && preferred >= replicas) {
+        problems.add("preferredPrimary", preferred, `Members are counted from 0, so give at most ${replicas - 1}.`);
+    }
+    const memory = known(known(args.resources?.limits)?.memory);
+    if (memory !== undefined && (quantityOf(memory) ?? 0) < 768 * 2 ** 20) {
+        problems.add("resources.limits.memory", memory, "mysqld with Group Replication needs at least 768Mi.");
+    }
+}
+
+export const parser: Parser<MysqlClusterArgs> = {
+    kind: "MysqlCluster",
+    rule: object<MysqlClusterArgs>({
+        ...clusterFields({
+            maxNameLength: maxNameLength.alone,
+            maxReplicas: maxMembers,
+            version: versionRule(mysqlDefaults.releases, (minor) => minor.startsWith("9.")),
+        }),
+        databases,
+        users: map(userName, () => orEmpty(user), 200),
+        rootPassword: input(password),
+        secretName: input(kubernetes.objectName),
+        settings: settingsRule,
+        maxLagSeconds: input(integer(1, 86_400)),
+        preferredPrimary: input(integer(0, maxMembers - 1)),
+        headlessServiceName: kubernetes.serviceName(),
+        discovery: object<MysqlDiscoveryArgs>({
+            enabled: boolean,
+            endpoints: input(list(input(etcdUrl))),
+            clientSecretName: input(kubernetes.objectName),
+            prefix: input(text),
+            secretNamespaces: secretNamespacesRule,
+        }),
+        tls: object<TlsArgs>(tlsFields),
+        triggers: object<MysqlTriggersArgs>({
+            ...triggerFields,
+            rotatePasswords: map(text, () => input(text)),
+            retirePasswords: input(text),
+        }),
+    }),
+    across: checkMysql,
+};

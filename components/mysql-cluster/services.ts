@@ -1,0 +1,74 @@
+import * as k8s from "@pulumi/kubernetes";
+import type * as pulumi from "@pulumi/pulumi";
+import { ports } from "../../agent/description";
+import type { Labels, Outline } from "../cluster/blueprint";
+import { createService, headless, tcpPort } from "../cluster/services";
+import { commonLabels, serviceTypeLabel } from "./labels";
+
+export const sharedServiceName = "mysql";
+
+export const serviceNames = (cluster: string): { primary: string; replicas: string; any: string } => ({
+    primary: `${cluster}-master`,
+    replicas: `${cluster}-replicas`,
+    any: cluster,
+});
+
+const mysqlPort = tcpPort("mysql", ports.mysql);
+/** Upstream's port for its own backups. It is kept for selectors and policies that name it, and nothing answers there. */
+const sidecarPort = { name: "sidecar-http", port: 8080, protocol: "TCP" };
+
+export function createHeadlessService(
+    parent: pulumi.Resource,
+    prefix: string,
+    outline: Outline,
+    labels: pulumi.Output<Labels>,
+): pulumi.Resource {
+    const { headlessService: name, namespace } = outline;
+    const spec = { ...headless, ports: [mysqlPort, tcpPort("prometheus", 9125)] };
+    if (name !== sharedServiceName) {
+        return createService(
+            `${prefix}-headless`,
+            { name, namespace, labels, spec: { ...spec, selector: outline.selector } },
+            parent,
+        );
+    }
+    // Each cluster of the namespace, in whichever stack, applies the same fields. Deleting them would break the others.
+    return new k8s.core.v1.ServicePatch(
+        `${prefix}-headless`,
+        {
+            metadata: { name, namespace, labels: { ...commonLabels, [serviceTypeLabel]: "namespace-nodes" } },
+            spec: { ...spec, selector: commonLabels },
+        },
+        { parent, retainOnDelete: true },
+    );
+}
+
+export function createClientServices(
+    parent: pulumi.Resource,
+    prefix: string,
+    outline: Outline,
+    labels: pulumi.Output<Labels>,
+): pulumi.Resource[] {
+    const { selector, namespace } = outline;
+    const names = serviceNames(outline.name);
+    const create = (
+        which: keyof typeof names,
+        type: string,
+        spec: k8s.types.input.core.v1.ServiceSpec,
+    ): pulumi.Resource => {
+        const typed = labels.apply((all) => ({ ...all, [serviceTypeLabel]: type }));
+        return createService(`${prefix}-${which}`, { name: names[which], namespace, labels: typed, spec }, parent);
+    };
+    return [
+        create("primary", "master", { selector: { ...selector, role: "master" }, ports: [mysqlPort, sidecarPort] }),
+        create("any", "ready-nodes", {
+            type: "ClusterIP",
+            selector: { ...selector, healthy: "yes" },
+            ports: [mysqlPort],
+        }),
+        create("replicas", "ready-replicas", {
+            selector: { ...selector, role: "replica", healthy: "yes" },
+            ports: [mysqlPort, sidecarPort],
+        }),
+    ];
+}

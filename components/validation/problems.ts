@@ -1,0 +1,42 @@
+import * as pulumi from "@pulumi/pulumi";
+
+const longestShownValue = 80;
+
+function show(value: unknown): string {
+    if (pulumi.Output.isInstance(value) || value instanceof Promise) return "an Output";
+    if (value === undefined) return "missing";
+    if (typeof value === "number" || typeof value === "bigint") return String(value);
+    // An Output nested in the value would print a page of advice in place of itself.
+    const text = JSON.stringify(value, function (this: Record<string, unknown>, key, nested: unknown) {
+        return pulumi.Output.isInstance(this[key]) ? "(an Output)" : nested;
+    }) as string | undefined;
+    if (text === undefined) return `a ${typeof value}`;
+    return text.length > longestShownValue ? `${text.slice(0, longestShownValue)}...` : text;
+}
+
+/** Gathers a component's mistakes, so that the user sees all of them in one run. */
+export class Problems {
+    private readonly lines: string[] = [];
+
+    constructor(private readonly subject: string) {}
+
+    /** Records a mistake. It returns undefined, so that later checks see the argument as left out. */
+    add(path: string, value: unknown, fix: string): undefined {
+        return this.say(`${path} is ${show(value)}. ${fix}`);
+    }
+
+    /** For a mistake that has no value to show, or whose value is secret. */
+    say(line: string): undefined {
+        this.lines.push(line);
+        return undefined;
+    }
+
+    /** A RunError, since Pulumi prints it without a stack trace. */
+    throwIfAny(): void {
+        if (this.lines.length === 0) return;
+        const count = this.lines.length === 1 ? "a mistake" : `${this.lines.length} mistakes`;
+        throw new pulumi.RunError(
+            [`${this.subject} has ${count}:`, ...this.lines.map((line) => `  - ${line}`)].join("\n"),
+        );
+    }
+}

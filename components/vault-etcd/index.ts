@@ -1,0 +1,135 @@
+import * as pulumi from "@pulumi/pulumi";
+import { ports } from "../../agent/description";
+import { namespaceOf } from "../cluster/blueprint";
+import { tlsSecretName } from "../cluster/certificates";
+import { withName } from "../cluster/rules";
+import { createEmptySecret } from "../cluster/secrets";
+import { createService, headless, tcpPort } from "../cluster/services";
+import { EtcdCluster, maxClusterNameLength } from "../etcd-cluster";
+import { coreosKeys, coreosLabels } from "../etcd-cluster/coreos";
+import type { EtcdParent, EtcdProfile } from "../etcd-cluster/profile";
+import { checkEtcd, etcdFields } from "../etcd-cluster/rules";
+import { mountPath } from "../validation/kubernetes";
+import { parse, type Parser, resolve } from "../validation/parse";
+import { input, object } from "../validation/rules";
+import type { VaultEtcdArgs } from "./args";
+import { renderStorageConfig } from "./storage-config";
+
+const suffix = "-etcd";
+/** etcd's own 1.5 MiB is less than Vault writes once it holds many tokens or mounts. */
+const defaultRequestBytes = 8 * 2 ** 20;
+
+const parser: Parser<VaultEtcdArgs> = {
+    kind: "VaultEtcd",
+    rule: object<VaultEtcdArgs>({
+        ...etcdFields(maxClusterNameLength - suffix.length),
+        tlsMountPath: input(mountPath),
+    }),
+    across: (args, problems) => checkEtcd(args, true, ["app", "etcd_cluster", "etcd_node", "vault_cluster"], problems),
+};
+
+function profileOf(vault: string): EtcdProfile {
+    const cluster = vault + suffix;
+    return {
+        cluster,
+        firstOrdinal: 0,
+        selector: coreosLabels(cluster),
+        podLabels: coreosLabels(cluster),
+        memberLabels: { name: "etcd_node" },
+        clientService: `${cluster}-client`,
+        headlessService: cluster,
+        awaitClientService: true,
+        tlsByDefault: true,
+        flags: { "max-request-bytes": defaultRequestBytes },
+        keys: coreosKeys,
+        organization: "coreos.com",
+        budget: { name: cluster, labels: coreosLabels(cluster) },
+    };
+}
+
+function createServices(
+    owner: pulumi.Resource,
+    name: string,
+    namespace: pulumi.Output<string>,
+    { profile, values }: EtcdParent,
+): Partial<EtcdParent> {
+    const { selector } = profile;
+    const common = { namespace, labels: values.apply(({ labels }) => ({ ...labels, ...selector })) };
+    const tolerating = (unready: boolean): Record<string, string> => ({
+        "service.alpha.kubernetes.io/tolerate-unready-endpoints": String(unready),
+    });
+    const [client, peer] = [tcpPort("client", ports.etcdClient), tcpPort("peer", ports.etcdPeer)];
+    return {
+        clientService: createService(
+            `${name}-client`,
+            {
+                ...common,
+                name: profile.clientService,
+                annotations: tolerating(false),
+                spec: { selector, ports: [client] },
+            },
+            owner,
+        ),
+        headlessService: createService(
+            `${name}-peer`,
+            {
+                ...common,
+                name: profile.headlessService,
+                annotations: tolerating(true),
+                spec: { ...headless, selector, ports: [client, peer] },
+            },
+            owner,
+        ),
+    };
+}
+
+/** An etcd for Vault's storage, with the Services and TLS Secrets of the Vault operator. */
+export class VaultEtcd extends pulumi.ComponentResource {
+    /** The URL of the client Service. */
+    readonly endpoint: pulumi.Output<string>;
+    /** The Secret to mount in Vault's pods, with `etcd-client.crt`, `etcd-client.key` and `etcd-client-ca.crt`. */
+    readonly clientSecretName: pulumi.Output<string>;
+    /** The Secret of each user in `auth`. */
+    readonly userSecretNames: pulumi.Output<Record<string, string>>;
+    /** Where `storageConfig` expects the client Secret. */
+    readonly tlsMountPath: pulumi.Output<string>;
+    /** The `storage` stanza of Vault's configuration. */
+    readonly storageConfig: pulumi.Output<string>;
+
+    constructor(name: string, args: VaultEtcdArgs = {}, opts?: pulumi.ComponentResourceOptions) {
+        const clean = parse(parser, name, withName(name, args));
+        super("quorate:index:VaultEtcd", name, {}, opts);
+        const vault = clean.name ?? name;
+        const profile = profileOf(vault);
+        const namespace = namespaceOf(clean);
+        const values = resolve(parser, name, clean);
+
+        const labels = values.apply((given) => ({ ...given.labels, app: "vault", vault_cluster: vault }));
+        const home = { prefix: name, cluster: profile.cluster, namespace, labels, parent: this };
+        const secretNames = Object.keys(coreosKeys).map((use) => tlsSecretName(profile.cluster, use));
+        const secrets = new Map(secretNames.map((secret) => [secret, createEmptySecret(home, secret)]));
+        const services = createServices(this, name, namespace, { profile, values });
+        const etcd = new EtcdCluster(
+            `${name}-etcd`,
+            clean,
+            { parent: this },
+            { profile, values, secrets, ...services },
+        );
+
+        this.endpoint = etcd.endpoint;
+        this.clientSecretName = etcd.clientSecretName;
+        this.userSecretNames = etcd.userSecretNames;
+        this.tlsMountPath = pulumi.output(clean.tlsMountPath ?? "/run/vault/tls");
+        const requestBytes = resolve(parser, name, { extraFlags: clean.extraFlags, storage: clean.storage }).apply(
+            ({ extraFlags }) => Number(extraFlags?.["max-request-bytes"] ?? defaultRequestBytes),
+        );
+        this.storageConfig = pulumi
+            .all([this.endpoint, this.tlsMountPath, requestBytes])
+            .apply(([endpoint, path, maxRequestBytes]) => {
+                const tls = clean.tls?.enabled === false ? undefined : { mountPath: path, keys: coreosKeys.client };
+                return renderStorageConfig({ endpoint, tls, maxRequestBytes });
+            });
+        const { endpoint, clientSecretName, userSecretNames, tlsMountPath, storageConfig } = this;
+        this.registerOutputs({ endpoint, clientSecretName, userSecretNames, tlsMountPath, storageConfig });
+    }
+}
