@@ -1,0 +1,44 @@
+import type { Container, Volume } from "kubernetes-types/core/v1";
+import type { Kubectl } from "./kubectl";
+
+export interface ClientPod extends Pick<Container, "image" | "command" | "env"> {
+    name: string;
+    /** Volumes by the path at which each is mounted. */
+    mounts?: Record<string, Omit<Volume, "name">>;
+}
+
+/** For an image whose program is run with `kubectl exec`. */
+export const idle = ["sleep", "3600"];
+
+export async function removePod(kubectl: Kubectl, name: string): Promise<void> {
+    await kubectl.run(["delete", "pod", name, "--ignore-not-found", "--now"]);
+}
+
+/** Starts a pod that meets the restricted standard, in place of any earlier one of that name. */
+export async function startPod(kubectl: Kubectl, { name, mounts, env = [], ...container }: ClientPod): Promise<void> {
+    const volumes = Object.entries({ "/tmp": { emptyDir: {} }, ...mounts });
+    await removePod(kubectl, name);
+    await kubectl.apply({
+        apiVersion: "v1",
+        kind: "Pod",
+        metadata: { name },
+        spec: {
+            restartPolicy: "Never",
+            terminationGracePeriodSeconds: 5,
+            automountServiceAccountToken: false,
+            enableServiceLinks: false,
+            securityContext: { runAsNonRoot: true, runAsUser: 999, seccompProfile: { type: "RuntimeDefault" } },
+            containers: [
+                {
+                    ...container,
+                    name: "client",
+                    env: [{ name: "HOME", value: "/tmp" }, ...env],
+                    securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } },
+                    volumeMounts: volumes.map(([mountPath], index) => ({ name: `volume-${index}`, mountPath })),
+                },
+            ],
+            volumes: volumes.map(([, source], index) => ({ ...source, name: `volume-${index}` })),
+        },
+    });
+    await kubectl.run(["wait", `pod/${name}`, "--for=condition=Ready", "--timeout=300s"]);
+}

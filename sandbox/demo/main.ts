@@ -1,0 +1,68 @@
+// `npm start`: deploys the dev stack, uses it with real clients, and says how to go on.
+import { spawnSync } from "node:child_process";
+import { parseArgs } from "node:util";
+import { Kubectl } from "../clients/kubectl";
+import { run } from "../support/run";
+import { messageOf } from "../support/wait";
+import { contextTarget, repository, sandboxTarget, type Target } from "./target";
+import { type DevOutputs, useMysql, useVault, useVitess } from "./tour";
+
+function chosenContext(): string | undefined {
+    try {
+        return parseArgs({ options: { context: { type: "string" } } }).values.context;
+    } catch (error) {
+        throw new Error(`${messageOf(error)}\nUsage: npm start, or npm start -- --context NAME`, { cause: error });
+    }
+}
+
+async function deploy({ env, pulumiFlags }: Target): Promise<DevOutputs> {
+    const options = { cwd: repository, env: { ...process.env, ...env }, stdio: "inherit" } as const;
+    const { status } = spawnSync(
+        "pulumi",
+        ["up", "--yes", "--skip-preview", "--suppress-outputs", ...pulumiFlags],
+        options,
+    );
+    if (status !== 0) throw new Error("pulumi up failed, for the reason above.");
+    return JSON.parse(
+        await run(["env", "pulumi", "stack", "output", "--json", "--stack", "dev"], { cwd: repository, env }),
+    ) as DevOutputs;
+}
+
+function farewell({ setUp, stop, kubectlFlags }: Target, { namespace, lockserver, vault, mysql }: DevOutputs): string {
+    const kubectl = ["kubectl", ...kubectlFlags, "-n", namespace].join(" ");
+    return `
+From pods in the cluster, connect to:
+  Vitess lockserver  ${lockserver.address}
+  Vault's etcd       ${vault.endpoint}  (Secret ${vault.clientSecretName})
+  MySQL primary      ${mysql.host}  (Secret ${mysql.users.app.secretName})
+  MySQL replicas     ${mysql.readHost}
+
+To look around:
+  ${setUp}
+  ${kubectl} get pods -L quorate/role
+  ${kubectl} exec -it shop-mysql-0 -- mysql -u quorate_agent
+  pulumi stack output --stack dev
+
+To stop:
+  ${stop}`;
+}
+
+async function main(): Promise<void> {
+    const context = chosenContext();
+    const target = context === undefined ? await sandboxTarget() : await contextTarget(context);
+    const outputs = await deploy(target);
+    const kubectl = new Kubectl(outputs.namespace, target.env, target.kubectlFlags);
+    console.log("Using each component with its real client:");
+    const uses = [
+        useVault(kubectl, outputs.vault),
+        useVitess(kubectl, outputs.lockserver),
+        useMysql(kubectl, outputs.mysql),
+    ];
+    await Promise.all(uses.map(async (use) => console.log(`  ok  ${await use}`)));
+    console.log(farewell(target, outputs));
+}
+
+main().catch((error: unknown) => {
+    console.error(messageOf(error));
+    process.exit(1);
+});

@@ -1,0 +1,87 @@
+import { randomBytes } from "node:crypto";
+import { sandboxEnvironment } from "../../../sandbox";
+import { Kubectl } from "../../../sandbox/clients/kubectl";
+import { Project } from "../../../sandbox/project";
+import { waitFor } from "../../../sandbox/support/wait";
+
+export class Scenario {
+    readonly namespace: string;
+    readonly kubectl: Kubectl;
+    readonly namespaces: string[] = [];
+    readonly cleanups: (() => unknown)[] = [];
+
+    constructor(slug: string) {
+        this.namespace = `${slug}-${randomBytes(2).toString("hex")}`;
+        this.kubectl = new Kubectl(this.namespace, sandboxEnvironment());
+    }
+
+    /** A further namespace that goes with the scenario. */
+    async addNamespace(name: string) {
+        const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
+        this.namespaces.push(name);
+        await this.kubectl.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name, labels } });
+        await this.kubectl.in(name).run(["wait", "--for=create", "serviceaccount/default"]);
+        return this.kubectl.in(name);
+    }
+
+    project() {
+        const project = new Project();
+        this.atEnd(() => project.remove());
+        return project;
+    }
+
+    /** Runs when the scenario ends, whether or not it passed, in reverse order. */
+    atEnd(cleanup: () => unknown) {
+        this.cleanups.unshift(cleanup);
+    }
+}
+
+async function dump(kubectl: Kubectl) {
+    const show = async (...args: string[]) => {
+        const output = await kubectl.run(args).catch((error) => error.message);
+        console.log(
+            `--- kubectl -n ${kubectl.namespace} ${args.join(" ")}\n${output.replace(/^(.{400}).+$/gm, "$1...")}`,
+        );
+    };
+    await show("get", "pods,pvc,jobs", "-o", "wide", "-L", "quorate/role");
+    await show(
+        "get",
+        "events",
+        "--sort-by=.lastTimestamp",
+        "--field-selector=reason!=Pulled,reason!=Created,reason!=Started",
+    );
+    for (const pod of await kubectl.list<any>("pods").catch(() => [])) {
+        await show("logs", pod.metadata.name, "--all-containers", "--ignore-errors", "--tail=30");
+    }
+}
+
+async function removeNamespace(kubectl: Kubectl) {
+    await kubectl.run(["delete", "namespace", kubectl.namespace, "--wait=false", "--ignore-not-found"]);
+    await waitFor(`the pods of ${kubectl.namespace} to go`, 120, async () => {
+        await kubectl.run(["delete", "pods", "--all", "--now", "--wait=false"]);
+        return (await kubectl.list("pods")).length === 0;
+    });
+}
+
+/** Steps that share a namespace of their own and build on each other, so that the first failure ends them all. */
+export function scenario(slug: string, title: string, define: (scenario: Scenario) => void) {
+    describe(title, () => {
+        const own = new Scenario(slug);
+        let failed = false;
+        before(() => own.addNamespace(own.namespace));
+        beforeEach(() => {
+            if (failed) throw new Error("An earlier step failed.");
+        });
+        afterEach(async function () {
+            if (failed || this.currentTest?.state !== "failed") return;
+            failed = true;
+            console.log(this.currentTest.err?.stack);
+            for (const namespace of own.namespaces) await dump(own.kubectl.in(namespace));
+        });
+        after(async () => {
+            for (const cleanup of own.cleanups) await cleanup();
+            await Promise.all(own.namespaces.map((namespace) => removeNamespace(own.kubectl.in(namespace))));
+        });
+        define(own);
+    });
+}
