@@ -2,7 +2,7 @@
 import type * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type * as quorate from "quorate";
@@ -71,6 +71,19 @@ export class Project {
     /** A program of one component, whose outputs are the stack's. */
     component(type: keyof typeof quorate, name: string, args: object): this {
         return this.write(oneComponent, { type, name, args });
+    }
+
+    /** One of the example stacks, in a namespace of its own. */
+    example(stack: string, namespace: string): this {
+        for (const entry of ["Pulumi.yaml", "tsconfig.json", "stacks"]) {
+            cpSync(join(repository, entry), join(this.directory, entry), { recursive: true });
+        }
+        const config = readFileSync(join(repository, "stacks", `Pulumi.${stack}.yaml`), "utf8");
+        writeFileSync(
+            join(this.directory, "stacks", "Pulumi.test.yaml"),
+            `${config}  quorate:namespace: ${namespace}\n`,
+        );
+        return this;
     }
 
     async start(...args: string[]): Promise<Running> {

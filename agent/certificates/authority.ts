@@ -34,6 +34,8 @@ function flawOf(certificate: string, key: string): string | undefined {
     try {
         const parsed = new X509Certificate(certificate);
         if (!parsed.ca) return "its tls.crt is not a CA certificate";
+        // Trusting the root above it would let in every certificate under that root.
+        if (!parsed.verify(parsed.publicKey)) return "its tls.crt is not a self-signed root";
         if (!parsed.checkPrivateKey(createPrivateKey(key))) return "its tls.key does not belong to its tls.crt";
         return expiryOf(certificate) < new Date() ? "its tls.crt has expired" : undefined;
     } catch {

@@ -76,14 +76,16 @@ export async function createAuthority(): Promise<KeyPair> {
 }
 
 /** The new authority's name and key, vouched for by the old, for those who trust only the old. */
-export function crossSign(certificate: string, by: KeyPair): Promise<string> {
+export async function crossSign(certificate: string, by: KeyPair): Promise<string> {
+    const old = new x509.X509Certificate(by.certificate);
+    if (old.notAfter < new Date() || old.getExtension(x509.BasicConstraintsExtension)?.pathLength === 0) {
+        throw new Refusal(
+            "The present CA has expired or has pathlen:0, so it cannot vouch for a new one. Change the CA with downtime: empty the cluster's CA Secret, then delete all its pods at once.",
+        );
+    }
     const { subjectName, publicKey, notAfter, extensions } = new x509.X509Certificate(certificate);
     const kept = extensions.filter((extension) => !(extension instanceof x509.AuthorityKeyIdentifierExtension));
-    return sign(
-        { subject: subjectName, publicKey, notAfter, extensions: kept },
-        by.key,
-        new x509.X509Certificate(by.certificate),
-    );
+    return sign({ subject: subjectName, publicKey, notAfter, extensions: kept }, by.key, old);
 }
 
 export async function issue(plan: CertificatePlan, by: KeyPair): Promise<KeyPair> {

@@ -22,6 +22,8 @@ export interface ClusterRecord {
     /** The first members, and the volumes with which they were founded. */
     founders: Record<string, string>;
     seats: Record<string, Seat>;
+    /** The volume of a member that has lost its seat, and may still run until the server no longer counts it. */
+    leaving?: string;
     /** The minor version that all members have served with. */
     version?: string;
     /** The minor version that the cluster has been checked and prepared for. */

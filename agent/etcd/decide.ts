@@ -75,10 +75,10 @@ export function decideEtcd(seen: EtcdObservation): EtcdStep {
     const corrupt = server.alarms.some(({ kind, memberId }) => kind === alarmKinds.corrupt && memberId === server.id);
     if (corrupt && othersHoldQuorum(seen))
         return { do: "condemn-data", why: "its data differs from the other members'" };
-    const learner = seen.members.find(({ isLearner, name }) => isLearner && name !== "");
-    if (server.leader && learner) return { do: "promote", learner };
     const alarm = server.leader ? server.alarms.find((raised) => isResolved(seen, raised, server.space)) : undefined;
     if (alarm) return { do: "clear-alarm", alarm };
+    const learner = seen.members.find(({ isLearner, name }) => isLearner && name !== "");
+    if (server.leader && learner) return { do: "promote", learner };
     if (isWorthDefragmenting(server.space) && mayDefragment(seen, server.leader)) return { do: "defragment" };
 
     const full = server.alarms.some(({ kind }) => kind === alarmKinds.noSpace);

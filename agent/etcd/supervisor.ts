@@ -32,6 +32,7 @@ export class EtcdSupervisor implements Supervisor {
     private readonly startingTrust = readText(startingTrustFile) ?? "";
     private started: boolean;
     private defragmenting = false;
+    private answeredAt = -Infinity;
 
     constructor(private readonly around: Neighbourhood<EtcdDescription>) {
         const { site, startedWith } = around;
@@ -44,7 +45,9 @@ export class EtcdSupervisor implements Supervisor {
     }
 
     ready(): boolean {
-        return !this.defragmenting || this.around.others.length === 0;
+        // etcd's own probe passes for a new member up to 7 s before its client port answers.
+        if (this.defragmenting) return this.around.others.length === 0;
+        return performance.now() - this.answeredAt < 10_000;
     }
 
     accepts(authorities: string): boolean {
@@ -91,6 +94,7 @@ export class EtcdSupervisor implements Supervisor {
     private async observe(): Promise<EtcdObservation> {
         const { around, etcd } = this;
         const status = await this.status();
+        if (status) this.answeredAt = performance.now();
         const leader = status !== undefined && status.leader === status.header.memberId;
         const hasLeader = status !== undefined && status.leader !== "0";
         const alarmed = hasLeader && !status.isLearner && status.errors.length > 0;

@@ -11,6 +11,7 @@ export interface Crash {
 export interface PodFacts {
     uid: string;
     revision: string;
+    scheduled: boolean;
     ready: boolean;
     terminating: boolean;
     serverRunning: boolean;
@@ -72,6 +73,7 @@ export function factsOf(pod: Pod, serverContainer: string): PodFacts {
     return {
         uid: pod.metadata?.uid ?? "",
         revision: revisionOf(pod),
+        scheduled: !unscheduled,
         ready: conditions.some(({ type, status }) => type === "Ready" && status === "True"),
         terminating: isTerminating(pod),
         serverRunning: statusesOf(pod).some(({ name, state }) => name === serverContainer && state?.running),

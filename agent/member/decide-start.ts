@@ -83,6 +83,8 @@ function decideWithoutRecord({ described, notes }: StartObservation, copies: (Cl
 function decideForSeat(seen: StartObservation, marker: Marker, record: ClusterRecord): StartStep {
     const { self, holdsData, othersServe } = seen;
     const seat = record.seats[self];
+    // Until it has been expelled the others may need its vote, even to expel it.
+    if (!seat && holdsData && record.leaving === marker.volume) return { do: "start", start: "resume" };
     if (!seat) return { do: "wait", why: "waiting for an update to make this pod a member" };
     if (record.version && isOlder(seen.version, record.version)) {
         return {

@@ -21,7 +21,9 @@ export function keepCertificates(around: Neighbourhood<Description>, supervisor:
             if (!credentials) return;
             try {
                 if (!supervisor.accepts(credentials.ca)) {
-                    log(`${secretName} is from an authority that the running server does not know, so it is not used`);
+                    const advice =
+                        "is from a CA that the running members do not know. Delete all their pods at once to take it up.";
+                    void site.announce("AuthorityUnknown", `${secretName} ${advice}`, "Warning");
                 } else if (install(use, credentials) && use === "agent") {
                     around.peers.trust(installed("agent"));
                     server.setSecureContext(installed("agent"));

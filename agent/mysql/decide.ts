@@ -56,10 +56,7 @@ export function isInQuorum({ state, view }: ServerState): boolean {
 /** Clean leaves shrink a group, so the group's own majority may be a minority of the recorded members. */
 export function holdsRecordedMajority({ view }: ServerState, seats: Record<string, Seat>): boolean {
     const voters = votersOf(seats);
-    // An unreachable member still has its vote in the group, which blocks commits by itself if too many are away.
-    const present = view.filter(
-        ({ name, state }) => voters.includes(name) && (state === "ONLINE" || state === "UNREACHABLE"),
-    );
+    const present = view.filter(({ name, state }) => voters.includes(name) && state === "ONLINE");
     return isMajority(new Set(present.map(({ name }) => name)).size, voters.length);
 }
 

@@ -24,9 +24,15 @@ const longActionMs = 3_600_000;
 export function recoveryRecord(record: ClusterRecord, keep: string[], token: string | undefined): ClusterRecord {
     const seats = Object.entries(record.seats).map(([member, seat]): [string, Seat] => [
         member,
-        keep.includes(member) ? seat : { standing: "joining" },
+        keep.includes(member) ? { ...seat, standing: "established" } : { standing: "joining" },
     ]);
-    return { ...record, seats: Object.fromEntries(seats), recovered: token, recoveringFrom: keep[0] };
+    return {
+        ...record,
+        seats: Object.fromEntries(seats),
+        leaving: undefined,
+        recovered: token,
+        recoveringFrom: keep[0],
+    };
 }
 
 /** Carries out one step. A step that loses a race does nothing, and the next observation shows why. */
@@ -72,6 +78,7 @@ export async function act({ site, observer, statefulSet, seen }: Stage, step: Ac
             );
         }
         case "replace-pod":
+            observer.restartOutage();
             await site.api.delete("pods", step.member, uidOf(step.member));
             return site.announce("Restarting", `Replacing ${step.member}, which does not serve, because ${step.why}.`);
         case "restart": {
@@ -98,7 +105,10 @@ export async function act({ site, observer, statefulSet, seen }: Stage, step: Ac
             );
         case "remove-seat":
             return change(
-                (present) => withSeat(present, step.member, undefined),
+                (present) => ({
+                    ...withSeat(present, step.member, undefined),
+                    leaving: present.seats[step.member]?.volume,
+                }),
                 "Removing",
                 `Removing ${step.member}.`,
             );

@@ -65,6 +65,8 @@ export const patience = {
     unreadySeconds: 20,
     /** Long enough for members that are merely starting to answer. */
     outageSeconds: 20,
+    /** For a member that has a node, and is expected back, to pull its image and start. */
+    startSeconds: 120,
     /** For kube-proxy to stop sending clients to a member that is leaving. */
     drainSeconds: 1.5,
 } as const;
@@ -77,12 +79,13 @@ export function decideRollout(seen: RolloutObservation, recovery: Recovery): Rol
     if (!record) return decideBeforeFounding(seen);
     const founded = { ...seen, record };
     const seated = seen.members.filter(({ name }) => name in record.seats);
-    if (seen.scale < seated.length) return { do: "scale", to: seated.length };
+    const needed = seated.length + (record.leaving ? 1 : 0);
+    if (seen.scale < needed) return { do: "scale", to: needed };
     return (
         refuseImpossible(founded, seated) ??
         replaceStuck(seen, seated) ??
         recoverOnRequest(founded, seated, recovery) ??
-        dismissUnseated(seen, seated) ??
+        dismissUnseated(founded, seated) ??
         abandonBrokenMember(founded, seated) ??
         awaitServing(founded, seated) ??
         changeServing(founded, seated)
@@ -113,6 +116,12 @@ function decideBeforeFounding(seen: RolloutObservation): RolloutStep {
 function refuseImpossible({ description, record }: Founded, seated: MemberObservation[]): RolloutStep | undefined {
     if (record.version && isOlder(description.version, record.version)) {
         const why = `version is ${description.version}, but the cluster runs ${record.version} and cannot be downgraded. Set version back.`;
+        return { do: "fail", why };
+    }
+    // etcd can go back while its members are mixed. MySQL upgrades a member's data the moment it starts.
+    const ahead = seated.find(({ report }) => report?.version && isOlder(description.version, minorOf(report.version)));
+    if (ahead && description.engine === "mysql") {
+        const why = `version is ${description.version}, but ${ahead.name} has upgraded its data to ${ahead.report?.version}. Finish that upgrade, or delete the member's claim and pod so that it is cloned.`;
         return { do: "fail", why };
     }
     const { size, bytes, className } = description.storage;
@@ -157,23 +166,35 @@ function recoverOnRequest(seen: Founded, seated: MemberObservation[], recovery: 
     const isIntact = ({ name, note }: MemberObservation): boolean =>
         record.seats[name]?.standing === "established" && (!note || note.volume === record.seats[name].volume);
     const intact = voters.filter(isIntact);
-    const survivors = intact.flatMap(({ name, report }) =>
-        report?.position !== undefined && report.volume === record.seats[name]?.volume ? [report] : [],
-    );
-    if (recovery.comesBackAlone(survivors, voters.length, voters.length - intact.length)) return undefined;
+    const answering = (members: MemberObservation[]): Report[] =>
+        members.flatMap(({ name, report }) =>
+            report?.position !== undefined && report.volume === record.seats[name]?.volume ? [report] : [],
+        );
+    const survivors = answering(intact);
+    const patient = seen.outageSeconds < patience.startSeconds;
+    if (patient && recovery.comesBackAlone(survivors, voters.length, voters.length - intact.length)) return undefined;
     if (seen.outageSeconds < patience.outageSeconds)
         return { do: "wait", why: "making sure that the majority is lost" };
-    const starting = intact.find(
-        ({ pod, report }) => pod?.serverRunning && !pod.terminating && report && report.position === undefined,
-    );
+
+    // One that is only slow to start may be the most advanced of all.
+    const starting = intact.find(({ pod, report }) => {
+        if (!pod || pod.fault || report?.position !== undefined) return false;
+        return (patient && pod.scheduled) || (pod.serverRunning && !pod.terminating && report !== undefined);
+    });
     if (starting) return waitFor(starting);
-    if (survivors.length > 0) return { do: "recover", keep: recovery.keep(survivors) };
+    const candidates = intact.length > 0 ? survivors : answering(seated);
+    if (candidates.length > 0) return { do: "recover", keep: recovery.keep(candidates) };
     if (intact.length === 0 && seated.every(({ note }) => note && !note.holdsData)) return { do: "found-again" };
-    return { do: "wait", why: "waiting for a member that holds data to answer" };
+    return {
+        do: "wait",
+        why: "waiting for a member that holds data to answer. To start empty, delete every member's claim and pod",
+    };
 }
 
 /** Finishes the removal of pods that have no seat. */
-function dismissUnseated(seen: RolloutObservation, seated: MemberObservation[]): RolloutStep | undefined {
+function dismissUnseated(seen: Founded, seated: MemberObservation[]): RolloutStep | undefined {
+    // The other members of a spread cluster have their seats in other stacks' records.
+    if (seen.description.spread) return undefined;
     const leader = leaderOf(seated);
     const unseated = seen.members.slice(seated.length);
     const listed = unseated.find(({ name }) => leader?.report?.roster?.includes(name));
@@ -185,13 +206,14 @@ function dismissUnseated(seen: RolloutObservation, seated: MemberObservation[]):
     }
     const leading = unseated.find(({ report }) => report?.leader);
     if (leading) return { do: "hand-over", from: leading.name };
+    if (leader && seen.record.leaving) return { do: "record", change: { leaving: undefined } };
     return leader && seen.scale > seated.length ? { do: "scale", to: seated.length } : undefined;
 }
 
 /** Lets a growth that failed be reverted, although its last member never served. */
 function abandonBrokenMember(seen: Founded, seated: MemberObservation[]): RolloutStep | undefined {
     const last = seated.at(-1);
-    const rest = seated.slice(0, -1);
+    const rest = seated.slice(0, seen.description.replicas);
     if (!last || seated.length <= seen.description.replicas || isServing(seen, last)) return undefined;
     return leaderOf(rest) && rest.every((member) => isServing(seen, member))
         ? { do: "remove-seat", member: last.name }
@@ -221,7 +243,21 @@ function changeServing(seen: Founded, seated: MemberObservation[]): RolloutStep 
     const { description, record } = seen;
     const followersFirst = seated.toReversed().toSorted((a, b) => Number(a.report?.leader) - Number(b.report?.leader));
     const leader = followersFirst.at(-1)?.name ?? "";
-    const running = seated.map(({ report }) => minorOf(report?.version ?? ""));
+
+    // Caught at the first member that has the image, while the others can still go back.
+    const other = seated.find(
+        (member) => !reasonToRestart(seen, member) && minorOf(member.report?.version ?? "") !== description.version,
+    );
+    if (other) {
+        const runs = minorOf(other.report?.version ?? "");
+        return {
+            do: "fail",
+            why: `version is ${description.version}, but the image runs ${runs}. Make version and image agree.`,
+        };
+    }
+    // Fewer than three cannot spare a member for a restart, so they reach their size first.
+    const early = seated.length < 3 && record.version === description.version ? resize(seen, seated) : undefined;
+    if (early) return early;
 
     if (record.version && record.version !== description.version && record.upgradingTo !== description.version) {
         return { do: "prepare-upgrade", through: leader };
@@ -238,13 +274,6 @@ function changeServing(seen: Founded, seated: MemberObservation[]): RolloutStep 
             return { do: "wait", why: "waiting for the members in the other Kubernetes clusters, before a restart" };
         }
         return { do: "restart", member: outdated.name, why, alone: seated.length < 3 };
-    }
-    const other = running.find((minor) => minor !== description.version);
-    if (other) {
-        return {
-            do: "fail",
-            why: `version is ${description.version}, but the image runs ${other}. Make version and image agree.`,
-        };
     }
     if (record.version !== description.version || record.upgradingTo) {
         return { do: "record", change: { version: description.version, upgradingTo: undefined } };

@@ -29,6 +29,11 @@ export class RolloutObserver {
         this.certificates = undefined;
     }
 
+    /** A member that the Job itself has restarted gets the whole time to answer again. */
+    restartOutage(): void {
+        this.stopwatch.seconds("outage", false);
+    }
+
     async observe(
         statefulSet: StatefulSet,
         description: Description,

@@ -8,6 +8,7 @@ function show(value: unknown): string {
     if (typeof value === "number" || typeof value === "bigint") return String(value);
     // An Output nested in the value would print a page of advice in place of itself.
     const text = JSON.stringify(value, function (this: Record<string, unknown>, key, nested: unknown) {
+        if (/password$/i.test(key)) return "(hidden)";
         return pulumi.Output.isInstance(this[key]) ? "(an Output)" : nested;
     }) as string | undefined;
     if (text === undefined) return `a ${typeof value}`;
