@@ -1,0 +1,109 @@
+import assert from "node:assert/strict";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { goProgram, inNodeNetwork } from "../../../sandbox";
+import type { Kubectl } from "../../../sandbox/clients/kubectl";
+import { Members } from "../../../sandbox/clients/members";
+import { Writer } from "../../../sandbox/load/writer";
+import { run } from "../../../sandbox/support/run";
+import { assertHolds } from "./load";
+
+export interface ClientTls {
+    ca: string;
+    cert?: string;
+    key?: string;
+}
+
+export const tlsIn = (secret: Record<string, string>) => ({
+    ca: secret["ca.crt"],
+    cert: secret["tls.crt"],
+    key: secret["tls.key"],
+});
+
+/** The real etcdctl, from the node's network. */
+export async function etcdctl(endpoint: string, tls: ClientTls | undefined, args: string[], input?: string) {
+    const directory = mkdtempSync(join(tmpdir(), "quorate-tls-"));
+    const flags = Object.entries(tls ?? {}).map(([name, pem]) => {
+        writeFileSync(join(directory, name), pem);
+        return `--${name === "ca" ? "cacert" : name}=${join(directory, name)}`;
+    });
+    try {
+        return await run(
+            inNodeNetwork([goProgram("etcd-3.7", "etcdctl"), `--endpoints=${endpoint}`, ...flags, ...args]),
+            { input },
+        );
+    } finally {
+        rmSync(directory, { recursive: true });
+    }
+}
+
+/** An EtcdCluster with client TLS, or a lockserver without. */
+export class Etcd extends Members {
+    acknowledged: number[] = [];
+    readonly endpoint: string;
+
+    constructor(
+        kubectl: Kubectl,
+        cluster: string,
+        private readonly scheme = "https",
+    ) {
+        super(kubectl, cluster);
+        this.endpoint = `${scheme}://${cluster}-client.${kubectl.namespace}.svc:2379`;
+    }
+
+    async clientTls() {
+        return this.scheme === "https" ? tlsIn(await this.kubectl.secret(`${this.cluster}-client-tls`)) : undefined;
+    }
+
+    /** Through the client Service, with the client Secret. */
+    async client(args: string[], input?: string) {
+        return (await etcdctl(this.endpoint, await this.clientTls(), args, input)).trim();
+    }
+
+    /** On one member, as the manual tells an operator to. */
+    on(member: string, ...args: string[]) {
+        const tls = [
+            "--cacert=/run/quorate/authorities.pem",
+            "--cert=/run/quorate/agent.pem",
+            "--key=/run/quorate/agent.pem",
+        ];
+        return this.kubectl.exec(member, ["etcdctl", `--endpoints=${this.scheme}://localhost:2379`, ...tls, ...args]);
+    }
+
+    async status(member: string) {
+        return JSON.parse(await this.on(member, "endpoint", "status", "-w", "json"))[0].Status;
+    }
+
+    /** Ids as etcd prints them, since they do not fit a JavaScript number. */
+    async roster() {
+        const lines = (await this.on(await this.leader(), "member", "list")).trim().split("\n");
+        const rows = lines.map((line) => line.split(", "));
+        return Object.fromEntries(rows.map(([id, , name, , , learner]) => [name, { id, learner: learner === "true" }]));
+    }
+
+    async clusterId() {
+        return /"cluster_id":(\d+)/.exec(await this.on(await this.leader(), "endpoint", "status", "-w", "json"))[1];
+    }
+
+    async startWriter() {
+        return Writer.etcd({ endpoint: this.endpoint, tls: await this.clientTls() });
+    }
+
+    async verify(acknowledged: number[]) {
+        const names = await this.names();
+        const { header } = await this.status(await this.leader());
+        const hashes = [];
+        for (const member of names) {
+            const keys = await this.on(member, "get", "/load/", "--prefix", "--keys-only");
+            assertHolds(member, keys.match(/\d+/g) ?? [], acknowledged);
+            const [{ HashKV }] = JSON.parse(
+                await this.on(member, "endpoint", "hashkv", `--rev=${header.revision}`, "-w", "json"),
+            );
+            hashes.push(HashKV.hash);
+        }
+        assert.equal(new Set(hashes).size, 1, `the members' hashes differ: ${hashes}`);
+        const voters = Object.entries(await this.roster()).filter(([, { learner }]) => !learner);
+        assert.deepEqual(voters.map(([name]) => name).sort(), names);
+    }
+}
