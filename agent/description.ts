@@ -49,7 +49,7 @@ export const passwordsKey = "passwords.json";
 
 export type EngineName = "etcd" | "mysql";
 
-export type Command = "prepare" | "sidecar" | "apply";
+export type Command = "prepare" | "sidecar" | "apply" | "certify" | "await-operator";
 
 export const stateName = (cluster: string): string => `${cluster}-state`;
 export const leaseName = (cluster: string): string => `${cluster}-disruption`;
@@ -116,6 +116,12 @@ export interface Description {
     /** Every member's peer URL, by name, when the other members run in other Kubernetes clusters. */
     spread?: Record<string, string>;
 }
+
+/** All that issuing certificates needs of a description. */
+export type CertificateOrder = Pick<Description, "certificates" | "triggers">;
+
+/** Holds a `CertificateOrder`, where there is no StatefulSet to carry a description. */
+export const orderVariable = "QUORATE_CERTIFICATES";
 
 export interface EtcdPermission {
     prefix: string;

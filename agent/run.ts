@@ -17,16 +17,15 @@ function stop(error: unknown): never {
     process.exit(refused ? exitCodes.refused : exitCodes.crashed);
 }
 
+type Commands<D extends Description> = Partial<Record<Command, (site: Site, engine: Engine<D>) => Promise<void>>>;
+
 /** Runs the command that the container was started with. */
-export function run<D extends Description>(engine: Engine<D>): void {
-    const commands: Record<Command, (site: Site, engine: Engine<D>) => Promise<void>> = {
-        prepare,
-        sidecar: runSidecar,
-        apply,
-    };
-    const command = process.argv[2] as Command;
+export function run<D extends Description>(engine: Engine<D>, own: Commands<D> = {}): void {
+    const commands: Commands<D> = { prepare, sidecar: runSidecar, apply, ...own };
+    const name = process.argv[2] as Command;
+    const command = commands[name] ?? stop(new Refusal(`The agent has no command ${name}.`));
     // As process 1, Node would otherwise ignore the signal.
-    process.on("SIGTERM", () => process.exit(command === "sidecar" ? 0 : exitCodes.terminated));
+    process.on("SIGTERM", () => process.exit(name === "sidecar" ? 0 : exitCodes.terminated));
     process.on("uncaughtException", stop);
-    commands[command](new Site(), engine).then(() => process.exit(0), stop);
+    command(new Site(), engine).then(() => process.exit(0), stop);
 }

@@ -1,6 +1,6 @@
 export type { ClusterArgs, ResourcesArgs, SchedulingArgs, StorageArgs, TlsArgs, TriggersArgs } from "./cluster/args";
 export { EtcdCluster } from "./etcd-cluster";
-export type * from "./etcd-cluster/args";
+export * from "./etcd-cluster/args";
 export { EtcdLockserver } from "./etcd-lockserver";
 export type * from "./etcd-lockserver/args";
 export { MysqlCluster } from "./mysql-cluster";

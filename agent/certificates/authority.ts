@@ -1,6 +1,6 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import type { Site } from "../cluster/site";
-import type { Description } from "../description";
+import type { CertificateOrder } from "../description";
 import { contentOf, type SecretContent, writeSecret } from "../kubernetes/secrets";
 import { Refusal } from "../log";
 import { splitPem } from "./credentials";
@@ -15,6 +15,8 @@ export interface Authority extends KeyPair {
     rotated: string;
     retired: string;
 }
+
+export type Issuer = Pick<Site, "api" | "namespace" | "announce">;
 
 export type AuthorityChange = "rotate" | "retire";
 
@@ -43,7 +45,7 @@ function flawOf(certificate: string, key: string): string | undefined {
     }
 }
 
-async function suppliedAuthority(site: Site, description: Description): Promise<KeyPair | undefined> {
+async function suppliedAuthority(site: Issuer, description: CertificateOrder): Promise<KeyPair | undefined> {
     const name = description.certificates.suppliedAuthoritySecretName;
     if (name === undefined) return undefined;
     const secret = await site.api.find("secrets", name);
@@ -59,7 +61,7 @@ async function suppliedAuthority(site: Site, description: Description): Promise<
 }
 
 /** The cluster's authority. Whichever agent first finds none creates it. */
-export async function ensureAuthority(site: Site, description: Description): Promise<Authority> {
+export async function ensureAuthority(site: Issuer, description: CertificateOrder): Promise<Authority> {
     const secret = await site.api.get("secrets", description.certificates.authoritySecretName);
     const stored = decode(contentOf(secret));
     if (stored) return stored;
@@ -72,8 +74,8 @@ export async function ensureAuthority(site: Site, description: Description): Pro
 }
 
 export async function dueChange(
-    site: Site,
-    description: Description,
+    site: Issuer,
+    description: CertificateOrder,
     authority: Authority,
 ): Promise<AuthorityChange | undefined> {
     const { rotateCa, retireCa } = description.triggers;
@@ -89,7 +91,11 @@ export async function rotated(old: Authority, next: KeyPair): Promise<Authority>
     return { ...old, ...next, trusted: next.certificate + old.trusted, chain: vouched + old.chain };
 }
 
-export async function changeAuthority(site: Site, description: Description, change: AuthorityChange): Promise<void> {
+export async function changeAuthority(
+    site: Issuer,
+    description: CertificateOrder,
+    change: AuthorityChange,
+): Promise<void> {
     const secret = await site.api.get("secrets", description.certificates.authoritySecretName);
     const old = decode(contentOf(secret));
     if (!old || (await dueChange(site, description, old)) !== change) return;

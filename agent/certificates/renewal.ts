@@ -1,8 +1,7 @@
-import type { Site } from "../cluster/site";
-import { annotations, type CertificatePlan, type Description } from "../description";
+import { annotations, type CertificatePlan, type CertificateOrder } from "../description";
 import { ApiError } from "../kubernetes/api";
 import { contentOf, publishSecret, writeSecret } from "../kubernetes/secrets";
-import { type Authority, ensureAuthority, loadSigning } from "./authority";
+import { type Authority, ensureAuthority, type Issuer, loadSigning } from "./authority";
 import { type Credentials, memberPlans, splitPem, type Use } from "./credentials";
 import { expiryOf, reasonToIssue } from "./policy";
 
@@ -11,7 +10,7 @@ export interface Issued {
     credentials: Map<Use, Credentials>;
 }
 
-async function ensureLeaf(site: Site, plan: CertificatePlan, authority: Authority): Promise<Credentials> {
+async function ensureLeaf(site: Issuer, plan: CertificatePlan, authority: Authority): Promise<Credentials> {
     const { secretName, keys } = plan;
     const secret = await site.api.get("secrets", secretName);
     const stored = contentOf(secret);
@@ -42,7 +41,7 @@ async function untilUncontested<T>(work: () => Promise<T>): Promise<T> {
 }
 
 /** Issues or renews what the members themselves need. */
-export async function ensureMemberCertificates(site: Site, description: Description): Promise<Issued> {
+export async function ensureMemberCertificates(site: Issuer, description: CertificateOrder): Promise<Issued> {
     const authority = await untilUncontested(() => ensureAuthority(site, description));
     const credentials = new Map<Use, Credentials>();
     for (const [use, plan] of memberPlans(description.certificates)) {
@@ -53,8 +52,8 @@ export async function ensureMemberCertificates(site: Site, description: Descript
 
 /** Apart from the members' own, so that a client's missing namespace never keeps a member from starting. */
 export async function ensureClientCertificates(
-    site: Site,
-    description: Description,
+    site: Issuer,
+    description: CertificateOrder,
     authority: Authority,
 ): Promise<void> {
     const results = await Promise.allSettled(
@@ -64,7 +63,7 @@ export async function ensureClientCertificates(
 }
 
 /** Often enough to try many times within the last third of the shortest life. */
-export function renewalIntervalMs({ certificates }: Description): number {
+export function renewalIntervalMs({ certificates }: CertificateOrder): number {
     const plans = [certificates.server, ...certificates.clients];
     return Math.min(60, ...plans.map(({ lifetimeSeconds }) => lifetimeSeconds / 20)) * 1000;
 }

@@ -1,6 +1,7 @@
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { Lease } from "kubernetes-types/coordination/v1";
 import type { ConfigMap, Event, PersistentVolumeClaim, Pod, Secret } from "kubernetes-types/core/v1";
+import type { ObjectMeta } from "kubernetes-types/meta/v1";
 import { readFileSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import { Agent } from "node:https";
@@ -8,6 +9,18 @@ import { text } from "node:stream/consumers";
 import { createSecureContext } from "node:tls";
 import { open } from "../http";
 import { messageOf } from "../log";
+
+/** An etcd operator's resource. */
+export interface OperatedEtcd {
+    metadata?: ObjectMeta;
+    spec: { size: number; version?: string };
+    status?: {
+        phase?: string;
+        reason?: string;
+        currentVersion?: string;
+        members?: { ready?: string[]; unready?: string[] };
+    };
+}
 
 export interface Kinds {
     pods: Pod;
@@ -17,11 +30,16 @@ export interface Kinds {
     events: Event;
     statefulsets: StatefulSet;
     leases: Lease;
+    etcdclusters: OperatedEtcd;
 }
 
 export type Kind = keyof Kinds;
 
-const groups: Partial<Record<Kind, string>> = { statefulsets: "apis/apps/v1", leases: "apis/coordination.k8s.io/v1" };
+const groups: Partial<Record<Kind, string>> = {
+    statefulsets: "apis/apps/v1",
+    leases: "apis/coordination.k8s.io/v1",
+    etcdclusters: "apis/etcd.database.coreos.com/v1beta2",
+};
 const accountDirectory = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 export class ApiError extends Error {

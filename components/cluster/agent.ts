@@ -81,6 +81,7 @@ export function agentContainer(
     cluster: string,
     command: [Command, ...string[]],
     mounts: k8s.types.input.core.v1.VolumeMount[] = [],
+    env: k8s.types.input.core.v1.EnvVar[] = [],
 ): Container {
     const fromPod = (variable: string, fieldPath: string): k8s.types.input.core.v1.EnvVar => ({
         name: variable,
@@ -96,6 +97,7 @@ export function agentContainer(
             fromPod("QUORATE_POD", "metadata.name"),
             fromPod("QUORATE_POD_UID", "metadata.uid"),
             fromPod("QUORATE_POD_IP", "status.podIP"),
+            ...env,
         ],
         resources: { requests: { cpu: "10m", memory: "64Mi" }, limits: { memory: "256Mi" } },
         securityContext: restrictedContainer,

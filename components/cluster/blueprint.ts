@@ -35,6 +35,7 @@ export interface Settings extends ClusterValues {
 
 export const defaultNamespace = "default";
 export const defaultReplicas = 3;
+export const defaultTimeoutSeconds = (replicas = defaultReplicas): number => 300 + 100 * replicas;
 
 export function namespaceOf({ namespace }: Pick<ClusterArgs, "namespace">): pulumi.Output<string> {
     return pulumi.output(namespace).apply((given) => given || defaultNamespace);
@@ -58,7 +59,7 @@ export function withDefaults(values: ClusterValues, defaults: Defaults): Setting
             retain: values.storage?.retain ?? true,
         },
         resources: values.resources ?? defaults.resources,
-        timeoutSeconds: values.timeoutSeconds ?? 300 + 100 * replicas,
+        timeoutSeconds: values.timeoutSeconds ?? defaultTimeoutSeconds(replicas),
     };
 }
 

@@ -4,7 +4,7 @@ import { finishedProgress, leaseName, stateName } from "../../agent/description"
 import { agentConfigMapName, agentContainer, createAgentConfigMap } from "./agent";
 import type { Blueprint, Outline } from "./blueprint";
 import { checksum } from "./checksum";
-import { createUpdateJob, type Gate, gateOn, jobPod, pulumiTimeout } from "./job";
+import { createJob, type Gate, gateOn, jobPod, pulumiTimeout } from "./job";
 import { createAccount, memberAccountName, memberRules, updateAccountName, updateRules } from "./rights";
 import { createFilledSecrets, type Home } from "./secrets";
 import { createStatefulSet, revisionOf } from "./statefulset";
@@ -86,7 +86,7 @@ export function deployCluster(
             return jobPod(cluster, engine, plan.settings, container);
         }),
     );
-    const job = createUpdateJob(home, pod, timeoutSeconds, [
+    const job = createJob(home, "update", pod, timeoutSeconds, [
         statefulSet,
         ...updateRights,
         ...surroundings.beforeUpdate,

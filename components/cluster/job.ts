@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { EngineName } from "../../agent/description";
 import { agentCode, agentVolumes, restrictedPod } from "./agent";
 import type { ClusterValues, Container } from "./blueprint";
+import { checksum } from "./checksum";
 import { placement } from "./member-pod";
 import { updateAccountName } from "./rights";
 import type { Home } from "./secrets";
@@ -47,8 +48,9 @@ export const failurePolicy: Pick<k8s.types.input.batch.v1.JobSpec, "backoffLimit
 };
 
 /** One Job of a fixed name, replaced for each change. Jobs named by content would overlap, and a revert would meet an old success. */
-export function createUpdateJob(
+export function createJob(
     { prefix, cluster, namespace, labels, parent }: Home,
+    purpose: string,
     template: pulumi.Input<k8s.types.input.core.v1.PodTemplateSpec>,
     timeoutSeconds: pulumi.Output<number>,
     dependsOn: pulumi.Resource[],
@@ -58,13 +60,20 @@ export function createUpdateJob(
         "pulumi.com/timeoutSeconds": timeoutSeconds.apply(pulumiTimeout),
     };
     return new k8s.batch.v1.Job(
-        `${prefix}-update`,
+        `${prefix}-${purpose}`,
         {
-            metadata: { name: `${cluster}-update`, namespace, labels, annotations },
+            metadata: { name: `${cluster}-${purpose}`, namespace, labels, annotations },
             spec: { ...failurePolicy, template },
         },
         { parent, dependsOn, protect: false, retainOnDelete: false },
     );
+}
+
+/** Kubernetes allows a CronJob 52 characters, so a long cluster name is cut, and kept apart by a checksum. */
+export function cronJobName(cluster: string, purpose: string): string {
+    const room = 52 - purpose.length - 1;
+    const stem = cluster.length <= room ? cluster : cluster.slice(0, room - 6) + checksum(cluster).slice(0, 6);
+    return `${stem}-${purpose}`;
 }
 
 /** Gives a value to its consumers once the cluster serves. */

@@ -56,6 +56,16 @@ export interface EtcdArgs extends ClusterArgs {
     triggers?: TriggersArgs;
 }
 
+/** What runs an etcd's members. */
+export const EtcdBackend = { Native: "native", Operator: "operator" } as const;
+export type EtcdBackend = (typeof EtcdBackend)[keyof typeof EtcdBackend];
+
 /** The arguments of an EtcdCluster. */
-// eslint-disable-next-line @typescript-eslint/no-empty-object-type
-export interface EtcdClusterArgs extends EtcdArgs {}
+export interface EtcdClusterArgs extends EtcdArgs {
+    /**
+     * With "operator", an etcd operator of your own runs the members, from an `etcd.database.coreos.com/v1beta2`
+     * resource. They then have no volumes unless `storage` is given. It cannot be changed.
+     * @default "native"
+     */
+    backend?: EtcdBackend;
+}

@@ -5,18 +5,19 @@ import { tlsSecretName, userSecretName } from "../cluster/certificates";
 import { withName } from "../cluster/rules";
 import { createService, headless, tcpPort } from "../cluster/services";
 import { parse, type Parser, resolve } from "../validation/parse";
-import { object } from "../validation/rules";
 import type { EtcdClusterArgs } from "./args";
+import { coreosKeys } from "./coreos";
 import { deployNative } from "./native";
+import { deployOperated } from "./operator";
 import { type EtcdParent, type EtcdProfile, standardCertificateKeys } from "./profile";
-import { checkEtcd, etcdFields } from "./rules";
+import { checkEtcd, withBackend } from "./rules";
 
 /** A pod's revision label adds 11 characters to the StatefulSet's name, and a label holds 63. */
 export const maxClusterNameLength = 52;
 
 const parser: Parser<EtcdClusterArgs> = {
     kind: "EtcdCluster",
-    rule: object<EtcdClusterArgs>(etcdFields(maxClusterNameLength)),
+    rule: withBackend(maxClusterNameLength),
     across: (args, problems) => checkEtcd(args, true, [], problems),
 };
 
@@ -46,6 +47,9 @@ function standAlone(
     const profile = profileOf(args.name ?? name);
     const { selector } = profile;
     const values = resolve(parser, name, args);
+    // The operator makes the Services, and reads the Secrets by its own keys.
+    if (args.backend === "operator")
+        return { profile: { ...profile, headlessService: profile.cluster, keys: coreosKeys }, values };
     const labels = values.apply((given) => ({ ...given.labels, ...selector }));
     const [client, peer] = [tcpPort("client", ports.etcdClient), tcpPort("peer", ports.etcdPeer)];
     return {
@@ -73,9 +77,9 @@ function standAlone(
 export class EtcdCluster extends pulumi.ComponentResource {
     /** The URL of the client Service. */
     readonly endpoint: pulumi.Output<string>;
-    /** The URL of each member, for clients that balance by themselves. */
+    /** The URL of each member, for clients that balance by themselves. With an operator, that of its headless Service. */
     readonly memberEndpoints: pulumi.Output<string[]>;
-    /** The Secret with a client's `tls.crt`, `tls.key` and `ca.crt`. */
+    /** The Secret with a client's `tls.crt`, `tls.key` and `ca.crt`. With an operator, it has that operator's keys. */
     readonly clientSecretName: pulumi.Output<string>;
     /** The Secret of each user in `auth`, with the same keys. */
     readonly userSecretNames: pulumi.Output<Record<string, string>>;
@@ -87,7 +91,8 @@ export class EtcdCluster extends pulumi.ComponentResource {
         const namespace = namespaceOf(clean);
         const setting = parent ?? standAlone(this, name, clean, namespace);
         const { cluster, clientService, tlsByDefault } = setting.profile;
-        const { whenServing, memberAddresses } = deployNative(this, name, clean, namespace, setting);
+        const deploy = clean.backend === "operator" ? deployOperated : deployNative;
+        const { whenServing, memberAddresses } = deploy(this, name, clean, namespace, setting);
 
         const scheme = (clean.tls?.enabled ?? tlsByDefault) ? "https" : "http";
         const users = Object.keys(clean.auth?.users ?? {});

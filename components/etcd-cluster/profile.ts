@@ -40,6 +40,8 @@ export interface EtcdProfile {
     flags: Flags;
     keys: Record<CertificateUse, CertificateKeys>;
     organization?: string;
+    /** The labels of an operator's resource. */
+    ownerLabels?: Labels;
     /** Absent where there is to be no PodDisruptionBudget. */
     budget?: { name: string; labels: Labels; majorityOfThree?: boolean };
 }

@@ -23,12 +23,23 @@ import {
     map,
     matching,
     object,
+    oneOf,
     orEmpty,
+    type Rule,
     set,
     text,
 } from "../validation/rules";
-import type { EtcdArgs, EtcdAuthArgs, EtcdRoleArgs, EtcdTlsArgs, EtcdUserArgs } from "./args";
+import {
+    type EtcdArgs,
+    type EtcdAuthArgs,
+    EtcdBackend,
+    type EtcdClusterArgs,
+    type EtcdRoleArgs,
+    type EtcdTlsArgs,
+    type EtcdUserArgs,
+} from "./args";
 import { flagsRule } from "./flags";
+import { checkOperated } from "./operator-rules";
 
 export const maxMembers = 7;
 
@@ -47,9 +58,9 @@ const principal = matching(
 );
 const prefixes = input(list(input(text)));
 
-export function etcdFields(maxNameLength: number): Fields<EtcdArgs> {
+export function etcdFields(maxNameLength: number, version = versionRule(etcdDefaults.releases)): Fields<EtcdArgs> {
     return {
-        ...clusterFields({ maxNameLength, maxReplicas: maxMembers, version: versionRule(etcdDefaults.releases) }),
+        ...clusterFields({ maxNameLength, maxReplicas: maxMembers, version }),
         tls: object<EtcdTlsArgs>({ ...tlsFields, clientLifetimeSeconds: lifetimeRule }),
         secretNamespaces: secretNamespacesRule,
         extraFlags: flagsRule,
@@ -66,12 +77,31 @@ export function etcdFields(maxNameLength: number): Fields<EtcdArgs> {
     };
 }
 
+/** An operator's users may run any etcd 3, so which versions are valid depends on the backend. */
+export function withBackend(maxNameLength: number, more: Record<string, Rule> = {}): Rule {
+    const backend = oneOf(Object.values(EtcdBackend));
+    const ruleFor = (version?: Rule): Rule =>
+        object<EtcdClusterArgs>({ ...etcdFields(maxNameLength, version), backend, ...more });
+    const [native, operated] = [
+        ruleFor(),
+        ruleFor(versionRule(etcdDefaults.releases, (minor) => minor.startsWith("3."))),
+    ];
+    return (value, path, problems) =>
+        ((value as EtcdClusterArgs).backend === EtcdBackend.Operator ? operated : native)(value, path, problems);
+}
+
 export function isAuthOn(auth: Pick<EtcdAuthArgs, "enabled"> & { roles?: object; users?: object } = {}): boolean {
     return auth.enabled ?? Object.keys({ ...auth.roles, ...auth.users }).length > 0;
 }
 
-export function checkEtcd(args: EtcdArgs, tlsByDefault: boolean, reservedLabels: string[], problems: Problems): void {
+export function checkEtcd(
+    args: EtcdClusterArgs,
+    tlsByDefault: boolean,
+    reservedLabels: string[],
+    problems: Problems,
+): void {
     checkCluster(args, reservedLabels, problems);
+    if (args.backend === EtcdBackend.Operator) checkOperated(args, problems);
     checkCopies("secretNamespaces", args.secretNamespaces, args.namespace, problems);
 
     const size = known(args.storage?.size ?? etcdDefaults.size);

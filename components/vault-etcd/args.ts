@@ -1,8 +1,8 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { EtcdArgs } from "../etcd-cluster/args";
+import type { EtcdClusterArgs } from "../etcd-cluster/args";
 
 /** The arguments of a VaultEtcd. */
-export interface VaultEtcdArgs extends EtcdArgs {
+export interface VaultEtcdArgs extends EtcdClusterArgs {
     /**
      * Where Vault's pods mount the client Secret. It shapes the `storageConfig` output and nothing else.
      * @default "/run/vault/tls"

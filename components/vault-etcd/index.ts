@@ -8,23 +8,20 @@ import { createService, headless, tcpPort } from "../cluster/services";
 import { EtcdCluster, maxClusterNameLength } from "../etcd-cluster";
 import { coreosKeys, coreosLabels } from "../etcd-cluster/coreos";
 import type { EtcdParent, EtcdProfile } from "../etcd-cluster/profile";
-import { checkEtcd, etcdFields } from "../etcd-cluster/rules";
+import { checkEtcd, withBackend } from "../etcd-cluster/rules";
 import { mountPath } from "../validation/kubernetes";
 import { parse, type Parser, resolve } from "../validation/parse";
-import { input, object } from "../validation/rules";
+import { input } from "../validation/rules";
 import type { VaultEtcdArgs } from "./args";
 import { renderStorageConfig } from "./storage-config";
 
 const suffix = "-etcd";
-/** etcd's own 1.5 MiB is less than Vault writes once it holds many tokens or mounts. */
-const defaultRequestBytes = 8 * 2 ** 20;
+/** etcd's own 1.5 MiB, which an operator keeps, is less than Vault writes once it holds many tokens or mounts. */
+const defaultRequestBytes = { native: 8 * 2 ** 20, operator: 1.5 * 2 ** 20 };
 
 const parser: Parser<VaultEtcdArgs> = {
     kind: "VaultEtcd",
-    rule: object<VaultEtcdArgs>({
-        ...etcdFields(maxClusterNameLength - suffix.length),
-        tlsMountPath: input(mountPath),
-    }),
+    rule: withBackend(maxClusterNameLength - suffix.length, { tlsMountPath: input(mountPath) }),
     across: (args, problems) => checkEtcd(args, true, ["app", "etcd_cluster", "etcd_node", "vault_cluster"], problems),
 };
 
@@ -40,9 +37,10 @@ function profileOf(vault: string): EtcdProfile {
         headlessService: cluster,
         awaitClientService: true,
         tlsByDefault: true,
-        flags: { "max-request-bytes": defaultRequestBytes },
+        flags: { "max-request-bytes": defaultRequestBytes.native },
         keys: coreosKeys,
         organization: "coreos.com",
+        ownerLabels: { app: "vault", vault_cluster: vault },
         budget: { name: cluster, labels: coreosLabels(cluster) },
     };
 }
@@ -104,11 +102,12 @@ export class VaultEtcd extends pulumi.ComponentResource {
         const namespace = namespaceOf(clean);
         const values = resolve(parser, name, clean);
 
-        const labels = values.apply((given) => ({ ...given.labels, app: "vault", vault_cluster: vault }));
+        const labels = values.apply((given) => ({ ...given.labels, ...profile.ownerLabels }));
         const home = { prefix: name, cluster: profile.cluster, namespace, labels, parent: this };
         const secretNames = Object.keys(coreosKeys).map((use) => tlsSecretName(profile.cluster, use));
         const secrets = new Map(secretNames.map((secret) => [secret, createEmptySecret(home, secret)]));
-        const services = createServices(this, name, namespace, { profile, values });
+        const operated = clean.backend === "operator";
+        const services = operated ? {} : createServices(this, name, namespace, { profile, values });
         const etcd = new EtcdCluster(
             `${name}-etcd`,
             clean,
@@ -121,7 +120,8 @@ export class VaultEtcd extends pulumi.ComponentResource {
         this.userSecretNames = etcd.userSecretNames;
         this.tlsMountPath = pulumi.output(clean.tlsMountPath ?? "/run/vault/tls");
         const requestBytes = resolve(parser, name, { extraFlags: clean.extraFlags, storage: clean.storage }).apply(
-            ({ extraFlags }) => Number(extraFlags?.["max-request-bytes"] ?? defaultRequestBytes),
+            ({ extraFlags }) =>
+                Number(extraFlags?.["max-request-bytes"] ?? defaultRequestBytes[clean.backend ?? "native"]),
         );
         this.storageConfig = pulumi
             .all([this.endpoint, this.tlsMountPath, requestBytes])

@@ -1,0 +1,58 @@
+// What an etcd operator can and cannot honour.
+import { minorOf } from "../cluster/rules";
+import type { Problems } from "../validation/problems";
+import { childPath, known } from "../validation/rules";
+import type { EtcdClusterArgs } from "./args";
+
+/** The operator makes the image's name from these two. */
+export function imageParts(image: string | undefined): { repository: string; version: string } | undefined {
+    const [, repository, version] = /^([^@]+):v(\d+\.\d+\.\d+)$/.exec(image ?? "") ?? [];
+    return repository && version ? { repository, version } : undefined;
+}
+
+export function checkOperated(args: EtcdClusterArgs, problems: Problems): void {
+    const triggers = { ...args.triggers, retry: undefined };
+    const beyond: [string, unknown][] = [
+        ["auth", args.auth],
+        ["scheduling.priorityClassName", args.scheduling?.priorityClassName],
+        ...Object.entries(triggers).map(([name, token]): [string, unknown] => [`triggers.${name}`, token]),
+    ];
+    for (const [path, value] of beyond) {
+        if (value !== undefined)
+            problems.add(path, value, 'An etcd operator cannot do that. Remove it, or use backend "native".');
+    }
+    if (known(args.storage?.retain) === true) {
+        problems.add(
+            "storage.retain",
+            true,
+            `An etcd operator deletes its members' claims. Remove it, or use backend "native".`,
+        );
+    }
+    if (known(args.scheduling?.requireSeparateNodes) && args.scheduling?.affinity) {
+        problems.add(
+            "scheduling.requireSeparateNodes",
+            true,
+            "An etcd operator ignores it beside scheduling.affinity. Keep one of the two.",
+        );
+    }
+    for (const [key, value] of Object.entries(known(args.labels) ?? {})) {
+        if (key === "app" || key.startsWith("etcd_"))
+            problems.add(
+                childPath("labels", key),
+                value,
+                "An etcd operator refuses app and every key that starts with etcd_. Use another.",
+            );
+    }
+
+    const [image, version] = [known(args.image), known(args.version)];
+    const parts = imageParts(image);
+    if (image !== undefined && !parts) {
+        problems.add(
+            "image",
+            image,
+            "An etcd operator needs a name that ends in its version, such as quay.io/coreos/etcd:v3.5.6.",
+        );
+    } else if (parts && version !== undefined && ![parts.version, minorOf(parts.version)].includes(version)) {
+        problems.add("version", version, `The image is of ${parts.version}. Make them agree, or remove version.`);
+    }
+}
