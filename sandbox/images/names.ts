@@ -6,6 +6,8 @@ export const IMAGES = {
     mysql96: "docker.io/library/mysql:9.6.0",
     node: "docker.io/library/node:24.16.0-slim",
     pause: "registry.k8s.io/pause:3.10.1",
+    prometheus: "quay.io/prometheus/prometheus:v2.34.0",
+    seaweedfs: "docker.io/chrislusf/seaweedfs:4.18",
     vault: "docker.io/hashicorp/vault:2.0.1",
     vitess: "docker.io/vitess/lite:v24.0.4",
 } as const;

@@ -38,6 +38,20 @@ async function buildPause(files: ImageFilesystem): Promise<ImageConfig> {
     return { Entrypoint: ["/pause", "-P"], User: "65535:65535" };
 }
 
+async function buildPrometheus(files: ImageFilesystem): Promise<ImageConfig> {
+    const conda = await files.fetchConda(["prometheus=2.34.0"], "/usr");
+    await addBusyboxBase(files);
+    await files.program(join(conda, "bin/prometheus"), "/bin/prometheus");
+    return { Entrypoint: ["/bin/prometheus"], User: "65534" };
+}
+
+async function buildSeaweedfs(files: ImageFilesystem): Promise<ImageConfig> {
+    const conda = await files.fetchConda(["seaweedfs=4.18"], "/usr");
+    await addBusyboxBase(files);
+    await files.program(join(conda, "bin/weed"), "/usr/bin/weed");
+    return { Entrypoint: ["/usr/bin/weed"] };
+}
+
 async function buildVault(files: ImageFilesystem): Promise<ImageConfig> {
     const vault: User = { name: "vault", uid: 100, gid: 1000, home: "/home/vault" };
     const conda = await files.fetchConda(["vault=2.0.1"], "/usr");
@@ -67,6 +81,8 @@ export const RECIPES: Readonly<Record<string, Recipe>> = {
     [IMAGES.mysql96]: (files) => buildMysql(files, "9.6.0"),
     [IMAGES.node]: buildNode,
     [IMAGES.pause]: buildPause,
+    [IMAGES.prometheus]: buildPrometheus,
+    [IMAGES.seaweedfs]: buildSeaweedfs,
     [IMAGES.vault]: buildVault,
     [IMAGES.vitess]: buildVitess,
 };

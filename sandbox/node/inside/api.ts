@@ -26,6 +26,10 @@ export class Api {
         await text(await this.send("POST", path, { body: object, tolerated: 409 }));
     }
 
+    async patch(path: string, change: object): Promise<void> {
+        await text(await this.send("PATCH", path, { body: change }));
+    }
+
     /** Succeeds too if the object is gone. */
     async delete(path: string): Promise<void> {
         await text(await this.send("DELETE", path, { tolerated: 404 }));
@@ -56,7 +60,7 @@ export class Api {
         path: string,
         { body, tolerated }: { body?: object; tolerated?: number } = {},
     ): Promise<IncomingMessage> {
-        const headers = { "content-type": "application/json" };
+        const headers = { "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json" };
         const response = await new Promise<IncomingMessage>((resolve, reject) => {
             request({ host: NODE_ADDRESS, port: API_PORT, agent: this.agent, method, path, headers }, resolve)
                 .on("error", reject)
