@@ -134,13 +134,24 @@ async function withRejectionsThrown<T>(work: () => Promise<T>): Promise<T> {
     }
 }
 
+/** Pulumi takes a stack trace for each promise, and mapping those to the sources would treble the time of a run. */
+async function withCheapStackTraces<T>(work: () => Promise<T>): Promise<T> {
+    const { prepareStackTrace, stackTraceLimit } = Error;
+    Object.assign(Error, { prepareStackTrace: undefined, stackTraceLimit: 3 });
+    try {
+        return await work();
+    } finally {
+        Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+    }
+}
+
 const publicFields = (result: object): object =>
     Object.fromEntries(Object.entries(result).filter(([key]) => !key.startsWith("__") && key !== "urn"));
 
 /** Rejects with the program's first error, whether a constructor threw it or an `apply` did. */
 export async function runProgram(program: () => object | void, options: RunOptions = {}): Promise<Run> {
     const monitor = new RecordingMonitor(options);
-    const serialized = await withRejectionsThrown(() =>
+    const register = () =>
         withLocalStorage(async () => {
             setMockOptions(monitor, "project", "test", options.preview);
             Object.assign(getStore(), { supportsSecrets: true, supportsAliasSpecs: true, supportsDeletedWith: true });
@@ -149,8 +160,8 @@ export async function runProgram(program: () => object | void, options: RunOptio
             } finally {
                 await waitForRPCs();
             }
-        }),
-    );
+        });
+    const serialized = await withCheapStackTraces(() => withRejectionsThrown(register));
     const resources = monitor.registered;
     const all = (kind: string): Registered[] => resources.filter((resource) => resource.kind === kind);
     const one: Run["one"] = (kind, name, namespace) => {
