@@ -1,0 +1,237 @@
+import assert from "node:assert/strict";
+import {
+    decideEtcd,
+    type EtcdCondition,
+    type EtcdObservation,
+    type EtcdStep,
+    isWorthDefragmenting,
+    needsPeers,
+    type Space,
+} from "../../agent/etcd/decide";
+import { alarmKinds, type Member } from "../../agent/etcd/protocol";
+import { aReport, assertSays, three } from "./support/cluster";
+
+type Server = NonNullable<EtcdObservation["server"]>;
+
+const space = (size: number, inUse: number, quota = 2000): Space => ({
+    size: size * 2 ** 20,
+    inUse: inUse * 2 ** 20,
+    quota: quota * 2 ** 20,
+});
+const [tidy, wasteful, full] = [space(100, 90), space(1000, 100), space(2000, 1990)];
+
+const listed = (name: string, isLearner = false): Member => ({
+    id: `id-of-${name}`,
+    name,
+    peerUrls: [],
+    clientUrls: [],
+    isLearner,
+});
+const peer = (member: string, change: Partial<EtcdCondition> = {}) =>
+    aReport<EtcdCondition>(member, { setup: "same", space: tidy, ...change });
+const server = (change: Partial<Server> = {}): Server => ({
+    id: "id-of-m-0",
+    hasLeader: true,
+    leader: false,
+    learner: false,
+    space: tidy,
+    alarms: [],
+    ...change,
+});
+const leading = (change: Partial<Server> = {}) => ({
+    server: server({ leader: true, ...change }),
+    members: three.map((name) => listed(name)),
+});
+
+function decide(change: Partial<EtcdObservation> = {}): EtcdStep {
+    return decideEtcd({
+        self: "m-0",
+        voters: three,
+        seated: true,
+        terminating: false,
+        setup: "same",
+        holdsData: true,
+        started: true,
+        recovery: { asked: false, forced: false },
+        server: server(),
+        members: [],
+        peers: [peer("m-1"), peer("m-2")],
+        ...change,
+    });
+}
+
+const onePeerDown = [peer("m-1"), peer("m-2", { serving: false })];
+
+describe("decideEtcd", () => {
+    it("leaves a healthy member alone", () => {
+        assert.deepEqual(
+            [decide(), decide(leading())],
+            ["following", "leading"].map((state) => ({ do: "nothing", state })),
+        );
+    });
+
+    it("changes nothing while its pod stops, so that a restart never changes membership", () => {
+        assert.deepEqual(decide({ ...leading({ space: wasteful }), terminating: true }), {
+            do: "nothing",
+            state: "stopping",
+        });
+    });
+
+    it("changes nothing once it has lost its seat", () => {
+        assertSays(decide({ ...leading({ space: wasteful }), seated: false }), "nothing", /leaving/);
+    });
+
+    it("marks its data as used only once it votes in a cluster that has a leader", () => {
+        assert.deepEqual(decide({ started: false }), { do: "mark-started" });
+        assertSays(decide({ started: false, server: server({ learner: true }) }), "nothing", /as a learner/);
+        assertSays(
+            decide({ started: false, server: server({ hasLeader: false }) }),
+            "nothing",
+            /waiting for a majority/,
+        );
+    });
+
+    it("promotes a learner only once it has started, so that a slow pod cannot cost the quorum", () => {
+        const withLearner = (name: string) => ({ ...leading(), members: [listed("m-0"), listed(name, true)] });
+        assertSays(decide(withLearner("")), "nothing", /leading/);
+        assert.deepEqual(decide(withLearner("m-1")), { do: "promote", learner: listed("m-1", true) });
+    });
+
+    describe("when asked to recover", () => {
+        it("restarts its pod, and ends the recovery once it leads", () => {
+            assertSays(
+                decide({ server: undefined, recovery: { asked: true, forced: false } }),
+                "restart-pod",
+                /recovered/,
+            );
+            assert.equal(decide({ server: undefined, recovery: { asked: true, forced: true } }).do, "nothing");
+            assert.deepEqual(decide({ ...leading(), recovery: { asked: true, forced: true } }), { do: "end-recovery" });
+        });
+
+        it("restarts even if the old members have come back, but not once it is alone", () => {
+            const recovery = { asked: true, forced: false };
+            assert.equal(decide({ ...leading(), recovery }).do, "restart-pod");
+            assert.equal(decide({ ...leading(), members: [listed("m-0")], recovery }).do, "end-recovery");
+        });
+    });
+
+    describe("when etcd keeps stopping", () => {
+        const crashing = (crash: object = {}) => ({
+            server: undefined,
+            crash: { count: 2, exitCode: 2, message: "panic: bad page", ...crash },
+        });
+
+        it("sets the data aside if the same setup serves on a majority", () => {
+            assertSays(decide(crashing()), "condemn-data", /cannot start on its data/);
+        });
+
+        it("keeps the data while the others lack a majority, and says so", () => {
+            assertSays(decide({ ...crashing(), peers: onePeerDown }), "nothing", /data is kept/);
+        });
+
+        it("does not count a member that is still joining towards that majority", () => {
+            assert.equal(decide({ ...crashing(), peers: [peer("m-1"), peer("m-3")] }).do, "nothing");
+        });
+
+        const excuses: Record<string, Partial<EtcdObservation>> = {
+            "a single crash": crashing({ count: 1 }),
+            "a kill, as for lack of memory": crashing({ exitCode: 137 }),
+            "a full disk": crashing({ message: "write: No space left on device" }),
+            "a volume that it may not write": crashing({ message: "open db: permission denied" }),
+            "a new flag or image": { ...crashing(), setup: "new" },
+            "a failure before it first served": { ...crashing(), started: false },
+        };
+        for (const [excuse, change] of Object.entries(excuses)) {
+            it(`does not blame the data for ${excuse}`, () => assert.equal(decide(change).do, "nothing"));
+        }
+
+        it("starts over as a joiner where etcd says that it was already bootstrapped, or removed", () => {
+            const bootstrapped = crashing({ exitCode: 1, message: "member has already been bootstrapped" });
+            assertSays(decide({ ...bootstrapped, started: false, holdsData: false }), "condemn-data", /could not join/);
+            const removed = crashing({ exitCode: 1, message: "the member has been permanently removed" });
+            assert.equal(decide({ ...removed, started: false }).do, "condemn-data");
+        });
+    });
+
+    describe("under a CORRUPT alarm", () => {
+        const alarms = (memberId: string) => [{ kind: alarmKinds.corrupt, memberId }];
+
+        it("sets aside the data of the member that is named, only while the others hold a quorum", () => {
+            const named = server({ alarms: alarms("id-of-m-0") });
+            assertSays(decide({ server: named }), "condemn-data", /differs/);
+            assert.equal(decide({ server: named, peers: onePeerDown }).do, "nothing");
+            assert.equal(decide({ server: server({ alarms: alarms("id-of-m-1") }) }).do, "nothing");
+        });
+
+        it("clears it once that member is gone, and never where etcd could not tell who is wrong", () => {
+            assert.deepEqual(decide(leading({ alarms: alarms("former") })), {
+                do: "clear-alarm",
+                alarm: alarms("former")[0],
+            });
+            assert.equal(decide(leading({ alarms: alarms("id-of-m-1") })).do, "nothing");
+            assert.equal(decide(leading({ alarms: alarms("0") })).do, "nothing");
+        });
+    });
+
+    describe("under a NOSPACE alarm", () => {
+        const alarms = [{ kind: alarmKinds.noSpace, memberId: "id-of-m-1" }];
+
+        it("defragments, then disarms, and never restarts or restores", () => {
+            assert.deepEqual(decide(leading({ alarms, space: space(2000, 500) })), { do: "defragment" });
+            assert.deepEqual(decide(leading({ alarms, space: space(500, 500) })), {
+                do: "clear-alarm",
+                alarm: alarms[0],
+            });
+        });
+
+        it("leaves it on while any member is full, and says what to do", () => {
+            const step = decide({ ...leading({ alarms }), peers: [peer("m-1", { space: full }), peer("m-2")] });
+            assertSays(step, "nothing", /refusing writes: delete keys or raise the quota/);
+        });
+
+        it("leaves disarming to the leader", () => {
+            assertSays(decide({ server: server({ alarms }) }), "nothing", /^following, but refusing/);
+        });
+    });
+
+    describe("defragmenting", () => {
+        it("is worth it when most of a sizeable file is free, or a tenth near the quota", () => {
+            const spaces = [
+                wasteful,
+                space(1700, 1500),
+                space(50, 1, 200),
+                tidy,
+                full,
+                space(50, 1),
+                space(1500, 1000),
+            ];
+            assert.deepEqual(spaces.map(isWorthDefragmenting), [true, true, true, false, false, false, false]);
+        });
+
+        it("waits until every other member serves", () => {
+            const own = server({ space: wasteful });
+            assert.equal(decide({ server: own }).do, "defragment");
+            assert.equal(decide({ server: own, peers: onePeerDown }).do, "nothing");
+            assert.equal(decide({ server: own, peers: [peer("m-1")] }).do, "nothing");
+        });
+
+        it("takes the leader last", () => {
+            const peers = [peer("m-1", { space: wasteful }), peer("m-2")];
+            assert.equal(decide({ ...leading({ space: wasteful }), peers }).do, "nothing");
+            assert.equal(decide({ server: server({ space: wasteful }), peers }).do, "defragment");
+        });
+    });
+
+    it("has the peers asked whenever a step depends on them, and not while idle", () => {
+        const crash = { count: 2, exitCode: 1, message: "" };
+        const alarmed = server({ alarms: [{ kind: alarmKinds.noSpace, memberId: "1" }] });
+        const cases = [
+            { crash },
+            { server: alarmed },
+            { server: server({ space: wasteful }) },
+            { server: server() },
+            {},
+        ];
+        assert.deepEqual(cases.map(needsPeers), [true, true, true, false, false]);
+    });
+});

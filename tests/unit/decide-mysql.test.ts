@@ -1,0 +1,218 @@
+import assert from "node:assert/strict";
+import type { Report } from "../../agent/cluster/engine";
+import {
+    decideMysql,
+    hungLimitSeconds,
+    type MysqlCondition,
+    type MysqlObservation,
+    type MysqlStep,
+} from "../../agent/mysql/decide";
+import type { MemberState, ServerState } from "../../agent/mysql/server";
+import { aReport, assertSays, seatsOf, three, volumeOf } from "./support/cluster";
+
+/** The server of m-0, with the states of m-0, m-1 and so on as it sees them. */
+function server(states: MemberState[], change: Partial<ServerState> = {}): ServerState {
+    const view = states.map((state, ordinal) => ({
+        name: `m-${ordinal}`,
+        uuid: `uuid-${ordinal}`,
+        state,
+        primary: false,
+    }));
+    return {
+        state: states[0]!,
+        primary: false,
+        writable: false,
+        open: states[0] === "ONLINE",
+        version: "8.4.10",
+        view,
+        ...change,
+    };
+}
+
+const whole: MemberState[] = ["ONLINE", "ONLINE", "ONLINE"];
+const elected = { primary: true };
+const writing = { primary: true, writable: true };
+
+function decide(change: Partial<MysqlObservation>): MysqlStep {
+    return decideMysql({
+        self: "m-0",
+        seats: seatsOf(three),
+        seated: true,
+        founder: true,
+        terminating: false,
+        started: true,
+        initializationBroke: false,
+        hungSeconds: 0,
+        hadWriters: false,
+        transactions: "",
+        peers: [],
+        lost: [],
+        ...change,
+    });
+}
+
+const serving = (member: string) => aReport<MysqlCondition>(member, { state: "ONLINE", position: "g:1-9" });
+const stopped = (member: string, position: string | undefined, change: Partial<Report<MysqlCondition>> = {}) =>
+    aReport<MysqlCondition>(member, { serving: false, state: "OFFLINE", position, ...change });
+const outside = (
+    transactions: string,
+    peers: Report<MysqlCondition>[],
+    change: Partial<MysqlObservation> = {},
+): MysqlStep => decide({ server: server(["OFFLINE"]), transactions, peers, ...change });
+
+describe("decideMysql", () => {
+    describe("while mysqld does not answer", () => {
+        it("waits for it, and restarts one that is stuck", () => {
+            assertSays(decide({ hungSeconds: hungLimitSeconds }), "nothing", /waiting for mysqld/);
+            assertSays(decide({ hungSeconds: hungLimitSeconds + 1 }), "restart-pod", /stopped answering/);
+        });
+
+        it("starts an initialisation that was killed midway all over again", () => {
+            assertSays(decide({ started: false, initializationBroke: true }), "restart-pod", /cut short/);
+        });
+    });
+
+    it("marks its data as used before it can enter a group", () => {
+        assert.deepEqual(outside("", [serving("m-1")], { started: false }), { do: "mark-started" });
+    });
+
+    describe("in a group", () => {
+        it("leaves a primary and a replica alone", () => {
+            assert.deepEqual(decide({ server: server(whole, writing), hadWriters: true }), {
+                do: "nothing",
+                state: "primary",
+            });
+            assert.deepEqual(decide({ server: server(whole) }), { do: "nothing", state: "replica" });
+        });
+
+        it("lets no client read from a member that lost its volume until it has caught up", () => {
+            assertSays(decide({ server: server(["RECOVERING", "ONLINE", "ONLINE"]) }), "nothing", /catching up/);
+            assert.deepEqual(decide({ server: server(whole, { open: false }) }), { do: "open" });
+        });
+
+        it("lets an elected primary write once a majority of the recorded members is with it", () => {
+            assert.deepEqual(decide({ server: server(["ONLINE", "ONLINE"], elected) }), { do: "allow-writes" });
+            const step = decide({ server: server(["ONLINE", "RECOVERING"], elected) });
+            assertSays(step, "nothing", /read-only until one of m-1, m-2 is back/);
+        });
+
+        it("fences a primary that clean leaves have left in a minority", () => {
+            assert.deepEqual(decide({ server: server(["ONLINE"], writing) }), { do: "fence" });
+        });
+
+        it("never lets a partitioned primary commit", () => {
+            assertSays(
+                decide({ server: server(["ONLINE", "UNREACHABLE", "UNREACHABLE"], elected) }),
+                "nothing",
+                /cut off/,
+            );
+        });
+
+        it("leaves a healthy majority alone when one replica is unreachable", () => {
+            const step = decide({ server: server(["ONLINE", "ONLINE", "UNREACHABLE"], writing) });
+            assert.deepEqual(step, { do: "nothing", state: "primary" });
+        });
+
+        it("neither needs nor counts a member that is being added", () => {
+            const growing = seatsOf(["m-0"], { "m-1": { standing: "joining" } });
+            assertSays(decide({ server: server(["ONLINE"], writing), seats: growing }), "nothing", /^primary$/);
+            const seats = seatsOf(["m-0", "m-2", "m-3"], { "m-1": { standing: "joining" } });
+            assert.equal(decide({ server: server(["ONLINE", "ONLINE"], writing), seats }).do, "fence");
+        });
+
+        it("fences a replica that someone made writable", () => {
+            assert.deepEqual(decide({ server: server(whole, { writable: true }) }), { do: "fence" });
+        });
+
+        it("disconnects the clients of a demoted primary", () => {
+            assert.deepEqual(decide({ server: server(whole), hadWriters: true }), { do: "drop-writers" });
+        });
+
+        it("ends a recovery once the member that it names serves", () => {
+            assert.deepEqual(decide({ server: server(whole, writing), recoveringFrom: "m-0" }), { do: "end-recovery" });
+            assert.equal(decide({ server: server(whole, writing), recoveringFrom: "m-1" }).do, "nothing");
+        });
+    });
+
+    describe("after dropping out of its group", () => {
+        it("stops writes, shuts clients out and leaves, in that order", () => {
+            const stages = [{ writable: true, open: true }, { open: true }, {}];
+            const steps = stages.map((stage) => decide({ server: server(["ERROR"], stage) }).do);
+            assert.deepEqual(steps, ["fence", "close", "leave-group"]);
+        });
+
+        it("joins the group that exists after a restart, and does not split the cluster by starting another", () => {
+            const step = outside("g:1-9", [stopped("m-1", "g:1"), serving("m-2")]);
+            assert.deepEqual(step, { do: "join", seeds: ["m-2"], clone: false });
+        });
+
+        it("clones into an empty volume, so that purged binary logs do not matter", () => {
+            assert.deepEqual(outside("", [serving("m-1")], { founder: false }), {
+                do: "join",
+                seeds: ["m-1"],
+                clone: true,
+            });
+        });
+
+        it("does not clone as a founder, or over its own data", () => {
+            const replays = { do: "join", seeds: ["m-1"], clone: false };
+            assert.deepEqual(outside("", [serving("m-1")]), replays);
+            assert.deepEqual(outside("g:1", [serving("m-1")], { founder: false }), replays);
+        });
+
+        it("does not join a group that a recovery has abandoned", () => {
+            const seats = seatsOf(["m-0"], { "m-1": { standing: "joining" } });
+            assert.deepEqual(outside("g:1", [serving("m-1")], { seats }), { do: "bootstrap" });
+        });
+
+        it("does not rejoin while it leaves or stops", () => {
+            assertSays(outside("g:1", [serving("m-1")], { seated: false }), "nothing", /leaving/);
+            assertSays(outside("g:1", [serving("m-1")], { terminating: true }), "nothing", /stopping/);
+        });
+
+        it("does not take its own isolation for a crash of the whole group", () => {
+            assertSays(outside("g:1-9", []), "nothing", /waits for m-1, m-2/);
+        });
+    });
+
+    describe("when the whole group is down", () => {
+        it("starts it from the member with the most transactions, never from one that lacks a write", () => {
+            const peers = [stopped("m-1", "g:1-8"), stopped("m-2", "g:1-7")];
+            assert.deepEqual(outside("g:1-9", peers), { do: "bootstrap" });
+            assertSays(outside("g:1-7", peers), "nothing", /for m-1 to start/);
+        });
+
+        it("has exactly one of several equals start it", () => {
+            const steps = three.map((self) => {
+                const peers = three.filter((member) => member !== self).map((member) => stopped(member, ""));
+                return outside("", peers, { self, seats: seatsOf(three.toReversed()) }).do;
+            });
+            assert.deepEqual(steps, ["bootstrap", "nothing", "nothing"]);
+        });
+
+        it("goes by the members' answers, not their readiness, and says whose is missing", () => {
+            const step = outside("g:1-9", [stopped("m-1", "g:1"), stopped("m-2", undefined, { state: undefined })]);
+            assertSays(step, "nothing", /waits for m-2 or for triggers\.recover/);
+        });
+
+        it("waits while a member may still be in the old group", () => {
+            const step = outside("g:1-9", [stopped("m-1", "g:1"), stopped("m-2", "g:1", { state: "ONLINE" })]);
+            assertSays(step, "nothing", /for m-2 to serve or to leave/);
+        });
+
+        it("does not wait for a member whose volume is known to be gone", () => {
+            assert.deepEqual(outside("g:1-9", [stopped("m-1", "g:1")], { lost: ["m-2"] }), { do: "bootstrap" });
+        });
+
+        it("waits for a person once most volumes are gone or half rebuilt", () => {
+            const seats = seatsOf(three, { "m-1": { volume: volumeOf("m-1"), standing: "rebuilding" } });
+            const step = outside("g:1-9", [stopped("m-1", "g:1")], { seats, lost: ["m-2"] });
+            assertSays(step, "nothing", /most members have lost their data/);
+        });
+
+        it("waits for a person where transactions conflict", () => {
+            const step = outside("g:1-9", [stopped("m-1", "g:1,own:1"), stopped("m-2", "g:1")]);
+            assertSays(step, "nothing", /conflict/);
+        });
+    });
+});

@@ -1,0 +1,111 @@
+import assert from "node:assert/strict";
+import { votersOf } from "../../agent/cluster/record";
+import { mysqlRecovery } from "../../agent/mysql/decide";
+import { recoveryRecord } from "../../agent/rollout/act";
+import { patience } from "../../agent/rollout/decide";
+import { aRecord, aReport, assertSays, seatsOf, three } from "./support/cluster";
+import { decideIn, gone, type MemberChange, type Situation } from "./support/rollout";
+
+const at = (position: string): MemberChange => ({ pod: { ready: false }, report: { serving: false, position } });
+const wiped: MemberChange = {
+    pod: { ready: false, serverRunning: false },
+    report: null,
+    note: { volume: "new", holdsData: false },
+};
+const asked = { triggers: { recover: "now" } };
+const outage = (members: Situation["members"], more: Situation = {}): Situation => ({
+    leader: null,
+    description: asked,
+    outageSeconds: patience.outageSeconds,
+    members,
+    ...more,
+});
+
+describe("recovery from a lost majority", () => {
+    const twoLost = { 0: wiped, 1: at("7"), 2: wiped };
+
+    it("is never automatic, however long two of three members stay lost", () => {
+        assert.equal(decideIn(outage(twoLost, { description: {}, outageSeconds: 1e6 })).do, "wait");
+    });
+
+    it("restarts from the survivor when asked", () => {
+        assert.deepEqual(decideIn(outage(twoLost)), { do: "recover", keep: ["m-1"] });
+    });
+
+    it("acts once for each request", () => {
+        assert.equal(decideIn(outage(twoLost, { record: { recovered: "now" } })).do, "wait");
+    });
+
+    it("uses up a request made while the cluster serves, so that it cannot act in a later outage", () => {
+        assert.deepEqual(decideIn({ description: asked }), { do: "record", change: { recovered: "now" } });
+    });
+
+    it("first makes sure that the outage lasts", () => {
+        assertSays(decideIn(outage(twoLost, { outageSeconds: patience.outageSeconds - 1 })), "wait", /making sure/);
+    });
+
+    it("leaves a majority time to come back by itself, and then takes the most advanced", () => {
+        const members = { 0: at("9"), 1: at("10"), 2: gone };
+        assert.equal(decideIn(outage(members)).do, "wait");
+        assert.deepEqual(decideIn(outage(members, { outageSeconds: patience.startSeconds })), {
+            do: "recover",
+            keep: ["m-1"],
+        });
+    });
+
+    it("waits for a member that is merely slow to start, but not for one without a node", () => {
+        const third = (scheduled: boolean): Situation =>
+            outage({ ...twoLost, 2: { pod: { scheduled, ready: false, serverRunning: false }, report: null } });
+        assertSays(decideIn(third(true)), "wait", /for m-2/);
+        assert.equal(decideIn(third(false)).do, "recover");
+        assert.equal(decideIn({ ...third(true), outageSeconds: patience.startSeconds }).do, "recover");
+    });
+
+    it("waits for as long as a running server is reading its data", () => {
+        const members = { ...twoLost, 2: { pod: { ready: false }, report: { serving: false } } };
+        assertSays(decideIn(outage(members, { outageSeconds: 1e6 })), "wait", /for m-2/);
+    });
+
+    it("takes a half-rebuilt member only where no whole one is left", () => {
+        const record = { seats: seatsOf(three, { "m-0": { volume: "volume-of-m-0", standing: "rebuilding" } }) };
+        assert.deepEqual(decideIn(outage({ ...twoLost, 0: at("99") }, { record })), { do: "recover", keep: ["m-1"] });
+        assert.deepEqual(decideIn(outage({ 0: at("99"), 1: wiped, 2: wiped }, { record })), {
+            do: "recover",
+            keep: ["m-0"],
+        });
+    });
+
+    it("starts empty only when every claim says that it is", () => {
+        assert.deepEqual(decideIn(outage({ 0: wiped, 1: wiped, 2: wiped })), { do: "found-again" });
+        assertSays(decideIn(outage({ 0: wiped, 1: wiped, 2: gone })), "wait", /a member that holds data/);
+    });
+
+    it("takes the seats of the members that are not kept, so that their history never returns", () => {
+        const record = recoveryRecord(aRecord({ leaving: "former" }), ["m-1"], "now");
+        assert.deepEqual(votersOf(record.seats), ["m-1"]);
+        assert.deepEqual(record.seats["m-0"], { standing: "joining" });
+        assert.deepEqual([record.recoveringFrom, record.recovered, record.leaving], ["m-1", "now", undefined]);
+    });
+
+    describe("in MySQL", () => {
+        const survivors = (...positions: string[]) =>
+            positions.map((position, ordinal) => aReport(`m-${ordinal}`, { position }));
+
+        it("overrides the wait for one missing member at once, although the others are a majority", () => {
+            const step = decideIn(
+                outage({ 0: at("g:1-5"), 1: at("g:1-6"), 2: gone }, { description: { ...asked, engine: "mysql" } }),
+            );
+            assert.deepEqual(step, { do: "recover", keep: ["m-1", "m-0"] });
+        });
+
+        it("drops a member whose transactions conflict with the most advanced", () => {
+            assert.deepEqual(mysqlRecovery.keep(survivors("g:1-3", "g:1-3,own:1", "g:1-9")), ["m-2", "m-0"]);
+        });
+
+        it("is not needed where a majority agrees and the rest are known to be lost", () => {
+            assert.equal(mysqlRecovery.comesBackAlone(survivors("g:1-3", "g:1-4"), 3, 1), true);
+            assert.equal(mysqlRecovery.comesBackAlone(survivors("g:1-3"), 3, 2), false);
+            assert.equal(mysqlRecovery.comesBackAlone(survivors("g:1-3,own:1", "g:1-4"), 3, 1), false);
+        });
+    });
+});

@@ -1,0 +1,81 @@
+// These texts are on users' volumes, claims and ConfigMaps. Never edit one: add a sample for a new format beside it.
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { foundingRecord, votersOf } from "../../agent/cluster/record";
+import { noteOf, recordOf } from "../../agent/cluster/record-store";
+import { claimName, stateName } from "../../agent/description";
+import { decideStart, type StartObservation } from "../../agent/member/decide-start";
+import { Volume } from "../../agent/member/volume";
+import { aDescription } from "./support/cluster";
+import { scratchFolder } from "./support/scratch";
+
+const record = `{
+    "format": 1, "id": "6f1c0a52-3b7e-4c19-9d55-0e8a41b7c2d3", "serial": 12, "foundedAt": "2026-03-01T10:00:00.000Z",
+    "founders": { "topo-1": "v1", "topo-2": "v2", "topo-3": "v3" },
+    "seats": {
+        "topo-1": { "volume": "v1", "standing": "established" },
+        "topo-2": { "volume": "v2b", "standing": "rebuilding" },
+        "topo-3": { "standing": "joining" }
+    },
+    "leaving": "v4", "version": "3.6", "upgradingTo": "3.7", "recovered": "march", "recoveringFrom": "topo-1"
+}`;
+const marker = `{ "format": 1, "member": "topo-1", "volume": "v1", "started": true, "condemned": "corrupt", "record": ${record} }`;
+const note = `{ "volume": "v1", "holdsData": true, "record": ${record} }`;
+
+describe("format 1 of what the agent stores", () => {
+    const root = scratchFolder();
+
+    function read(): StartObservation {
+        writeFileSync(join(root(), "quorate.json"), marker);
+        return {
+            self: "topo-1",
+            described: ["topo-1", "topo-2", "topo-3"],
+            version: "3.7",
+            marker: new Volume(root()).marker(),
+            holdsData: true,
+            foreignFiles: [],
+            record: recordOf({ data: { record } }),
+            notes: { "topo-1": noteOf({ metadata: { annotations: { "quorate/volume": note } } }) },
+            othersServe: false,
+        };
+    }
+
+    it("is looked for where it was put", () => {
+        assert.deepEqual([stateName("topo"), claimName("topo-1")], ["topo-state", "data-topo-1"]);
+    });
+
+    it("keeps its meaning in the record", () => {
+        assert.deepEqual(votersOf(read().record!.seats), ["topo-1", "topo-2"]);
+        assert.deepEqual(decideStart(read()), { do: "start", start: "recover" });
+        assert.equal(decideStart({ ...read(), version: "3.5" }).do, "refuse");
+    });
+
+    it("keeps its meaning in the volume's marker", () => {
+        assert.deepEqual(decideStart({ ...read(), othersServe: true }), { do: "renew-volume", why: "corrupt" });
+        assert.deepEqual(decideStart({ ...read(), holdsData: false }), { do: "renew-volume", why: "its data is gone" });
+    });
+
+    it("keeps its meaning in the claim's note, from which a lost record is restored whole", () => {
+        assert.deepEqual(decideStart({ ...read(), record: undefined }), {
+            do: "restore-record",
+            record: JSON.parse(record),
+        });
+    });
+
+    it("is what a new cluster writes, for an earlier release to read after a revert", () => {
+        const written = foundingRecord("id", { "topo-1": "v1" }, aDescription({ triggers: { recover: "march" } }));
+        assert.deepEqual(
+            { ...written, foundedAt: typeof written.foundedAt },
+            {
+                format: 1,
+                id: "id",
+                serial: 0,
+                foundedAt: "string",
+                founders: { "topo-1": "v1" },
+                seats: { "topo-1": { volume: "v1", standing: "established" } },
+                recovered: "march",
+            },
+        );
+    });
+});
