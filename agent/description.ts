@@ -34,6 +34,16 @@ export const paths = {
     mysqlConfig: "/run/quorate/my.cnf",
     mysqlInitializeConfig: "/run/quorate/initialize.cnf",
     mysqlSocket: "/var/run/mysqld/mysqld.sock",
+    /** In a Job: a backup store's claim, and room for a copy of the data. */
+    store: "/mnt/store",
+    scratch: "/mnt/scratch",
+} as const;
+
+/** Where a Job keeps a copy of Node, with which the agent runs inside the server's image. */
+export const toolbox = {
+    directory: "/opt/quorate-node",
+    loader: "/opt/quorate-node/ld.so",
+    node: "/opt/quorate-node/node",
 } as const;
 
 export const containerNames = { prepare: "prepare", sidecar: "agent", initialize: "initialize" } as const;
@@ -49,7 +59,16 @@ export const passwordsKey = "passwords.json";
 
 export type EngineName = "etcd" | "mysql";
 
-export type Command = "prepare" | "sidecar" | "apply" | "certify" | "await-operator";
+export type Command =
+    | "prepare"
+    | "sidecar"
+    | "apply"
+    | "certify"
+    | "await-operator"
+    | "install-toolbox"
+    | "back-up"
+    | "check-store"
+    | "ship-logs";
 
 export const stateName = (cluster: string): string => `${cluster}-state`;
 export const leaseName = (cluster: string): string => `${cluster}-disruption`;
@@ -92,6 +111,49 @@ export interface Certificates {
     clients: CertificatePlan[];
 }
 
+export interface S3Plan {
+    bucket: string;
+    /** Empty, or with a slash last. */
+    prefix: string;
+    endpoint?: string;
+    region: string;
+    credentialsSecretName?: string;
+    caSecretName?: string;
+}
+
+export const folderPrefix = (path: string): string =>
+    `${path.split("/").filter(Boolean).join("/")}/`.replace(/^\/$/, "");
+
+export interface StorePlan {
+    s3?: S3Plan;
+    volumeClaimName?: string;
+    encryptionSecretName?: string;
+}
+
+export interface BackupPlan {
+    store: StorePlan;
+    /** The namespace and name that the backups are filed under, with a slash between. */
+    cluster: string;
+    keep: number;
+    verify: boolean;
+    logIntervalSeconds: number;
+}
+
+/** Holds a `BackupPlan`. It is no part of the description, so a change to it never waits for the members. */
+export const backupVariable = "QUORATE_BACKUP";
+
+/** Keys of the state ConfigMap. All but `backups`, which is a listing, are times. */
+export type BackupStatus = Partial<Record<"lastBackup" | "lastVerifiedBackup" | "logsThrough" | "backups", string>>;
+
+export interface RestorePlan {
+    store: StorePlan;
+    /** A name, or a namespace and a name. */
+    cluster: string;
+    backup?: string;
+    file?: string;
+    until?: string;
+}
+
 export interface Description {
     format: 1;
     engine: EngineName;
@@ -115,6 +177,8 @@ export interface Description {
     preferredLeader?: string;
     /** Every member's peer URL, by name, when the other members run in other Kubernetes clusters. */
     spread?: Record<string, string>;
+    /** Where the data comes from if the cluster has yet to be founded. */
+    restore?: RestorePlan;
 }
 
 /** All that issuing certificates needs of a description. */

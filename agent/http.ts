@@ -1,5 +1,6 @@
 import * as http from "node:http";
 import * as https from "node:https";
+import { pipeline } from "node:stream/promises";
 import { text } from "node:stream/consumers";
 
 export interface Reply {
@@ -9,18 +10,24 @@ export interface Reply {
 
 export interface Exchange extends https.RequestOptions {
     /** For the whole exchange, connecting included. */
-    timeoutMs: number;
-    body?: string;
+    timeoutMs?: number;
+    /** For a silence, where the whole may take any time. */
+    idleMs?: number;
+    body?: string | Buffer | AsyncIterable<Buffer>;
 }
 
 /** Sends a request and resolves when the reply's headers arrive. */
-export function open({ timeoutMs, body, ...options }: Exchange): Promise<http.IncomingMessage> {
+export function open({ timeoutMs, idleMs, body, ...options }: Exchange): Promise<http.IncomingMessage> {
     return new Promise((resolve, reject) => {
         const request = (options.protocol === "http:" ? http : https).request(options, resolve);
-        const timer = setTimeout(() => request.destroy(new Error(`no answer in ${timeoutMs / 1000} s`)), timeoutMs);
+        const giveUp = (milliseconds: number) => () =>
+            request.destroy(new Error(`no answer in ${milliseconds / 1000} s`));
+        const timer = timeoutMs ? setTimeout(giveUp(timeoutMs), timeoutMs) : undefined;
+        if (idleMs) request.on("socket", (socket) => socket.setTimeout(idleMs)).setTimeout(idleMs, giveUp(idleMs));
         request.on("close", () => clearTimeout(timer));
         request.on("error", reject);
-        request.end(body);
+        if (typeof body === "object" && !Buffer.isBuffer(body)) pipeline(body, request).catch(reject);
+        else request.end(body);
     });
 }
 

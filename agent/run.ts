@@ -21,11 +21,20 @@ type Commands<D extends Description> = Partial<Record<Command, (site: Site, engi
 
 /** Runs the command that the container was started with. */
 export function run<D extends Description>(engine: Engine<D>, own: Commands<D> = {}): void {
-    const commands: Commands<D> = { prepare, sidecar: runSidecar, apply, ...own };
+    const commands: Commands<D> = {
+        prepare,
+        sidecar: runSidecar,
+        apply,
+        // Loaded when needed, so that a sidecar does not carry them in memory.
+        "install-toolbox": async () => (await import("./archive/toolbox.js")).installToolbox(),
+        "back-up": async (site) => (await import("./archive/backup.js")).backUp(site, await engine.archiver()),
+        "check-store": async (site) => (await import("./archive/backup.js")).checkStore(site, engine),
+        ...own,
+    };
     const name = process.argv[2] as Command;
     const command = commands[name] ?? stop(new Refusal(`The agent has no command ${name}.`));
     // As process 1, Node would otherwise ignore the signal.
-    process.on("SIGTERM", () => process.exit(name === "sidecar" ? 0 : exitCodes.terminated));
+    process.on("SIGTERM", () => process.exit(name === "sidecar" || name === "ship-logs" ? 0 : exitCodes.terminated));
     process.on("uncaughtException", stop);
     command(new Site(), engine).then(() => process.exit(0), stop);
 }

@@ -1,7 +1,9 @@
 // What etcd and MySQL each supply to the parts of the agent that they share.
+import type { Archiver } from "../archive/archiver";
 import type { Description } from "../description";
 import type { Neighbourhood } from "../member/neighbourhood";
 import type { Volume } from "../member/volume";
+import type { LogListing, LogStretch } from "../mysql/archive/binlog-source";
 import type { Peers } from "./peers";
 import type { ClusterRecord } from "./record";
 import type { Site } from "./site";
@@ -12,6 +14,8 @@ export interface Condition {
     serving: boolean;
     /** The etcd leader, or the MySQL primary once it takes writes. */
     leader: boolean;
+    /** Whether it has fallen further behind than clients may see. */
+    lagging?: boolean;
     /** In full, as in "3.7.5". */
     version?: string;
     /** The members that the server itself counts. */
@@ -47,6 +51,13 @@ export interface Actions {
     reconfigure?(): Promise<void>;
     /** Makes room for an empty member, and returns the list that it must start with. */
     admit?(request: { member: string }): Promise<string>;
+    listLogs?(request: { archived?: string }): Promise<LogListing>;
+}
+
+/** Requests that carry data of any size, in or out. */
+export interface Streams {
+    deliver(request: { restore: string }, content: AsyncIterable<Buffer>): Promise<Buffer[]>;
+    readLog(request: LogStretch): AsyncIterable<Buffer>;
 }
 
 /** What a member is doing, and when to look at it again. */
@@ -66,6 +77,7 @@ export interface Supervisor {
     /** Whether the running server could work with certificates that lead to these authorities. */
     accepts(authorities: string): boolean;
     actions: Actions;
+    streams?: Partial<Streams>;
 }
 
 /** How a member comes to have its data. */
@@ -90,6 +102,8 @@ export interface Engine<D extends Description> {
     prepare(preparation: Preparation<D>): Promise<void>;
     supervise(neighbourhood: Neighbourhood<D>): Supervisor;
     recovery: Recovery;
+    /** Loaded when needed, so that a sidecar does not carry it in memory. */
+    archiver(): Promise<Archiver<D>>;
 }
 
 export interface Recovery {

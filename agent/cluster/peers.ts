@@ -1,12 +1,15 @@
 // How a cluster's agents talk to each other: JSON over mutual TLS, by pod address, with no need of DNS or the API server.
+import type { IncomingMessage } from "node:http";
 import { Agent, createServer, type Server } from "node:https";
-import { json } from "node:stream/consumers";
+import type { Readable } from "node:stream";
+import { json, text } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
 import { checkServerIdentity, createSecureContext, type TLSSocket } from "node:tls";
 import type { Credentials } from "../certificates/credentials";
 import { agentIdentity, ports } from "../description";
-import { exchange } from "../http";
+import { type Exchange, exchange, open } from "../http";
 import { messageOf, Refusal } from "../log";
-import type { Actions, Condition, Report } from "./engine";
+import type { Actions, Condition, Report, Streams } from "./engine";
 
 type Action = keyof Actions;
 type RequestOf<A extends Action> = Parameters<NonNullable<Actions[A]>>[0];
@@ -18,6 +21,8 @@ export interface Destination {
 }
 
 const refused = 422;
+/** Carries the request where the body carries data. */
+const requestHeader = "quorate-request";
 
 export class Peers {
     private agent: Agent | undefined;
@@ -39,51 +44,71 @@ export class Peers {
         return this.send(to, action, request, timeoutMs);
     }
 
-    private async send<T>(
-        { member, address }: Destination,
-        action: string,
-        request: unknown,
-        timeoutMs: number,
-    ): Promise<T> {
+    async stream<S extends keyof Streams>(
+        to: Destination,
+        name: S,
+        request: Parameters<Streams[S]>[0],
+        body?: AsyncIterable<Buffer>,
+    ): Promise<Readable> {
+        const headers = { [requestHeader]: JSON.stringify(request) };
+        const response = await open({ ...this.route(to, name), headers, body, idleMs: 600_000 });
+        if (response.statusCode === 200) return response;
+        throw new Error(`${to.member}: ${await text(response)}`);
+    }
+
+    private async send<T>(to: Destination, action: string, request: unknown, timeoutMs: number): Promise<T> {
         const { status, body } = await exchange({
-            agent: this.agent,
-            host: address,
-            port: ports.agent,
-            servername: agentIdentity,
-            method: "POST",
-            // The address may have passed to another pod, so the member is named too.
-            path: `/${member}/${action}`,
+            ...this.route(to, action),
             body: JSON.stringify(request ?? {}),
             timeoutMs,
         });
         if (status === 200) return (JSON.parse(body) as { result: T }).result;
-        throw new (status === refused ? Refusal : Error)(`${member}: ${body}`);
+        throw new (status === refused ? Refusal : Error)(`${to.member}: ${body}`);
+    }
+
+    private route({ member, address }: Destination, action: string): Exchange {
+        // The address may have passed to another pod, so the member is named too.
+        const path = `/${member}/${action}`;
+        return { agent: this.agent, host: address, port: ports.agent, servername: agentIdentity, method: "POST", path };
     }
 }
 
 export type Handlers = Actions & { report(): Promise<Report> };
+type Route = (request: IncomingMessage) => Promise<AsyncIterable<Buffer> | Iterable<Buffer | string>>;
 
-export function servePeers(member: string, credentials: Credentials, handlers: Handlers): Server {
-    const byPath = new Map(
-        Object.entries(handlers).map(([action, handler]) => [
-            `/${member}/${action}`,
-            handler as (request: unknown) => Promise<unknown>,
-        ]),
-    );
+export function servePeers(
+    member: string,
+    credentials: Credentials,
+    handlers: Partial<Handlers>,
+    streams: Partial<Streams> = {},
+): Server {
+    const routes = new Map<string, Route>();
+    for (const [name, handler] of Object.entries(handlers) as [string, (request: unknown) => Promise<unknown>][]) {
+        routes.set(`/${member}/${name}`, async (request) => [
+            JSON.stringify({ result: await handler(await json(request)) }),
+        ]);
+    }
+    for (const [name, handler] of Object.entries(streams) as [
+        string,
+        (request: unknown, body: AsyncIterable<Buffer>) => ReturnType<Route>,
+    ][]) {
+        // A handler that fails midway must leave the connection open for its reason.
+        routes.set(`/${member}/${name}`, async (request) =>
+            handler(JSON.parse(String(request.headers[requestHeader])), request.iterator({ destroyOnReturn: false })),
+        );
+    }
     const server = createServer({ ...credentials, requestCert: true }, (request, response) => {
-        const handler = byPath.get(request.url ?? "");
+        const route = routes.get(request.url ?? "");
         // The same authority signs the users' client certificates, which must give no such power.
         if (checkServerIdentity(agentIdentity, (request.socket as TLSSocket).getPeerCertificate())) {
             response.writeHead(403).end("only this cluster's agents may ask");
-        } else if (!handler) {
+        } else if (!route) {
             response.writeHead(404).end(`this is ${member}, which does not offer ${request.url}`);
         } else {
-            json(request)
-                .then(handler)
-                .then(
-                    (result) => response.end(JSON.stringify({ result })),
-                    (error) => response.writeHead(error instanceof Refusal ? refused : 503).end(messageOf(error)),
-                );
+            route(request).then(
+                (reply) => pipeline(reply, response).catch(() => undefined),
+                (error) => response.writeHead(error instanceof Refusal ? refused : 503).end(messageOf(error)),
+            );
         }
     });
     return server.listen(ports.agent);

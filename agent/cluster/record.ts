@@ -1,6 +1,7 @@
 // What the agents know of a cluster that no single volume can tell: that it was founded, and who its members are.
 // It is stored in the state ConfigMap, on every claim and on every volume, so later releases must keep reading it.
-import type { Description } from "../description";
+import type { Description, RestorePlan } from "../description";
+import { fingerprint } from "../files";
 
 export interface Seat {
     /** The only volume that may run as this member. */
@@ -32,6 +33,12 @@ export interface ClusterRecord {
     recovered?: string;
     /** The member from whose data the cluster is to restart without a majority. */
     recoveringFrom?: string;
+    /** How many recoveries there have been. Each may have taken writes back. */
+    recoveries?: number;
+    /** The `restoreKey` of the data with which the cluster was founded. */
+    restored?: string;
+    /** The size that every volume had when an update last succeeded. */
+    storage?: { size: string; bytes: number };
 }
 
 /** What a member writes on its claim, for others to read while its pod is away. */
@@ -39,6 +46,11 @@ export interface VolumeNote {
     volume: string;
     holdsData: boolean;
     record?: ClusterRecord;
+}
+
+/** Names the data that a restore asks for, whatever the way to the store. */
+export function restoreKey({ cluster, backup, file, until }: RestorePlan): string {
+    return fingerprint(JSON.stringify(file ? [file] : [cluster, backup, until]));
 }
 
 export function foundingRecord(id: string, founders: Record<string, string>, description: Description): ClusterRecord {

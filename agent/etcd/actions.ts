@@ -17,10 +17,7 @@ const upgradeFloors: Record<string, string> = { "3.7": "3.6.11" };
 async function saveSnapshot(etcd: EtcdClient, directory: string, name: string): Promise<string> {
     const path = join(directory, name);
     mkdirSync(directory, { recursive: true });
-    async function* blobs(): AsyncGenerator<Buffer> {
-        for await (const { blob } of etcd.stream("Maintenance/Snapshot", {}, 3_600_000)) yield blob;
-    }
-    await pipeline(blobs, createWriteStream(`${path}.partial`, { flush: true }));
+    await pipeline(etcd.snapshot(), createWriteStream(`${path}.partial`, { flush: true }));
     renameSync(`${path}.partial`, path);
     return path;
 }

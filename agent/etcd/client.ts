@@ -10,6 +10,8 @@ util.Long = Long;
 configure();
 
 const prefixBytes = 5;
+/** HTTP/2's default of 64 KiB would make a snapshot wait for a round trip after every two messages. */
+const windowBytes = 2 ** 22;
 
 export class EtcdClient {
     private session: ClientHttp2Session | undefined;
@@ -77,6 +79,18 @@ export class EtcdClient {
         }
     }
 
+    /** The file that `etcdctl snapshot save` would write. */
+    async *snapshot(): AsyncGenerator<Buffer> {
+        // etcd sends 32 KiB at a time, and each piece costs its reader as much as a far larger one.
+        let batch: Buffer[] = [];
+        for await (const { blob } of this.stream("Maintenance/Snapshot", {}, 6 * 3_600_000)) {
+            if (batch.push(blob) < 16) continue;
+            yield Buffer.concat(batch);
+            batch = [];
+        }
+        yield Buffer.concat(batch);
+    }
+
     close(): void {
         this.session?.destroy();
     }
@@ -84,7 +98,10 @@ export class EtcdClient {
     private connection(): ClientHttp2Session {
         if (!this.session || this.session.closed || this.session.destroyed) {
             // Each stream reports the failure to its own caller.
-            this.session = connect(this.url, { ...this.credentials() }).on("error", () => {});
+            const settings = { initialWindowSize: windowBytes };
+            this.session = connect(this.url, { ...this.credentials(), settings })
+                .on("connect", (session) => session.setLocalWindowSize(windowBytes))
+                .on("error", () => {});
         }
         return this.session;
     }

@@ -12,6 +12,7 @@ run<EtcdDescription>(
         prepare: prepareEtcd,
         supervise: (around) => new EtcdSupervisor(around),
         recovery: etcdRecovery,
+        archiver: async () => (await import("./archive.js")).etcdArchiver,
     },
     { certify, "await-operator": awaitOperator },
 );

@@ -16,6 +16,8 @@ export interface StartObservation {
     notes: Record<string, VolumeNote | undefined>;
     /** Whether a majority of the other members is known to serve. */
     othersServe: boolean;
+    /** The `restoreKey` of the data that a new cluster is to begin with. */
+    restore?: string;
 }
 
 export type StartStep =
@@ -23,7 +25,9 @@ export type StartStep =
     | { do: "wait"; why: string }
     | { do: "renew-volume"; why?: string }
     | { do: "write-note" }
-    | { do: "found"; founders: Record<string, string> }
+    | { do: "found"; founders: Record<string, string>; restored?: string }
+    | { do: "await-delivery" }
+    | { do: "adopt-delivery" }
     | { do: "restore-record"; record: ClusterRecord }
     | { do: "take-seat"; seat: Seat }
     | { do: "start"; start: Start };
@@ -64,7 +68,8 @@ export function decideStart(seen: StartObservation): StartStep {
     return decideForSeat(seen, marker, record);
 }
 
-function decideWithoutRecord({ described, notes }: StartObservation, copies: (ClusterRecord | undefined)[]): StartStep {
+function decideWithoutRecord(seen: StartObservation, copies: (ClusterRecord | undefined)[]): StartStep {
+    const { self, described, notes, marker, restore } = seen;
     const newest = newestCopy(copies);
     if (newest) return { do: "restore-record", record: newest };
     const used = Object.keys(notes).filter((member) => notes[member]?.record ?? notes[member]?.holdsData);
@@ -74,6 +79,13 @@ function decideWithoutRecord({ described, notes }: StartObservation, copies: (Cl
     // A member that has not looked at its volume may yet find data there.
     const silent = described.filter((member) => !notes[member]);
     if (silent.length > 0) return { do: "wait", why: `waiting for ${silent.join(", ")} to report an empty volume` };
+    if (restore) {
+        if (self !== described[0]) return { do: "wait", why: `waiting for ${described[0]} to be restored` };
+        // The others join afterwards, and copy its data as any new member does.
+        return marker?.delivered === restore
+            ? { do: "found", founders: { [self]: marker.volume }, restored: restore }
+            : { do: "await-delivery" };
+    }
     return {
         do: "found",
         founders: Object.fromEntries(described.map((member) => [member, notes[member]?.volume ?? ""])),
@@ -96,7 +108,8 @@ function decideForSeat(seen: StartObservation, marker: Marker, record: ClusterRe
     if (seat.volume === marker.volume) {
         if (marker.condemned && othersServe) return { do: "renew-volume", why: marker.condemned };
         if (holdsData) return { do: "start", start: record.recoveringFrom === self ? "recover" : "resume" };
-        if (record.founders[self] === marker.volume) return { do: "start", start: "found" };
+        if (record.founders[self] === marker.volume)
+            return record.restored ? { do: "adopt-delivery" } : { do: "start", start: "found" };
     }
     // From here on the member has nothing to contribute, and takes its data from a cluster that serves.
     if (!othersServe || record.recoveringFrom) {

@@ -1,16 +1,19 @@
 // The init container: settles how this member starts, and leaves its server's configuration behind.
 import { randomUUID } from "node:crypto";
+import type { Server } from "node:https";
 import { install, installed } from "../certificates/credentials";
 import { ensureMemberCertificates } from "../certificates/renewal";
 import type { Engine } from "../cluster/engine";
+import { growOwnClaim } from "../cluster/growth";
 import { type Destination, Peers } from "../cluster/peers";
-import { type ClusterRecord, foundingRecord, withSeat } from "../cluster/record";
+import { type ClusterRecord, foundingRecord, restoreKey, withSeat } from "../cluster/record";
 import { readNotes, readRecord, swapRecord, writeOwnNote } from "../cluster/record-store";
 import { descriptionOf, type Site } from "../cluster/site";
 import { type Description, paths } from "../description";
 import { messageOf, Refusal } from "../log";
 import { sleep } from "../timing";
 import { decideStart, type StartObservation } from "./decide-start";
+import { awaitDelivery } from "./delivery";
 import { writeHosts } from "./hosts";
 import { rememberStart } from "./neighbourhood";
 import { PodState } from "./pod-state";
@@ -20,6 +23,7 @@ class Starter<D extends Description> {
     private readonly peers = new Peers();
     private readonly volume: Volume;
     private readonly state: PodState;
+    private receiver: Server | undefined;
 
     constructor(
         private readonly site: Site,
@@ -71,6 +75,7 @@ class Starter<D extends Description> {
             notes: await readNotes(site, site.members(description)),
             // Members elsewhere have no agent to ask here, so the engine checks them when it joins.
             othersServe: leader !== undefined || (description.spread !== undefined && !holdsData),
+            restore: description.restore && restoreKey(description.restore),
         };
 
         const step = decideStart(seen);
@@ -93,10 +98,26 @@ class Starter<D extends Description> {
             case "write-note":
                 await writeOwnNote(site, { volume: marker?.volume ?? "", holdsData, record: marker?.record });
                 return false;
-            case "found":
-                if (await swapRecord(site, undefined, foundingRecord(randomUUID(), step.founders, description))) {
-                    await site.announce("Founded", `Founded the cluster with ${seen.described.join(", ")}.`);
+            case "found": {
+                const founding = {
+                    ...foundingRecord(randomUUID(), step.founders, description),
+                    restored: step.restored,
+                };
+                if (await swapRecord(site, undefined, founding)) {
+                    await site.announce(
+                        "Founded",
+                        `Founded the cluster with ${Object.keys(step.founders).join(", ")}.`,
+                    );
                 }
+                return false;
+            }
+            case "await-delivery":
+                await this.installCertificates(description);
+                this.receiver ??= awaitDelivery(site.pod, volume);
+                return "waiting for the update to restore the data";
+            case "adopt-delivery":
+                volume.update({ record });
+                if (!volume.adoptIncoming()) volume.renew(site.pod);
                 return false;
             case "restore-record":
                 if (await swapRecord(site, record, step.record)) {
@@ -113,6 +134,7 @@ class Starter<D extends Description> {
                 // Both copies come before any data, so that nobody takes this volume for an unused one.
                 volume.update({ record, condemned: undefined });
                 await writeOwnNote(site, { volume: marker.volume, holdsData, record });
+                if (!holdsData && record.storage) await growOwnClaim(site, record.storage);
                 await this.installCertificates(description);
                 await this.engine.prepare({
                     site,

@@ -42,15 +42,26 @@ export function runSidecar<D extends Description>(site: Site, engine: Engine<D>)
     const around = new Neighbourhood<D>(site);
     const supervisor = engine.supervise(around);
     around.peers.trust(installed("agent"));
-    const server = servePeers(around.self, installed("agent"), {
-        ...supervisor.actions,
-        report: async () => {
-            // Read before the condition, so that a report never claims to be newer than what it compared.
-            const { revision } = around.description;
-            const trust = fingerprint(installed("agent").ca);
-            return { ...(await supervisor.condition()), member: around.self, volume: around.volumeId, revision, trust };
+    const server = servePeers(
+        around.self,
+        installed("agent"),
+        {
+            ...supervisor.actions,
+            report: async () => {
+                // Read before the condition, so that a report never claims to be newer than what it compared.
+                const { revision } = around.description;
+                const trust = fingerprint(installed("agent").ca);
+                return {
+                    ...(await supervisor.condition()),
+                    member: around.self,
+                    volume: around.volumeId,
+                    revision,
+                    trust,
+                };
+            },
         },
-    });
+        supervisor.streams,
+    );
     serveProbes(around, supervisor);
     keepCertificates(around, supervisor, server);
 

@@ -14,6 +14,8 @@ export interface Marker {
     started?: boolean;
     /** Why the sidecar wants the data set aside at the next start. */
     condemned?: string;
+    /** The `restoreKey` of the whole data that waits in `incoming`. */
+    delivered?: string;
     record?: ClusterRecord;
 }
 
@@ -24,9 +26,12 @@ const furniture = ["lost+found", ".snapshot", ".snapshots", ".zfs", `${markerFil
 export class Volume {
     /** A subdirectory, since servers refuse to initialise beside `lost+found`. */
     readonly data: string;
+    /** Restored data, until the cluster is founded on it. */
+    readonly incoming: string;
 
     constructor(readonly root: string) {
         this.data = join(root, "data");
+        this.incoming = join(root, "incoming");
     }
 
     marker(): Marker | undefined {
@@ -40,6 +45,14 @@ export class Volume {
 
     update(change: Partial<Marker>): void {
         replaceFile(join(this.root, markerFile), JSON.stringify({ ...this.marker(), ...change }));
+    }
+
+    /** Makes the delivered data the member's own. Safe to repeat. Returns false if there is none. */
+    adoptIncoming(): boolean {
+        if (existsSync(this.incoming)) renameSync(this.incoming, this.data);
+        if (!existsSync(this.data)) return false;
+        this.update({ started: true, delivered: undefined });
+        return true;
     }
 
     /** Starts a new generation. Any data is moved aside, never deleted, and its new place is returned. */

@@ -3,6 +3,7 @@ import { isOlder, minorOf } from "../cluster/versions";
 import type { MysqlDescription } from "../description";
 import { Refusal } from "../log";
 import type { Neighbourhood } from "../member/neighbourhood";
+import { listLogs } from "./archive/binlog-source";
 import { Group } from "./group";
 import { provision } from "./provision";
 import { readServer } from "./server";
@@ -58,6 +59,7 @@ export function mysqlActions(
             );
         },
         provision: () => apart((session) => provision(around, session)),
+        listLogs: ({ archived }) => apart((session) => listLogs(session, archived)),
         reconfigure: () => apart((session) => settings.apply(session)),
     };
 }

@@ -23,11 +23,17 @@ const fixedAtCreation = [
     "collation_server",
 ];
 
+export const plugins = "auth_socket.so;group_replication.so;mysql_clone.so";
+
+export function shapingSettings(settings: Record<string, string>): Record<string, string> {
+    return Object.fromEntries(Object.entries(settings).filter(([name]) => fixedAtCreation.includes(name)));
+}
+
 export function hostOf(namespace: string, description: MysqlDescription, member: string): string {
     return `${member}.${description.headlessService}.${namespace}`;
 }
 
-function optionFile(options: Record<string, string | number>): string {
+export function optionFile(options: Record<string, string | number>): string {
     const escapes: Record<string, string> = { "\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t" };
     const quoted = (value: string | number): string =>
         `"${String(value).replace(/[\\"\n\r\t]/g, (special) => escapes[special] ?? special)}"`;
@@ -37,9 +43,8 @@ function optionFile(options: Record<string, string | number>): string {
 /** The stock image's own entry point cannot skip this step safely, so with data it merely prints mysqld's version. */
 export function initializeOptions(dataDirectory: string, settings: Record<string, string>, needed: boolean): string {
     if (!needed) return "[mysqld]\nversion\n";
-    const shaping = Object.fromEntries(Object.entries(settings).filter(([name]) => fixedAtCreation.includes(name)));
     return optionFile({
-        ...shaping,
+        ...shapingSettings(settings),
         initialize_insecure: "ON",
         datadir: dataDirectory,
         secure_file_priv: "NULL",
@@ -55,7 +60,7 @@ export function serverOptions(
     const host = hostOf(place.namespace, description, place.member);
     return optionFile({
         // First, since options that belong to a plugin are read only once it is loaded.
-        plugin_load_add: "auth_socket.so;group_replication.so;mysql_clone.so",
+        plugin_load_add: plugins,
         ...settings,
         datadir: place.dataDirectory,
         socket: paths.mysqlSocket,
@@ -93,18 +98,23 @@ export function serverOptions(
     });
 }
 
+const agent = `${literal(mysqlAccounts.agent)}@'localhost'`;
+
+export const agentAccountStatements = [
+    // Initialisation leaves this account without a password.
+    "DROP USER IF EXISTS 'root'@'localhost'",
+    `CREATE USER IF NOT EXISTS ${agent} IDENTIFIED WITH auth_socket AS 'mysql'`,
+    `GRANT ALL ON *.* TO ${agent} WITH GRANT OPTION`,
+];
+
 /** Run by mysqld at each start, before it lets anyone in. None of it is replicated. */
 export function startupScript(replicationPassword: string): string {
-    const agent = `${literal(mysqlAccounts.agent)}@'localhost'`;
     const replication = `${literal(mysqlAccounts.replication)}@'%'`;
     const statements = [
         "SET SESSION sql_log_bin = OFF",
         "SET SESSION sql_mode = ''",
         "SET GLOBAL super_read_only = OFF",
-        // Initialisation leaves this account without a password.
-        "DROP USER IF EXISTS 'root'@'localhost'",
-        `CREATE USER IF NOT EXISTS ${agent} IDENTIFIED WITH auth_socket AS 'mysql'`,
-        `GRANT ALL ON *.* TO ${agent} WITH GRANT OPTION`,
+        ...agentAccountStatements,
         `CREATE USER IF NOT EXISTS ${replication} IDENTIFIED BY ${literal(replicationPassword)} ACCOUNT LOCK`,
         `ALTER USER ${replication} IDENTIFIED BY ${literal(replicationPassword)} REQUIRE SSL PASSWORD EXPIRE NEVER ACCOUNT UNLOCK`,
         `GRANT REPLICATION SLAVE, BACKUP_ADMIN, CONNECTION_ADMIN, GROUP_REPLICATION_STREAM ON *.* TO ${replication}`,

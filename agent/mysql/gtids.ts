@@ -32,6 +32,12 @@ export function containsAll(set: string, other: string): boolean {
     );
 }
 
+/** The same set on one line, with each source once. Sets that are joined by a comma give their union. */
+export function compact(set: string): string {
+    const text = ([first, last]: Interval): string => (first === last ? `${first}` : `${first}-${last}`);
+    return [...parse(set)].map(([source, intervals]) => [source, ...intervals.map(text)].join(":")).join(",");
+}
+
 export function countOf(set: string): number {
     return [...parse(set).values()].flat().reduce((sum, [first, last]) => sum + last - first + 1, 0);
 }

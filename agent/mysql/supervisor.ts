@@ -1,6 +1,6 @@
 import type { Pod } from "kubernetes-types/core/v1";
 import { installed } from "../certificates/credentials";
-import type { Actions, Outcome, Supervisor } from "../cluster/engine";
+import type { Actions, Outcome, Streams, Supervisor } from "../cluster/engine";
 import type { ClusterRecord } from "../cluster/record";
 import { readNotes, swapRecord } from "../cluster/record-store";
 import { containerNames, type MysqlDescription, ports } from "../description";
@@ -10,6 +10,7 @@ import { log, messageOf, onChange } from "../log";
 import type { Neighbourhood } from "../member/neighbourhood";
 import { repeat, Stopwatch } from "../timing";
 import { mysqlActions } from "./actions";
+import { readLog } from "./archive/binlog-source";
 import { hostOf } from "./config";
 import { decideMysql, isInQuorum, type MysqlCondition, type MysqlObservation, type MysqlStep } from "./decide";
 import { type PublishedRole, Publisher } from "./discovery";
@@ -28,6 +29,7 @@ const isServing = (server: ServerState | undefined): server is ServerState =>
 
 export class MysqlSupervisor implements Supervisor {
     readonly actions: Actions;
+    readonly streams: Partial<Streams> = { readLog: (stretch) => readLog(this.around.volume.data, stretch) };
     private readonly session = new Session();
     private readonly reporting = new Session();
     private readonly group: Group;
@@ -66,6 +68,7 @@ export class MysqlSupervisor implements Supervisor {
         return {
             serving: isServing(server),
             leader: isServing(server) && server.primary && server.writable,
+            lagging: this.lagSeconds > this.around.description.maxLagSeconds,
             state: server?.state,
             version: server?.version,
             roster: server?.view.map(({ name }) => name),

@@ -1,5 +1,6 @@
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import { changeAuthority } from "../certificates/authority";
+import { growClaim } from "../cluster/growth";
 import type { Destination } from "../cluster/peers";
 import { type ClusterRecord, foundingRecord, type Seat, withSeat } from "../cluster/record";
 import { swapRecord } from "../cluster/record-store";
@@ -8,7 +9,7 @@ import { correctClaims } from "./claims";
 import type { RolloutObservation, RolloutStep } from "./decide";
 import type { RolloutObserver } from "./observe";
 
-export type Action = Exclude<RolloutStep, { do: "wait" | "fail" | "finish" }>;
+export type Action = Exclude<RolloutStep, { do: "wait" | "fail" | "finish" | "restore-data" }>;
 
 export interface Stage {
     site: Site;
@@ -32,6 +33,7 @@ export function recoveryRecord(record: ClusterRecord, keep: string[], token: str
         leaving: undefined,
         recovered: token,
         recoveringFrom: keep[0],
+        recoveries: (record.recoveries ?? 0) + 1,
     };
 }
 
@@ -55,6 +57,8 @@ export async function act({ site, observer, statefulSet, seen }: Stage, step: Ac
             return site.announce("Scaled", `Set the number of pods to ${step.to}.`);
         case "correct-claims":
             return correctClaims(site, statefulSet, description);
+        case "grow-claim":
+            return growClaim(site, step.member, description.storage.size);
         case "restore-record":
             if (await swapRecord(site, undefined, step.record)) {
                 await site.announce("RecordRestored", "Restored the cluster's record from its volumes.");

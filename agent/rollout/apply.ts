@@ -9,6 +9,7 @@ import { becomes, sleep } from "../timing";
 import { act } from "./act";
 import { decideRollout, disruptiveSteps } from "./decide";
 import { RolloutObserver } from "./observe";
+import { Restorer } from "./restore";
 
 function accepts({ host, port }: { host: string; port: number }): Promise<boolean> {
     return new Promise((resolve) => {
@@ -32,6 +33,7 @@ function showProgress(site: Site, progress: string): Promise<boolean> {
 class Update<D extends Description> {
     private readonly observer: RolloutObserver;
     private readonly lease: DisruptionLease;
+    private readonly restorer: Restorer<D>;
     private provisioned = false;
     private awaited: string | undefined;
     private progress = "";
@@ -43,6 +45,7 @@ class Update<D extends Description> {
         private readonly revision: string,
     ) {
         this.observer = new RolloutObserver(site);
+        this.restorer = new Restorer(site, engine, (progress) => this.tell(progress));
         this.lease = new DisruptionLease(site.api, leaseName(site.cluster), site.pod);
     }
 
@@ -85,7 +88,7 @@ class Update<D extends Description> {
     private async step(): Promise<boolean | string> {
         const { site, observer, lease } = this;
         const statefulSet = await site.statefulSet();
-        const description = descriptionOf(statefulSet);
+        const description = descriptionOf<D>(statefulSet);
         // An earlier update's Job must not act on a later description, nor a later one on an earlier.
         if (description.revision !== this.revision)
             return "waiting for the StatefulSet to carry this update's description";
@@ -99,12 +102,16 @@ class Update<D extends Description> {
         if (step.do === "wait") return step.why;
         if (step.do === "fail") throw new Refusal(step.why);
         if (step.do === "finish") return this.finish(description, step.waitingForPeers === true);
+        if (step.do === "restore-data") {
+            const first = { member: step.member, address: observer.addresses.get(step.member) ?? "" };
+            return this.restorer.restore(description, observer.peers, first).then(() => false);
+        }
         if (disruptiveSteps.includes(step.do) && !lease.held) {
             // What was observed before the Lease was taken may predate its last holder's work.
             return (await lease.acquire()) ? false : "waiting for a member to finish its maintenance";
         }
         await act({ site, observer, statefulSet, seen }, step);
-        this.provisioned = step.do === "provision";
+        if (step.do !== "record") this.provisioned = step.do === "provision";
         return false;
     }
 

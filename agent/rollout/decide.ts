@@ -1,16 +1,26 @@
 import type { AuthorityChange } from "../certificates/authority";
 import type { Recovery, Report } from "../cluster/engine";
-import { type ClusterRecord, newestCopy, type VolumeNote, votersOf } from "../cluster/record";
+import { type ClusterRecord, newestCopy, restoreKey, type VolumeNote, votersOf } from "../cluster/record";
 import { isOlder, minorOf } from "../cluster/versions";
 import type { Description } from "../description";
 import type { PodFacts } from "../kubernetes/pods";
+import { awaitGrowth, growClaims, refuseStorage } from "./decide-storage";
 
 export interface MemberObservation {
     name: string;
     pod?: PodFacts;
     report?: Report;
     note?: VolumeNote;
-    claim?: { bound: boolean; bytes: number; className?: string };
+    claim?: {
+        bound: boolean;
+        /** What it asks for, and what its volume has so far. */
+        bytes: number;
+        capacity?: number;
+        className?: string;
+        growthFailure?: string;
+        /** For how long its file system has waited to be grown on the node. */
+        remountSeconds?: number;
+    };
     /** For how long this pod has been seen unready, and with a fault. */
     unreadySeconds: number;
     faultSeconds: number;
@@ -40,6 +50,8 @@ export type RolloutStep =
     | { do: "finish"; waitingForPeers?: true }
     | { do: "scale"; to: number }
     | { do: "correct-claims" }
+    | { do: "grow-claim"; member: string }
+    | { do: "restore-data"; member: string }
     | { do: "restore-record"; record: ClusterRecord }
     | { do: "record"; change: Partial<ClusterRecord> }
     | { do: "recover"; keep: string[] }
@@ -83,11 +95,13 @@ export function decideRollout(seen: RolloutObservation, recovery: Recovery): Rol
     if (seen.scale < needed) return { do: "scale", to: needed };
     return (
         refuseImpossible(founded, seated) ??
+        growClaims(seen, seated) ??
         replaceStuck(seen, seated) ??
         recoverOnRequest(founded, seated, recovery) ??
         dismissUnseated(founded, seated) ??
         abandonBrokenMember(founded, seated) ??
         awaitServing(founded, seated) ??
+        awaitGrowth(seen, seated) ??
         changeServing(founded, seated)
     );
 }
@@ -109,11 +123,26 @@ function decideBeforeFounding(seen: RolloutObservation): RolloutStep {
     return (
         replaceStuck(seen, founders) ??
         failOnFault(founders) ??
+        restoreOnto(seen, founders) ??
         waitFor(founders.find(({ note }) => !note) ?? founders[0])
     );
 }
 
-function refuseImpossible({ description, record }: Founded, seated: MemberObservation[]): RolloutStep | undefined {
+function restoreOnto(seen: RolloutObservation, founders: MemberObservation[]): RolloutStep | undefined {
+    const [first] = founders;
+    const empty = founders.every(({ note }) => note) && !seen.members.some(({ note }) => note?.holdsData);
+    if (!seen.description.restore || !empty || !first?.pod || first.pod.terminating) return undefined;
+    return growClaims(seen, founders) ?? awaitGrowth(seen, [first]) ?? { do: "restore-data", member: first.name };
+}
+
+function refuseImpossible(seen: Founded, seated: MemberObservation[]): RolloutStep | undefined {
+    const { description, record } = seen;
+    // Success would tell the user that the cluster holds the data that was asked for.
+    if (description.restore && restoreKey(description.restore) !== record.restored) {
+        const origin = record.restored ? "was restored from other data" : "exists already";
+        const why = `restore is set, but the cluster ${origin}, and a restore never overwrites data. Remove restore, or restore under another name.`;
+        return { do: "fail", why };
+    }
     if (record.version && isOlder(description.version, record.version)) {
         const why = `version is ${description.version}, but the cluster runs ${record.version} and cannot be downgraded. Set version back.`;
         return { do: "fail", why };
@@ -124,18 +153,7 @@ function refuseImpossible({ description, record }: Founded, seated: MemberObserv
         const why = `version is ${description.version}, but ${ahead.name} has upgraded its data to ${ahead.report?.version}. Finish that upgrade, or delete the member's claim and pod so that it is cloned.`;
         return { do: "fail", why };
     }
-    const { size, bytes, className } = description.storage;
-    for (const { name, claim } of seated) {
-        if (claim && className !== undefined && claim.className !== className) {
-            const why = `storage.className is "${className}", but the claim of ${name} has "${claim.className}", and a claim cannot change its class. Set it back.`;
-            return { do: "fail", why };
-        }
-        if (claim && claim.bytes < bytes) {
-            const why = `storage.size is ${size}, but the claim of ${name} is smaller. Grow each claim with kubectl first, or set the size back.`;
-            return { do: "fail", why };
-        }
-    }
-    return undefined;
+    return refuseStorage(seen, seated);
 }
 
 function reasonToRestart({ podRevision }: RolloutObservation, { pod, report }: MemberObservation): string | undefined {
@@ -295,10 +313,13 @@ function resize({ description, members }: RolloutObservation, seated: MemberObse
     return { do: "remove-seat", member: last.name };
 }
 
-function settle({ description, provisioned }: RolloutObservation, leader: string): RolloutStep {
+function settle({ description, record, provisioned }: Founded, leader: string): RolloutStep {
+    const { size, bytes } = description.storage;
     const preferred = description.preferredLeader;
     if (preferred && preferred !== leader) return { do: "hand-over", from: leader, to: preferred };
-    return provisioned ? { do: "finish" } : { do: "provision", through: leader };
+    if (!provisioned) return { do: "provision", through: leader };
+    // Last, since from here on a smaller size is refused, and a failed update must be revertible.
+    return record.storage?.bytes === bytes ? { do: "finish" } : { do: "record", change: { storage: { size, bytes } } };
 }
 
 function isServing({ description, record, trust }: Founded, { name, pod, report }: MemberObservation): boolean {

@@ -2,18 +2,18 @@ import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { PersistentVolumeClaim } from "kubernetes-types/core/v1";
 import { type AuthorityChange, dueChange } from "../certificates/authority";
 import { ensureClientCertificates, ensureMemberCertificates, renewalIntervalMs } from "../certificates/renewal";
+import { bytesOf, capacityOf } from "../cluster/growth";
 import { Peers } from "../cluster/peers";
 import { noteOf, readClaims, readRecord } from "../cluster/record-store";
 import type { Site } from "../cluster/site";
-import { type Description, quantityOf } from "../description";
+import { type Description } from "../description";
 import { fingerprint } from "../files";
 import { factsOf } from "../kubernetes/pods";
 import { Stopwatch } from "../timing";
 import type { MemberObservation, RolloutObservation } from "./decide";
 
 function storageOf(claim: PersistentVolumeClaim | undefined): { bytes: number; className?: string } {
-    const size = claim?.spec?.resources?.requests?.storage ?? "0";
-    return { bytes: Math.ceil(quantityOf(size) ?? 0), className: claim?.spec?.storageClassName };
+    return { bytes: bytesOf(claim?.spec?.resources?.requests?.storage), className: claim?.spec?.storageClassName };
 }
 
 /** Gathers what the update's Job decides from. */
@@ -82,10 +82,26 @@ export class RolloutObserver {
             pod,
             report: await this.peers.report(name, address),
             note: noteOf(claim),
-            claim: claim && { ...storageOf(claim), bound: Boolean(claim.spec?.volumeName) },
+            claim: claim && this.observeClaim(claim, pod?.uid),
             unreadySeconds: this.stopwatch.seconds(`unready ${pod?.uid}`, pod?.ready === false),
             // A crashing container runs for a moment between its crashes, which is no recovery.
             faultSeconds: this.faultSeconds(pod?.uid, pod?.fault !== undefined, pod?.ready === true),
+        };
+    }
+
+    private observeClaim(claim: PersistentVolumeClaim, podUid: string | undefined): MemberObservation["claim"] {
+        const { phase, conditions = [], allocatedResourceStatuses } = claim.status ?? {};
+        const bound = Boolean(claim.spec?.volumeName);
+        const infeasible = /Infeasible|Failed/.test(allocatedResourceStatuses?.storage ?? "");
+        const pending = conditions.some(({ type }) => type === "FileSystemResizePending");
+        return {
+            ...storageOf(claim),
+            bound,
+            capacity: phase === "Bound" ? capacityOf(claim) : undefined,
+            growthFailure: infeasible
+                ? (conditions.find(({ type }) => type.endsWith("ResizeError"))?.message ?? "its driver refuses")
+                : undefined,
+            remountSeconds: this.stopwatch.seconds(`remount ${podUid}`, pending),
         };
     }
 

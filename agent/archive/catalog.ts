@@ -1,0 +1,122 @@
+// What a store holds. Its layout and manifests are a stored format, which later releases must keep reading.
+import type { ClusterRecord } from "../cluster/record";
+import type { EngineName, RestorePlan } from "../description";
+import { fingerprint } from "../files";
+import { log, Refusal } from "../log";
+import type { Sealed } from "./sealing";
+import { getManifest, type Store, UnreadableManifest } from "./store";
+
+/** Written after the data, so a backup without one is incomplete. */
+export interface Manifest {
+    format: 1;
+    id: string;
+    engine: EngineName;
+    /** The server's version, in full. */
+    version: string;
+    /** The record's id, which tells this cluster from an earlier one of the same name. */
+    clusterId: string;
+    history: string;
+    member: string;
+    startedAt: string;
+    /** The backup holds nothing that was written after this. */
+    finishedAt: string;
+    /** MySQL's executed GTIDs. */
+    position?: string;
+    data: Sealed;
+    verifiedAt?: string;
+    /** Why the backup could not be restored when that was tried. */
+    verificationFailure?: string;
+}
+
+export const manifestFile = "manifest.json";
+
+/** `cluster` is a namespace and a name, with a slash between. */
+export const homeOf = (cluster: string, engine: EngineName): string => `${cluster}/${engine}/`;
+export const folderOf = (home: string, id: string): string => `${home}backups/${id}/`;
+
+/** Changes when a recovery may have taken writes back, after which the same GTID can mean another transaction. */
+export function historyOf({ id, foundedAt, recoveries = 0 }: ClusterRecord): string {
+    return fingerprint(`${id} ${foundedAt} ${recoveries}`);
+}
+
+/** Complete backups, oldest first. One whose manifest cannot be read is in `unreadable`, and is never pruned. */
+export async function readCatalog(
+    store: Store,
+    home: string,
+): Promise<{ backups: Manifest[]; unreadable: Map<string, string> }> {
+    const [backups, unreadable] = [[] as Manifest[], new Map<string, string>()];
+    for (const id of await store.list(`${home}backups/`)) {
+        try {
+            const manifest = await getManifest<Manifest>(store, folderOf(home, id) + manifestFile);
+            if (manifest) backups.push({ ...manifest, id });
+        } catch (error) {
+            if (!(error instanceof UnreadableManifest)) throw error;
+            log(error.message);
+            unreadable.set(id, error.message);
+        }
+    }
+    return { backups, unreadable };
+}
+
+/** Every cluster with a folder for that engine, as namespace and name. */
+export async function clustersIn(store: Store, engine: EngineName): Promise<string[]> {
+    const clusters: string[] = [];
+    for (const namespace of await store.list("")) {
+        for (const name of await store.list(`${namespace}/`)) {
+            if ((await store.list(`${namespace}/${name}/`)).includes(engine)) clusters.push(`${namespace}/${name}`);
+        }
+    }
+    return clusters;
+}
+
+/** A bare name means the restoring cluster's own namespace, or else the only one that has such a cluster. */
+export async function locate(
+    store: Store,
+    engine: EngineName,
+    { cluster }: RestorePlan,
+    namespace: string,
+): Promise<string> {
+    const nearest = cluster.includes("/") ? cluster : `${namespace}/${cluster}`;
+    if ((await store.list(`${homeOf(nearest, engine)}backups/`)).length > 0) return nearest;
+    const all = await clustersIn(store, engine);
+    const [only, ...others] = all.filter((candidate) => candidate.endsWith(`/${cluster}`));
+    if (only && others.length === 0) return only;
+    const advice = all.length > 0 ? `Use one of: ${all.join(", ")}.` : "Check the store and its prefix.";
+    const flaw = only ? "several such clusters" : `no ${engine} backups of it`;
+    throw new Refusal(`restore.cluster is "${cluster}", but ${store.name} holds ${flaw}. ${advice}`);
+}
+
+/** Those that a restore may use, oldest first: the one that was asked for, or all that are not known to be bad. */
+export function candidatesFor(
+    asked: string | undefined,
+    { backups, unreadable }: Awaited<ReturnType<typeof readCatalog>>,
+): Manifest[] {
+    const candidates = backups.filter(({ id, verificationFailure }) => (asked ? id === asked : !verificationFailure));
+    // Passing over the latest backup in silence would restore older data than the user expects.
+    const [, flaw] = [...unreadable].find(([id]) => (asked ? id === asked : id > (candidates.at(-1)?.id ?? ""))) ?? [];
+    const ids = backups.slice(-20).map(({ id }) => id);
+    const advice =
+        ids.length > 0 ? `Set restore.backup to one of: ${ids.join(", ")}.` : "The cluster has no complete backup.";
+    if (flaw) throw new Refusal(`${flaw} ${advice}`);
+    if (candidates.length === 0)
+        throw new Refusal(`restore.backup is "${asked ?? "latest"}", but there is no such backup. ${advice}`);
+    return candidates;
+}
+
+/** This cluster's backups that are older than its newest `keep` good ones. */
+export function prunable(backups: Manifest[], clusterId: string, keep: number): Manifest[] {
+    const own = backups.filter((backup) => backup.clusterId === clusterId);
+    const oldestKept = own.filter(({ verificationFailure }) => !verificationFailure).at(-keep);
+    return oldestKept ? own.slice(0, own.indexOf(oldestKept)) : [];
+}
+
+export function describeBackups(backups: Manifest[]): string[] {
+    return backups.map(({ id, version, data, verifiedAt, verificationFailure }) => {
+        const marks = [
+            data.encryption && "encrypted",
+            verifiedAt && "verified",
+            verificationFailure && "FAILED VERIFICATION",
+        ];
+        return [id, version, `${(data.bytes / 1e6).toFixed(1)} MB`, ...marks.filter(Boolean)].join("  ");
+    });
+}

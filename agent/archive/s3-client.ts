@@ -1,0 +1,111 @@
+import { AwsV4Signer } from "aws4fetch";
+import { XMLParser } from "fast-xml-parser";
+import { createHash } from "node:crypto";
+import type { IncomingMessage } from "node:http";
+import { text } from "node:stream/consumers";
+import { urlToHttpOptions } from "node:url";
+import type { S3Plan } from "../description";
+import { open } from "../http";
+import { messageOf } from "../log";
+import { sleep } from "../timing";
+import type { CredentialSource } from "./s3-credentials";
+import { StoreError } from "./store";
+
+export interface S3Request {
+    method: string;
+    key: string;
+    query?: Record<string, string>;
+    body?: Buffer;
+}
+
+const pausesMs = [500, 2000, 5000];
+const parser = new XMLParser({
+    parseTagValue: false,
+    trimValues: false,
+    htmlEntities: true,
+    isArray: (name) => name === "Contents" || name === "CommonPrefixes",
+});
+
+export const parseXml = <T>(xml: string): T => parser.parse(xml) as T;
+
+function errorIn(xml: string): { code: string; message: string } {
+    try {
+        const { Code = "", Message = "" } = parseXml<{ Error?: { Code?: string; Message?: string } }>(xml).Error ?? {};
+        return { code: Code, message: Code ? `${Code}: ${Message}` : xml.slice(0, 200) };
+    } catch {
+        return { code: "", message: xml.slice(0, 200) };
+    }
+}
+
+/** Signed requests to one bucket, repeated while a failure may pass. */
+export class S3Client {
+    readonly name: string;
+    private readonly base: string;
+
+    constructor(
+        private readonly plan: S3Plan,
+        private readonly credentials: CredentialSource,
+        private readonly ca: string | undefined,
+    ) {
+        const { bucket, endpoint, region, prefix } = plan;
+        // A bucket with a dot does not match Amazon's wildcard certificate.
+        const amazon = bucket.includes(".")
+            ? `s3.${region}.amazonaws.com/${bucket}`
+            : `${bucket}.s3.${region}.amazonaws.com`;
+        this.base = endpoint ? `${endpoint}/${bucket}` : `https://${amazon}`;
+        this.name = `s3://${bucket}/${prefix}${endpoint ? ` at ${endpoint}` : ""}`;
+    }
+
+    /** Undefined if there is no such key. */
+    async send(request: S3Request): Promise<IncomingMessage | undefined> {
+        for (let attempt = 0; ; attempt++) {
+            let failure: string;
+            try {
+                const response = await this.attempt(request);
+                const status = response.statusCode ?? 0;
+                if (status < 300) return response;
+                const { code, message } = errorIn(await text(response));
+                if (code === "NoSuchKey") return undefined;
+                failure = `answers ${status} (${message})`;
+                if (status < 500 && status !== 429 && code !== "RequestTimeout") {
+                    const advice =
+                        status === 403
+                            ? "Check the credentials and their rights."
+                            : "Check s3.bucket, s3.region and s3.endpoint.";
+                    throw new StoreError(`${this.name} ${failure}. ${advice}`);
+                }
+            } catch (error) {
+                if (error instanceof StoreError) throw error;
+                const advice = /certificate/.test(messageOf(error)) ? ". For a private CA, set s3.caSecretName" : "";
+                failure = `cannot be reached (${messageOf(error)})${advice}`;
+            }
+            const pause = pausesMs[attempt];
+            if (pause === undefined) throw new StoreError(`${this.name} ${failure}.`);
+            await sleep(pause);
+        }
+    }
+
+    async document<T>(request: S3Request): Promise<T> {
+        const response = await this.send(request);
+        const xml = response ? await text(response) : "";
+        // Completing an upload can fail after its status has been sent.
+        const { code, message } = errorIn(xml);
+        if (code || !response) throw new StoreError(`${this.name} answers ${message || "that the upload is gone"}.`);
+        return parseXml<T>(xml);
+    }
+
+    private async attempt({ method, key, query = {}, body = Buffer.alloc(0) }: S3Request): Promise<IncomingMessage> {
+        const search = Object.entries(query).map(([name, value]) => `${name}=${encodeURIComponent(value)}`);
+        const signed = await new AwsV4Signer({
+            ...(await this.credentials()),
+            method,
+            url: `${this.base}/${key.split("/").map(encodeURIComponent).join("/")}?${search.join("&")}`,
+            service: "s3",
+            region: this.plan.region,
+            // The store checks the body against it, and a bucket with Object Lock demands it.
+            headers: body.length > 0 ? { "content-md5": createHash("md5").update(body).digest("base64") } : {},
+        }).sign();
+        const headers = { ...Object.fromEntries(signed.headers), "content-length": body.length };
+        return open({ ...urlToHttpOptions(signed.url), ca: this.ca, method, headers, body, idleMs: 60_000 });
+    }
+}

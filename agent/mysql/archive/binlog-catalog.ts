@@ -1,0 +1,133 @@
+// The archive of binary logs. Its layout and manifests are a stored format, which later releases must keep reading.
+import type { Manifest } from "../../archive/catalog";
+import type { Sealed } from "../../archive/sealing";
+import { getManifest, type Store } from "../../archive/store";
+import { Refusal } from "../../log";
+import { containsAll } from "../gtids";
+
+/** A stretch of one member's log, stored as a binary log file of its own. After a failover stretches overlap. */
+export interface Segment {
+    format: 1;
+    /** The member's executed GTIDs where the stretch begins. */
+    before: string;
+    /** All that the archive reaches with this segment. It grows with each, so it can be searched. */
+    after: string;
+    data: Sealed;
+}
+
+/** Segments with no gap between them. */
+export interface Run {
+    first: number;
+    /** The number that the next segment gets. */
+    end: number;
+    before: string;
+    after: string;
+    /** Every transaction that was committed by this time is in the run. */
+    through?: string;
+}
+
+export interface Head {
+    format: 1;
+    runs: Run[];
+    /** Where the next segment begins, for as long as the same member is read. */
+    cursor?: { volume: string; file: string; offset: number; executed: string };
+}
+
+export const logsOf = (home: string, history: string): string => `${home}binlogs/${history}/`;
+export const headFile = "head.json";
+export const segmentStem = (number: number): string => String(number).padStart(10, "0");
+
+/** How far a backup can be carried forward. */
+export interface Range {
+    backup: Manifest;
+    run: Run & { through: string };
+}
+
+export function rangeOf(backup: Manifest, head: Head | undefined): Range | undefined {
+    const { position = "", finishedAt } = backup;
+    const run = head?.runs.findLast(({ before }) => containsAll(position, before));
+    const { through = "" } = run ?? {};
+    return run && through >= finishedAt ? { backup, run: { ...run, through } } : undefined;
+}
+
+export async function readRanges(store: Store, home: string, backups: Manifest[]): Promise<Range[]> {
+    const heads = new Map<string, Head | undefined>();
+    for (const { history } of backups) {
+        if (!heads.has(history)) heads.set(history, await getManifest<Head>(store, logsOf(home, history) + headFile));
+    }
+    return backups.flatMap((backup) => rangeOf(backup, heads.get(backup.history)) ?? []);
+}
+
+function describe(ranges: Range[]): string[] {
+    const widest = ranges.filter(
+        ({ backup, run }, index) =>
+            ranges.findIndex((other) => other.backup.history === backup.history && other.run.first === run.first) ===
+            index,
+    );
+    return widest.map(
+        ({ backup, run }) =>
+            `any time from ${backup.finishedAt} to ${run.through}, or a GTID after ${backup.position} within ${run.after}`,
+    );
+}
+
+export async function describeRanges(store: Store, home: string, backups: Manifest[]): Promise<string[]> {
+    return describe(await readRanges(store, home, backups));
+}
+
+export type Target = { time: number } | { gtid: string } | "latest";
+
+export function targetOf(until: string): Target {
+    if (until === "latest") return until;
+    return /^[0-9a-f-]{36}:\d+$/.test(until) ? { gtid: until } : { time: Date.parse(until) };
+}
+
+/** The newest backup from which the logs lead to the target. */
+export function chooseRange(ranges: Range[], until: string, newest: Manifest | undefined): Range {
+    const target = targetOf(until);
+    const chosen = ranges.findLast(({ backup, run }) => {
+        // An older backup's logs may end before the newest backup does.
+        if (target === "latest") return backup === newest;
+        if ("time" in target)
+            return Date.parse(backup.finishedAt) <= target.time && target.time <= Date.parse(run.through);
+        return containsAll(run.after, target.gtid) && !containsAll(backup.position ?? "", target.gtid);
+    });
+    if (chosen) return chosen;
+    const advice =
+        ranges.length > 0
+            ? `Give ${describe(ranges).join("; or ")}.`
+            : "No logs follow the backup, so remove restore.until.";
+    throw new Refusal(`restore.until is "${until}", which is outside the archive. ${advice}`);
+}
+
+export async function readSegment(store: Store, folder: string, number: number): Promise<Segment | undefined> {
+    return getManifest<Segment>(store, `${folder}${segmentStem(number)}.json`);
+}
+
+/** The first segment of a run that adds anything to `position`. Those that were pruned add nothing. */
+export async function firstBeyond(
+    store: Store,
+    folder: string,
+    run: Pick<Run, "first" | "end">,
+    position: string,
+): Promise<number> {
+    let [low, high] = [run.first, run.end];
+    while (low < high) {
+        const middle = Math.floor((low + high) / 2);
+        const segment = await readSegment(store, folder, middle);
+        if (!segment || containsAll(position, segment.after)) low = middle + 1;
+        else high = middle;
+    }
+    return low;
+}
+
+export async function pruneLogs(store: Store, home: string, kept: Manifest[], pruned: Manifest[]): Promise<void> {
+    for (const history of new Set(pruned.map((backup) => backup.history))) {
+        const folder = logsOf(home, history);
+        const oldest = kept.find((backup) => backup.history === history);
+        const end = (await getManifest<Head>(store, folder + headFile))?.runs.at(-1)?.end ?? 0;
+        const needed = oldest ? await firstBeyond(store, folder, { first: 0, end }, oldest.position ?? "") : Infinity;
+        for (const name of await store.list(folder)) {
+            if (!oldest || parseInt(name, 10) < needed) await store.delete(folder + name);
+        }
+    }
+}

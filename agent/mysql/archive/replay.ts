@@ -1,0 +1,81 @@
+// Carries restored data forward, by handing archived binary logs to mysqld as relay logs.
+import { createWriteStream, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { getSealed } from "../../archive/sealing";
+import { Refusal } from "../../log";
+import { becomes } from "../../timing";
+import { compact, containsAll } from "../gtids";
+import { literal, type Session } from "../session";
+import { firstBeyond, logsOf, type Range, readSegment, type Target } from "./binlog-catalog";
+import { magicBytes, type Transaction, transactionsIn } from "./binlog-file";
+import { relayLogsIn, unhurriedMs, type Work } from "./scratch-server";
+
+const relayFile = (work: Work, number: number): string =>
+    join(relayLogsIn(work), `relay.${String(number).padStart(6, "0")}`);
+
+function isPast(target: Target, { gtid, time }: Transaction): boolean {
+    if (target === "latest") return false;
+    return "time" in target ? time > target.time : gtid === target.gtid;
+}
+
+/** Writes the relay logs, cut off just before the target. Returns the last transaction that they hold, if any. */
+export async function fetchLogs(work: Work, { backup, run }: Range, target: Target): Promise<string | undefined> {
+    const { store } = work.shelf;
+    const folder = logsOf(work.home, backup.history);
+    const files: string[] = [];
+    let reached = backup.position ?? "";
+    let last: string | undefined;
+    for (let number = await firstBeyond(store, folder, run, reached), cut = false; number < run.end && !cut; number++) {
+        const segment = await readSegment(store, folder, number);
+        if (!segment || !containsAll(reached, segment.before)) {
+            throw new Refusal(
+                `The binary logs in ${store.name} have a gap after ${reached}. Give an earlier restore.until.`,
+            );
+        }
+        const file = relayFile(work, files.length + 1);
+        await getSealed(work.shelf, folder, segment.data, createWriteStream(file));
+        files.push(file);
+        for (const transaction of transactionsIn(file)) {
+            cut = isPast(target, transaction);
+            if (cut) {
+                truncateSync(file, transaction.offset);
+                break;
+            }
+            last = transaction.gtid ?? last;
+        }
+        reached = compact(`${reached},${segment.after}`);
+        if (cut) reached = run.after;
+    }
+    // The search above takes a missing manifest for a pruned one.
+    if (!containsAll(reached, run.after))
+        throw new Refusal(`The binary logs in ${store.name} are missing after ${reached}.`);
+    writeFileSync(join(relayLogsIn(work), "relay.index"), files.map((file) => `${file}\n`).join(""));
+    return last;
+}
+
+interface ReplicaStatus {
+    Replica_SQL_Running: string;
+    Replica_SQL_Running_State: string;
+    Last_SQL_Error: string;
+}
+
+export async function replayLogs(work: Work, session: Session, last: string): Promise<void> {
+    const channel = "FOR CHANNEL ''";
+    const start = `RELAY_LOG_FILE = ${literal(relayFile(work, 1))}, RELAY_LOG_POS = ${magicBytes}`;
+    await session.query(`CHANGE REPLICATION SOURCE TO SOURCE_HOST = 'none.invalid', ${start} ${channel}`);
+    await session.query(`START REPLICA SQL_THREAD ${channel}`);
+    await becomes(async () => {
+        const [status] = await session.query<ReplicaStatus>(`SHOW REPLICA STATUS ${channel}`, unhurriedMs);
+        if (status?.Replica_SQL_Running !== "Yes") {
+            const [worker] = await session.query<{ message: string }>(
+                "SELECT MAX(LAST_ERROR_MESSAGE) AS message FROM performance_schema.replication_applier_status_by_worker",
+            );
+            throw new Refusal(`mysqld cannot replay the binary logs: ${worker?.message || status?.Last_SQL_Error}`);
+        }
+        const [row] = await session.query<{ done: number }>(
+            `SELECT GTID_SUBSET(${literal(last)}, @@gtid_executed) AS done`,
+        );
+        return row?.done === 1 && status.Replica_SQL_Running_State.includes("read all relay log");
+    }, unhurriedMs);
+    await session.query(`STOP REPLICA ${channel}`, unhurriedMs);
+}
