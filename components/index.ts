@@ -1,3 +1,4 @@
+export type * from "./backup/args";
 export type { ClusterArgs, ResourcesArgs, SchedulingArgs, StorageArgs, TlsArgs, TriggersArgs } from "./cluster/args";
 export { EtcdCluster } from "./etcd-cluster";
 export * from "./etcd-cluster/args";

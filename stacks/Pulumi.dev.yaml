@@ -7,6 +7,8 @@ config:
     storage:
       size: 10Gi
   quorate:mysql:
+    discovery:
+      enabled: true
     databases: [shop]
     users:
       app:

@@ -2,6 +2,7 @@
 encryptionsalt: v1:0pjjd02zEEw=:v1:y2g5KZbTKOFrBap1:5ojshYLPwJS5FmAMuOUka35pCR5zfw==
 config:
   quorate:mysql:
+    deletionProtection: true
     databases: [shop]
     users:
       app:

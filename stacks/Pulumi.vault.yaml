@@ -2,5 +2,6 @@
 encryptionsalt: v1:0pjjd02zEEw=:v1:y2g5KZbTKOFrBap1:5ojshYLPwJS5FmAMuOUka35pCR5zfw==
 config:
   quorate:vault:
+    deletionProtection: true
     storage:
       size: 10Gi

@@ -2,4 +2,5 @@
 encryptionsalt: v1:0pjjd02zEEw=:v1:y2g5KZbTKOFrBap1:5ojshYLPwJS5FmAMuOUka35pCR5zfw==
 config:
   quorate:lockserver:
+    deletionProtection: true
     vitessCluster: example

@@ -13,6 +13,7 @@ export const agentImage = "docker.io/library/node:24.16.0-slim";
 
 const codePath = "/opt/quorate";
 const loaderFile = "loader.js";
+export const agentProgram = `${codePath}/${loaderFile}`;
 /** The optimising compilers and a large young generation would double the memory of a process that mostly waits. */
 const nodeOptions = ["--max-semi-space-size=1", "--no-opt", "--no-maglev"];
 
@@ -90,7 +91,7 @@ export function agentContainer(
     return {
         name,
         image: agentImage,
-        command: ["node", ...nodeOptions, `${codePath}/${loaderFile}`, ...command],
+        command: ["node", ...nodeOptions, agentProgram, ...command],
         env: [
             { name: "QUORATE_CLUSTER", value: cluster },
             fromPod("QUORATE_NAMESPACE", "metadata.namespace"),

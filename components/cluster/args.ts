@@ -1,6 +1,7 @@
 // The arguments that all data components spell alike.
 import type * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
+import type { BackupArgs, RestoreArgs } from "../backup/args";
 
 /** A value that Pulumi's schema inference cannot describe more closely. It is checked at preview all the same. */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any
@@ -9,7 +10,7 @@ export type Untyped = any;
 /** Each member's persistent volume. */
 export interface StorageArgs {
     /**
-     * The size of each volume, at least 1Gi. An update fails until existing claims have been grown to it.
+     * The size of each volume, at least 1Gi. A larger one grows the claims in place, and a smaller one is refused.
      * @default "8Gi" for etcd, "20Gi" for MySQL
      */
     size?: pulumi.Input<string>;
@@ -86,12 +87,12 @@ export interface TriggersArgs {
 
 export interface ClusterArgs {
     /**
-     * The name from which the Kubernetes objects' names are made. Another name is another, empty cluster.
+     * The name from which the Kubernetes objects' names are made. It cannot be changed.
      * @default the Pulumi name
      */
     name?: string;
     /**
-     * The namespace, which must exist. Another namespace is another, empty cluster.
+     * The namespace, which must exist. It cannot be changed.
      * @default "default"
      */
     namespace?: pulumi.Input<string>;
@@ -124,8 +125,17 @@ export interface ClusterArgs {
     labels?: pulumi.Input<Record<string, pulumi.Input<string>>>;
     /** Annotations for the pods. A change restarts the members. */
     annotations?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+    /** Backups, on a schedule and on request. */
+    backup?: BackupArgs;
+    /** The data that a new cluster begins with. */
+    restore?: RestoreArgs;
     /**
-     * How long an update may take before it fails. Raise it where a member needs long to copy its data.
+     * Whether a destroy, a removal from the program or a rename without an alias fails. Changing it restarts nothing.
+     * @default false
+     */
+    deletionProtection?: boolean;
+    /**
+     * How long an update may take before it fails. Raise it where a restore or a member's copy takes long.
      * @default 300, and 100 more for each member
      */
     timeoutSeconds?: pulumi.Input<number>;

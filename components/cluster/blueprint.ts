@@ -2,6 +2,7 @@
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { type Description, type EngineName, quantityOf } from "../../agent/description";
+import { restorePlan } from "../backup/plans";
 import type { ClusterArgs, TlsArgs, TriggersArgs } from "./args";
 import { minorOf, type Releases } from "./rules";
 
@@ -77,6 +78,8 @@ export interface Outline {
     engine: EngineName;
     /** The StatefulSet's name, from which the others are made. */
     name: string;
+    /** The name that the user gave the component. */
+    ownName: string;
     namespace: pulumi.Output<string>;
     firstOrdinal: number;
     maxReplicas: number;
@@ -84,6 +87,20 @@ export interface Outline {
     /** Fixed for the cluster's life. */
     selector: Labels;
     secrets: FilledSecret[];
+    /** Absent when there are no backups. */
+    backups?: { shipLogs: boolean };
+    protect?: true;
+}
+
+export function optionalParts(
+    { backup, deletionProtection }: ClusterArgs,
+    engine: EngineName,
+): Pick<Outline, "backups" | "protect"> {
+    return {
+        backups: backup && { shipLogs: engine === "mysql" && backup.pointInTime?.enabled !== false },
+        // Never false, which would override the component's own `protect` option.
+        protect: deletionProtection || undefined,
+    };
 }
 
 /** The rest, which follows from arguments that may be Outputs. */
@@ -95,6 +112,8 @@ export interface Blueprint {
     podLabels: Labels;
     /** Secrets that the agent reads and does not fill. */
     readSecrets: string[];
+    /** Those that a backup needs of them. */
+    backupSecrets?: string[];
     userId: number;
     gracePeriodSeconds: number;
     server: Container;
@@ -124,5 +143,6 @@ export function sharedDescription(outline: Outline, settings: Settings): SharedD
         version: minorOf(settings.version),
         storage: { size, bytes, className },
         triggers: { recover, rotateCa, retireCa },
+        restore: settings.restore && restorePlan(`${settings.namespace}/${outline.ownName}`, settings.restore),
     };
 }

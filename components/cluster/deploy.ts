@@ -1,6 +1,9 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { finishedProgress, leaseName, stateName } from "../../agent/description";
+import { deployBackups } from "../backup/deploy";
+import { storeSecrets } from "../backup/plans";
+import { storePod } from "../backup/pods";
 import { agentConfigMapName, agentContainer, createAgentConfigMap } from "./agent";
 import type { Blueprint, Outline } from "./blueprint";
 import { checksum } from "./checksum";
@@ -40,8 +43,13 @@ export function deployCluster(
         labels,
     });
     const [memberAccount, updateAccount] = [memberAccountName(cluster), updateAccountName(cluster)];
-    const rules = (render: typeof memberRules): pulumi.Output<ReturnType<typeof render>> =>
-        blueprint.apply((plan) => render(outline, plan.readSecrets));
+    blueprint.apply(({ settings, description }) => {
+        if (settings.replicas > 1 || description.spread) return;
+        void pulumi.log.warn(
+            "replicas is 1, so there is no failover, and a lost volume loses the data. Use 3 in production.",
+            parent,
+        );
+    });
 
     // The agent writes the data of both. Rendering none keeps a failover from showing as a diff.
     const state = new k8s.core.v1.ConfigMap(`${prefix}-state`, { metadata: named(stateName(cluster)) }, { parent });
@@ -50,11 +58,17 @@ export function deployCluster(
         { metadata: named(leaseName(cluster)) },
         { parent },
     );
+    const agent = createAgentConfigMap(`${prefix}-agent`, engine, named(agentConfigMapName(cluster)), { parent });
     const needs = [
         state,
         lease,
-        createAgentConfigMap(`${prefix}-agent`, engine, named(agentConfigMapName(cluster)), { parent }),
-        ...createAccount(`${prefix}-member`, named(memberAccount), rules(memberRules), { parent }),
+        agent,
+        ...createAccount(
+            `${prefix}-member`,
+            named(memberAccount),
+            blueprint.apply((plan) => memberRules(outline, plan.readSecrets)),
+            { parent },
+        ),
         ...createFilledSecrets(
             home,
             outline.secrets,
@@ -62,7 +76,13 @@ export function deployCluster(
         ),
         ...surroundings.beforeMembers,
     ];
-    const updateRights = createAccount(`${prefix}-update`, named(updateAccount), rules(updateRules), { parent });
+    const updateRights = createAccount(
+        `${prefix}-update`,
+        named(updateAccount),
+        blueprint.apply((plan) => updateRules(outline, [...plan.readSecrets, ...storeSecrets(plan.settings.restore)])),
+        { parent },
+        blueprint.apply(({ settings }) => settings.restore?.s3?.serviceAccountAnnotations ?? {}),
+    );
     const statefulSet = createStatefulSet(`${prefix}-members`, outline, blueprint, { parent, dependsOn: needs });
 
     // From the StatefulSet's own template, so that a change made by a transform is rolled out too.
@@ -73,7 +93,15 @@ export function deployCluster(
     ];
     const update = pulumi
         .all([blueprint, pulumi.all(causes)])
-        .apply(([plan, others]) => checksum([revisionOf(outline, plan), plan.settings.triggers?.retry, others]));
+        .apply(([plan, others]) =>
+            checksum([
+                revisionOf(outline, plan),
+                plan.settings.triggers?.retry,
+                plan.settings.restore,
+                plan.settings.timeoutSeconds,
+                others,
+            ]),
+        );
     const timeoutSeconds = blueprint.apply(({ settings }) => settings.timeoutSeconds);
     const pod = blueprint.apply((plan) =>
         update.apply((id) => {
@@ -83,7 +111,16 @@ export function deployCluster(
                 id,
                 String(plan.settings.timeoutSeconds),
             ]);
-            return jobPod(cluster, engine, plan.settings, container);
+            const { restore: store } = plan.settings;
+            return store
+                ? storePod(outline, plan, {
+                      account: updateAccount,
+                      store,
+                      container,
+                      scratch: true,
+                      serverTools: true,
+                  })
+                : jobPod(cluster, engine, plan.settings, container);
         }),
     );
     const job = createJob(home, "update", pod, timeoutSeconds, [
@@ -91,6 +128,8 @@ export function deployCluster(
         ...updateRights,
         ...surroundings.beforeUpdate,
     ]);
+
+    if (outline.backups) deployBackups(home, outline, blueprint, agent, job);
 
     // Pulumi prints each value that it finds while it waits, which makes the agent's progress its own.
     const waiting = {

@@ -2,7 +2,7 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { EngineName } from "../../agent/description";
 import { agentCode, agentVolumes, restrictedPod } from "./agent";
-import type { ClusterValues, Container } from "./blueprint";
+import type { ClusterValues, Container, Labels } from "./blueprint";
 import { checksum } from "./checksum";
 import { placement } from "./member-pod";
 import { updateAccountName } from "./rights";
@@ -13,16 +13,16 @@ const nobody = 65_532;
 /** Lets the agent's own message arrive before Pulumi gives up. */
 export const pulumiTimeout = (timeoutSeconds: number): string => String(timeoutSeconds + 45);
 
+interface JobPod {
+    metadata: { labels: Labels; annotations: Labels };
+    spec: k8s.types.input.core.v1.PodSpec & { volumes: k8s.types.input.core.v1.Volume[] };
+}
+
 /** A pod that runs the agent once. It has none of the members' labels, which Services and the budget select. */
-export function jobPod(
-    cluster: string,
-    engine: EngineName,
-    values: ClusterValues,
-    container: Container,
-): k8s.types.input.core.v1.PodTemplateSpec {
+export function jobPod(cluster: string, engine: EngineName, values: ClusterValues, container: Container): JobPod {
     return {
         metadata: {
-            labels: { ...values.labels, "quorate/update": cluster },
+            labels: { ...values.labels, "quorate/agent": cluster },
             annotations: { ...values.annotations, "quorate/agent-checksum": agentCode(engine).checksum },
         },
         spec: {

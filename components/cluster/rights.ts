@@ -46,9 +46,10 @@ export function updateRules(outline: Outline, readSecrets: string[]): PolicyRule
         ...allow(["patch"], "statefulsets/scale", [outline.name], "apps"),
         ...allow(["get", "delete"], "pods", podsOf(outline)),
         ...allow(["create"], "pods/eviction", podsOf(outline)),
+        ...allow(["get", "patch"], "persistentvolumeclaims", podsOf(outline).map(claimName)),
         // Beyond get, these serve only to correct storage before any volume is bound.
         ...allow(["get", "delete", "create", "patch"], "statefulsets", [outline.name], "apps"),
-        ...allow(["get", "delete"], "persistentvolumeclaims", podsOf(outline).map(claimName)),
+        ...allow(["delete"], "persistentvolumeclaims", podsOf(outline).map(claimName)),
         { apiGroups: [""], resources: ["events"], verbs: ["create", "list"] },
     ];
 }
@@ -85,7 +86,12 @@ export function createAccount(
     metadata: Metadata & Account,
     rules: pulumi.Input<PolicyRule[]>,
     opts: pulumi.CustomResourceOptions,
+    annotations?: pulumi.Input<Record<string, string>>,
 ): pulumi.Resource[] {
-    const account = new k8s.core.v1.ServiceAccount(name, { metadata, automountServiceAccountToken: false }, opts);
+    const account = new k8s.core.v1.ServiceAccount(
+        name,
+        { metadata: { ...metadata, annotations }, automountServiceAccountToken: false },
+        opts,
+    );
     return [account, ...grant(name, metadata, rules, [{ name: metadata.name, namespace: metadata.namespace }], opts)];
 }

@@ -1,4 +1,5 @@
-import { quantityOf } from "../../agent/description";
+import { type EngineName, quantityOf } from "../../agent/description";
+import { backupRule, checkStores, restoreRule } from "../backup/rules";
 import * as kubernetes from "../validation/kubernetes";
 import type { Problems } from "../validation/problems";
 import {
@@ -22,6 +23,7 @@ import type { ClusterArgs, ResourcesArgs, SchedulingArgs, StorageArgs, TlsArgs, 
 export type Releases = Record<string, string>;
 
 export interface ClusterLimits {
+    engine: EngineName;
     /** What the longest derived name leaves. */
     maxNameLength: number;
     maxReplicas: number;
@@ -72,7 +74,7 @@ export const triggerFields: Fields<TriggersArgs> = {
     recover: input(text),
 };
 
-export function clusterFields({ maxNameLength, maxReplicas, version }: ClusterLimits): Fields<ClusterArgs> {
+export function clusterFields({ engine, maxNameLength, maxReplicas, version }: ClusterLimits): Fields<ClusterArgs> {
     return {
         name: kubernetes.serviceName(maxNameLength),
         namespace: input(kubernetes.namespaceName),
@@ -94,6 +96,9 @@ export function clusterFields({ maxNameLength, maxReplicas, version }: ClusterLi
         }),
         labels: kubernetes.labels,
         annotations: kubernetes.annotations,
+        backup: backupRule(engine),
+        restore: restoreRule(engine),
+        deletionProtection: boolean,
         timeoutSeconds: input(integer(10, 7 * 86_400)),
     };
 }
@@ -104,6 +109,7 @@ export function checkCluster(
     reservedLabels: string[],
     problems: Problems,
 ): void {
+    checkStores(args, problems);
     const limits = known(args.resources?.limits) ?? {};
     for (const [resource, given] of Object.entries(known(args.resources?.requests) ?? {})) {
         const [request, limit] = [known(given), known(limits[resource])];

@@ -8,6 +8,7 @@ export interface ServiceShape {
     labels: pulumi.Input<Labels>;
     annotations?: pulumi.Input<Record<string, pulumi.Input<string>> | undefined>;
     spec: k8s.types.input.core.v1.ServiceSpec;
+    protect?: true;
 }
 
 export function tcpPort(
@@ -23,10 +24,14 @@ export const headless = { clusterIP: "None", publishNotReadyAddresses: true } as
 
 export function createService(
     child: string,
-    { spec, annotations, ...metadata }: ServiceShape,
+    { spec, annotations, protect, ...metadata }: ServiceShape,
     parent: pulumi.Resource,
 ): k8s.core.v1.Service {
     // Pulumi's own wait takes 10 s, and fails on any unready pod. The update's Job checks that the Service works.
     const unawaited = pulumi.output(annotations).apply((given) => ({ ...given, "pulumi.com/skipAwait": "true" }));
-    return new k8s.core.v1.Service(child, { metadata: { ...metadata, annotations: unawaited }, spec }, { parent });
+    return new k8s.core.v1.Service(
+        child,
+        { metadata: { ...metadata, annotations: unawaited }, spec },
+        { parent, protect },
+    );
 }

@@ -1,12 +1,19 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { annotations } from "../../agent/description";
+import { memberHooks } from "../guards/restarts";
 import { type Blueprint, clusterLabel, type Outline } from "./blueprint";
 import { canonicalJson, checksum } from "./checksum";
 import { dataVolumeName, memberPod } from "./member-pod";
 
 /** A change to any of these would replace the StatefulSet, and so stop every member at once. */
-const immutableFields = ["spec.volumeClaimTemplates", "spec.selector", "spec.serviceName", "spec.podManagementPolicy"];
+const immutableFields = [
+    "spec.volumeClaimTemplates",
+    "spec.selector",
+    "spec.serviceName",
+    "spec.podManagementPolicy",
+    "spec.revisionHistoryLimit",
+];
 
 export function revisionOf(outline: Outline, blueprint: Blueprint): string {
     return checksum([blueprint.description, memberPod(outline, blueprint)]);
@@ -16,7 +23,7 @@ export function createStatefulSet(
     child: string,
     outline: Outline,
     blueprint: pulumi.Output<Blueprint>,
-    opts: pulumi.CustomResourceOptions,
+    opts: pulumi.CustomResourceOptions & { parent: pulumi.Resource },
 ): k8s.apps.v1.StatefulSet {
     const { name, namespace, selector, firstOrdinal } = outline;
     const storage = blueprint.apply(({ settings }) => settings.storage);
@@ -55,5 +62,14 @@ export function createStatefulSet(
             },
         ],
     };
-    return new k8s.apps.v1.StatefulSet(child, { metadata, spec }, { ...opts, ignoreChanges: immutableFields });
+    return new k8s.apps.v1.StatefulSet(
+        child,
+        { metadata, spec },
+        {
+            ...opts,
+            ignoreChanges: immutableFields,
+            protect: outline.protect,
+            hooks: memberHooks(opts.parent, name, namespace),
+        },
+    );
 }

@@ -1,16 +1,17 @@
 import * as pulumi from "@pulumi/pulumi";
 import { ports } from "../../agent/description";
-import { clusterLabel, namespaceOf } from "../cluster/blueprint";
+import { clusterLabel } from "../cluster/blueprint";
 import { tlsSecretName, userSecretName } from "../cluster/certificates";
 import { withName } from "../cluster/rules";
 import { createService, headless, tcpPort } from "../cluster/services";
+import { Guard } from "../guards/guard";
 import { parse, type Parser, resolve } from "../validation/parse";
 import type { EtcdClusterArgs } from "./args";
 import { coreosKeys } from "./coreos";
 import { deployNative } from "./native";
 import { deployOperated } from "./operator";
 import { type EtcdParent, type EtcdProfile, standardCertificateKeys } from "./profile";
-import { checkEtcd, withBackend } from "./rules";
+import { checkEtcd, etcdEngine, withBackend } from "./rules";
 
 /** A pod's revision label adds 11 characters to the StatefulSet's name, and a label holds 63. */
 export const maxClusterNameLength = 52;
@@ -42,22 +43,31 @@ function standAlone(
     owner: pulumi.Resource,
     name: string,
     args: EtcdClusterArgs,
-    namespace: pulumi.Output<string>,
+    guard: Guard<EtcdClusterArgs>,
 ): EtcdParent {
+    const namespace = guard.namespaceOf(owner);
+    const protect = args.deletionProtection || undefined;
     const profile = profileOf(args.name ?? name);
     const { selector } = profile;
     const values = resolve(parser, name, args);
     // The operator makes the Services, and reads the Secrets by its own keys.
     if (args.backend === "operator")
-        return { profile: { ...profile, headlessService: profile.cluster, keys: coreosKeys }, values };
+        return {
+            profile: { ...profile, headlessService: profile.cluster, keys: coreosKeys },
+            namespace,
+            values,
+            guard,
+        };
     const labels = values.apply((given) => ({ ...given.labels, ...selector }));
     const [client, peer] = [tcpPort("client", ports.etcdClient), tcpPort("peer", ports.etcdPeer)];
     return {
         profile,
+        namespace,
+        guard,
         values,
         clientService: createService(
             `${name}-client`,
-            { name: profile.clientService, namespace, labels, spec: { selector, ports: [client] } },
+            { name: profile.clientService, namespace, labels, protect, spec: { selector, ports: [client] } },
             owner,
         ),
         headlessService: createService(
@@ -87,12 +97,15 @@ export class EtcdCluster extends pulumi.ComponentResource {
     /** @param parent Quorate's own, for the components that are built on this one. */
     constructor(name: string, args: EtcdClusterArgs = {}, opts?: pulumi.ComponentResourceOptions, parent?: EtcdParent) {
         const clean = parent ? args : parse(parser, name, withName(name, args));
-        super("quorate:index:EtcdCluster", name, {}, opts);
-        const namespace = namespaceOf(clean);
-        const setting = parent ?? standAlone(this, name, clean, namespace);
+        // A parent guards its own arguments.
+        const guard = parent ? undefined : new Guard(parser, name, clean, etcdEngine);
+        super("quorate:index:EtcdCluster", name, guard?.inputs ?? {}, guard?.options(opts) ?? opts);
+        const setting = guard ? standAlone(this, name, clean, guard) : (parent as EtcdParent);
+        const { namespace } = setting;
         const { cluster, clientService, tlsByDefault } = setting.profile;
         const deploy = clean.backend === "operator" ? deployOperated : deployNative;
-        const { whenServing, memberAddresses } = deploy(this, name, clean, namespace, setting);
+        const { whenServing, job, memberAddresses } = deploy(this, name, clean, setting);
+        setting.guard.appliedBy(job);
 
         const scheme = (clean.tls?.enabled ?? tlsByDefault) ? "https" : "http";
         const users = Object.keys(clean.auth?.users ?? {});
@@ -107,6 +120,6 @@ export class EtcdCluster extends pulumi.ComponentResource {
             Object.fromEntries(users.map((user) => [user, userSecretName(cluster, user)])),
         );
         const { endpoint, memberEndpoints, clientSecretName, userSecretNames } = this;
-        this.registerOutputs({ endpoint, memberEndpoints, clientSecretName, userSecretNames });
+        this.registerOutputs({ endpoint, memberEndpoints, clientSecretName, userSecretNames, applied: guard?.applied });
     }
 }

@@ -2,33 +2,27 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { memberNames, ports } from "../../agent/description";
-import { defaultReplicas, type Outline } from "../cluster/blueprint";
-import { deployCluster } from "../cluster/deploy";
-import type { Gate } from "../cluster/job";
+import { defaultReplicas, optionalParts, type Outline } from "../cluster/blueprint";
+import { deployCluster, type Deployed } from "../cluster/deploy";
 import type { EtcdArgs } from "./args";
 import { etcdBlueprint } from "./blueprint";
 import { etcdSecrets } from "./certificates";
 import type { EtcdParent } from "./profile";
 import { maxMembers } from "./rules";
 
-export interface RunningEtcd {
-    whenServing: Gate;
+export interface RunningEtcd extends Deployed {
     /** Each member's host and client port. */
     memberAddresses: pulumi.Output<string[]>;
 }
 
-export function deployNative(
-    owner: pulumi.Resource,
-    prefix: string,
-    args: EtcdArgs,
-    namespace: pulumi.Output<string>,
-    parent: EtcdParent,
-): RunningEtcd {
-    const { profile, values, secrets = new Map<string, pulumi.Resource>() } = parent;
+export function deployNative(owner: pulumi.Resource, prefix: string, args: EtcdArgs, parent: EtcdParent): RunningEtcd {
+    const { profile, namespace, values, secrets = new Map<string, pulumi.Resource>() } = parent;
     const { cluster, firstOrdinal, headlessService, selector, budget } = profile;
     const outline: Outline = {
         engine: "etcd",
         name: cluster,
+        ownName: profile.ownName ?? cluster,
+        ...optionalParts(args, "etcd"),
         namespace,
         firstOrdinal,
         maxReplicas: maxMembers,
@@ -56,7 +50,7 @@ export function deployNative(
                   { parent: owner },
               ),
           ];
-    const { whenServing } = deployCluster(
+    const { whenServing, job } = deployCluster(
         owner,
         prefix,
         outline,
@@ -75,5 +69,5 @@ export function deployNative(
                 (member) => `${member}.${headlessService}.${home}.svc:${ports.etcdClient}`,
             ),
         );
-    return { whenServing, memberAddresses };
+    return { whenServing, job, memberAddresses };
 }

@@ -14,6 +14,8 @@ export function checkOperated(args: EtcdClusterArgs, problems: Problems): void {
     const triggers = { ...args.triggers, retry: undefined };
     const beyond: [string, unknown][] = [
         ["auth", args.auth],
+        ["backup", args.backup],
+        ["restore", args.restore],
         ["scheduling.priorityClassName", args.scheduling?.priorityClassName],
         ...Object.entries(triggers).map(([name, token]): [string, unknown] => [`triggers.${name}`, token]),
     ];

@@ -77,8 +77,7 @@ export function deployOperated(
     owner: pulumi.Resource,
     prefix: string,
     args: EtcdArgs,
-    namespace: pulumi.Output<string>,
-    { profile, values, secrets: given = new Map<string, pulumi.Resource>() }: EtcdParent,
+    { profile, namespace, values, secrets: given = new Map<string, pulumi.Resource>() }: EtcdParent,
 ): RunningEtcd {
     const { cluster } = profile;
     const opts = { parent: owner };
@@ -131,7 +130,7 @@ export function deployOperated(
     const resource = new k8s.apiextensions.CustomResource(
         `${prefix}-members`,
         { apiVersion: `${group}/v1beta2`, kind: "EtcdCluster", metadata, spec },
-        { ...opts, dependsOn: [certified] },
+        { ...opts, dependsOn: [certified], protect: args.deletionProtection || undefined },
     );
     // A Job and not Pulumi's own wait, which could neither count members nor stop at a failure.
     const waiter = pulumi.all([values, spec, timeoutSeconds]).apply(([own, asked, seconds]) => {
@@ -146,6 +145,7 @@ export function deployOperated(
     const ready = createJob(home, "update", waiter, timeoutSeconds, [resource]);
     return {
         whenServing: gateOn(resource, ready),
+        job: ready,
         // The operator names its members at random, and its headless Service resolves to all of them.
         memberAddresses: namespace.apply((name) => [`${cluster}.${name}.svc:${ports.etcdClient}`]),
     };

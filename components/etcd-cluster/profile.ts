@@ -28,6 +28,8 @@ export interface MemberValues extends EtcdValues {
 export interface EtcdProfile {
     /** The StatefulSet's name. */
     cluster: string;
+    /** The name that the user gave the component, where that differs. */
+    ownName?: string;
     firstOrdinal: number;
     selector: Labels;
     podLabels: Labels;
@@ -49,7 +51,9 @@ export interface EtcdProfile {
 /** What a parent component hands to its EtcdCluster. It has checked the arguments already. */
 export interface EtcdParent {
     profile: EtcdProfile;
+    namespace: pulumi.Output<string>;
     values: pulumi.Output<MemberValues>;
+    guard: { appliedBy(job: pulumi.CustomResource): void };
     headlessService?: pulumi.Resource;
     clientService?: pulumi.Resource;
     /** The TLS Secrets that the parent has created, by name. */

@@ -52,6 +52,8 @@ export const etcdDefaults: Defaults = {
     resources: { requests: { cpu: "100m", memory: "512Mi" } },
 };
 
+export const etcdEngine = { name: "etcd", defaults: etcdDefaults } as const;
+
 const principal = matching(
     /^(?!root$)[A-Za-z0-9][\w.@-]{0,63}$/,
     "Use at most 64 letters, digits and the signs . _ @ -, and not root, which is Quorate's own.",
@@ -60,7 +62,7 @@ const prefixes = input(list(input(text)));
 
 export function etcdFields(maxNameLength: number, version = versionRule(etcdDefaults.releases)): Fields<EtcdArgs> {
     return {
-        ...clusterFields({ maxNameLength, maxReplicas: maxMembers, version }),
+        ...clusterFields({ engine: "etcd", maxNameLength, maxReplicas: maxMembers, version }),
         tls: object<EtcdTlsArgs>({ ...tlsFields, clientLifetimeSeconds: lifetimeRule }),
         secretNamespaces: secretNamespacesRule,
         extraFlags: flagsRule,

@@ -6,7 +6,7 @@ import type { EtcdArgs } from "../etcd-cluster/args";
 export interface ServiceOverridesArgs {
     /** Annotations for the Service. */
     annotations?: pulumi.Input<Record<string, pulumi.Input<string>>>;
-    /** A fixed address, or "None". Changing it replaces the Service, which interrupts its clients. */
+    /** A fixed address, or "None". It cannot be changed. */
     clusterIP?: pulumi.Input<string>;
 }
 
@@ -14,7 +14,7 @@ export interface ServiceOverridesArgs {
 export interface EtcdLockserverArgs extends EtcdArgs {
     /**
      * The name of the VitessCluster that uses this lockserver. It sets the `planetscale.com/cluster` label and the
-     * root path, so after a change Vitess finds an empty topology.
+     * root path, and cannot be changed.
      * @default no label, and the root path /vitess/global
      */
     vitessCluster?: string;

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { posix } from "node:path";
 import { memberName, ports } from "../../agent/description";
-import { type Labels, namespaceOf } from "../cluster/blueprint";
+import { type Labels } from "../cluster/blueprint";
 import { standardKeys } from "../cluster/certificates";
 import { withName } from "../cluster/rules";
 import { createService, headless, tcpPort } from "../cluster/services";
@@ -12,6 +12,8 @@ import {
     type PodAdditions,
     standardCertificateKeys,
 } from "../etcd-cluster/profile";
+import { etcdEngine } from "../etcd-cluster/rules";
+import { Guard } from "../guards/guard";
 import { parse, resolve } from "../validation/parse";
 import type { EtcdLockserverArgs, VitessLockserver } from "./args";
 import { labelKeys, parser, withClusterFromLabel } from "./rules";
@@ -99,9 +101,16 @@ export class EtcdLockserver extends pulumi.ComponentResource {
 
     constructor(name: string, args: EtcdLockserverArgs = {}, opts?: pulumi.ComponentResourceOptions) {
         const clean = parse(parser, name, withClusterFromLabel(withName(name, args)));
-        super("quorate:index:EtcdLockserver", name, {}, opts);
+        const guard = new Guard(parser, name, clean, etcdEngine, {
+            vitessCluster: ["vitessCluster", (values) => values.vitessCluster],
+            localMemberIndex: ["localMemberIndex", (values) => values.localMemberIndex],
+            advertisePeerURLs: ["advertisePeerURLs", (values) => values.advertisePeerURLs?.join(", ")],
+            "clientService.clusterIP": ["clientService", (values) => values.clientService?.clusterIP],
+            "peerService.clusterIP": ["peerService", (values) => values.peerService?.clusterIP ?? headless.clusterIP],
+        });
+        super("quorate:index:EtcdLockserver", name, guard.inputs, guard.options(opts));
         const profile = profileOf(clean.name ?? name, clean);
-        const namespace = namespaceOf(clean);
+        const namespace = guard.namespaceOf(this);
         const values = resolve(parser, name, clean);
         const selector = profile.podLabels;
         const common = { namespace, labels: values.apply(({ labels }) => ({ ...labels, ...selector })) };
@@ -114,6 +123,7 @@ export class EtcdLockserver extends pulumi.ComponentResource {
         const clientShape = {
             ...common,
             name: profile.clientService,
+            protect: clean.deletionProtection || undefined,
             annotations: clean.clientService?.annotations,
             spec: client,
         };
@@ -137,6 +147,8 @@ export class EtcdLockserver extends pulumi.ComponentResource {
             { parent: this },
             {
                 profile,
+                namespace,
+                guard,
                 values: values.apply((given) => etcdValues(profile.cluster, given)),
                 clientService:
                     clean.createClientService === false
@@ -157,6 +169,6 @@ export class EtcdLockserver extends pulumi.ComponentResource {
         this.clientSecretName = etcd.clientSecretName;
         this.userSecretNames = etcd.userSecretNames;
         const { address, lockserver, flags, clientSecretName, userSecretNames } = this;
-        this.registerOutputs({ address, lockserver, flags, clientSecretName, userSecretNames });
+        this.registerOutputs({ address, lockserver, flags, clientSecretName, userSecretNames, applied: guard.applied });
     }
 }

@@ -60,6 +60,12 @@ function checkSpread(args: EtcdLockserverArgs, problems: Problems): void {
     const replicas = known(args.replicas);
     if (replicas !== undefined && replicas !== 3)
         problems.add("replicas", replicas, "A spread lockserver always has three members. Remove it.");
+    if (args.restore)
+        problems.add(
+            "restore",
+            args.restore,
+            "A spread lockserver starts from its fixed member list, and cannot be restored. Remove it.",
+        );
     if (args.triggers?.recover) {
         problems.add(
             "triggers.recover",

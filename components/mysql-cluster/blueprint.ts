@@ -65,13 +65,8 @@ function userPlans(cluster: string, { users = {} }: Values): Record<string, Mysq
     return Object.fromEntries(plans);
 }
 
-function describe(
-    outline: Outline,
-    name: string,
-    values: Values,
-    settings: Settings,
-): Omit<MysqlDescription, "revision"> {
-    const { name: cluster, headlessService } = outline;
+function describe(outline: Outline, values: Values, settings: Settings): Omit<MysqlDescription, "revision"> {
+    const { name: cluster, ownName, headlessService } = outline;
     const { namespace } = settings;
     const services = serviceNames(cluster);
     const hosts = [
@@ -99,13 +94,13 @@ function describe(
         users: userPlans(cluster, values),
         passwordsSecretName: passwordsSecretName(cluster),
         suppliedSecretName: values.secretName,
-        discovery: discoveryPlan(name, namespace, values.discovery),
+        discovery: discoveryPlan(ownName, namespace, values.discovery),
     };
 }
 
-export function mysqlBlueprint(outline: Outline, name: string, values: Values): Blueprint {
+export function mysqlBlueprint(outline: Outline, values: Values): Blueprint {
     const settings = withDefaults(values, mysqlDefaults);
-    const description = describe(outline, name, values, settings);
+    const description = describe(outline, values, settings);
     const socketMount = { name: "quorate-socket", mountPath: posix.dirname(paths.mysqlSocket) };
     const mounts = [socketMount, { name: "quorate-tmp", mountPath: "/tmp" }];
     const mysqld = (optionFile: string): string[] => ["mysqld", `--defaults-file=${optionFile}`];
@@ -127,8 +122,9 @@ export function mysqlBlueprint(outline: Outline, name: string, values: Values): 
         settings,
         description,
         labels: settings.labels ?? {},
-        podLabels: fullLabels(name, settings.version, settings.labels),
+        podLabels: fullLabels(outline.ownName, settings.version, settings.labels),
         readSecrets: read.filter((secret) => secret !== undefined),
+        backupSecrets: [description.passwordsSecretName],
         userId: mysqlUserId,
         // Flushing a large buffer pool takes minutes, and a kill would only move that time to the next start.
         gracePeriodSeconds: 300,

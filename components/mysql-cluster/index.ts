@@ -1,25 +1,29 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { mysqlUrl, ports } from "../../agent/description";
-import { type Blueprint, namespaceOf, type Outline } from "../cluster/blueprint";
+import { type Blueprint, optionalParts, type Outline } from "../cluster/blueprint";
 import { userSecretName } from "../cluster/certificates";
 import { deployCluster } from "../cluster/deploy";
 import { withName } from "../cluster/rules";
+import { Guard } from "../guards/guard";
 import { parse, resolve } from "../validation/parse";
 import type { MysqlClusterArgs, MysqlDiscovery, MysqlUser } from "./args";
 import { mysqlBlueprint, mysqlSecrets } from "./blueprint";
 import { createDiscovery } from "./discovery";
 import { selectorLabels } from "./labels";
 import { createPasswords, readRootPassword, withoutPasswords } from "./passwords";
-import { maxMembers, parser } from "./rules";
+import { maxMembers, mysqlDefaults, parser } from "./rules";
 import { createClientServices, createHeadlessService, serviceNames, sharedServiceName } from "./services";
+import { fixedSettings } from "./settings";
 
-function outlineOf(name: string, args: MysqlClusterArgs): Outline {
+function outlineOf(name: string, args: MysqlClusterArgs, namespace: pulumi.Output<string>): Outline {
     const cluster = `${name}-mysql`;
     return {
         engine: "mysql",
         name: cluster,
-        namespace: namespaceOf(args),
+        ownName: name,
+        namespace,
+        ...optionalParts(args, "mysql"),
         firstOrdinal: 0,
         maxReplicas: maxMembers,
         headlessService: args.headlessServiceName ?? sharedServiceName,
@@ -64,12 +68,30 @@ export class MysqlCluster extends pulumi.ComponentResource {
 
     constructor(name: string, args: MysqlClusterArgs = {}, opts?: pulumi.ComponentResourceOptions) {
         const clean = parse(parser, name, withName(name, args));
-        super("quorate:index:MysqlCluster", name, {}, opts);
+        const guard = new Guard(
+            parser,
+            name,
+            clean,
+            { name: "mysql", defaults: mysqlDefaults },
+            {
+                headlessServiceName: [
+                    "headlessServiceName",
+                    (values) => values.headlessServiceName ?? sharedServiceName,
+                ],
+                ...Object.fromEntries(
+                    Object.entries(fixedSettings).map(([setting, usual]) => [
+                        `settings.${setting}`,
+                        ["settings", (values) => (values.settings?.[setting] as string | undefined) ?? usual],
+                    ]),
+                ),
+            },
+        );
+        super("quorate:index:MysqlCluster", name, guard.inputs, guard.options(opts));
         const ownName = clean.name ?? name;
-        const outline = outlineOf(ownName, clean);
+        const outline = outlineOf(ownName, clean, guard.namespaceOf(this));
         const { name: cluster, namespace } = outline;
         const blueprint = resolve(parser, name, withoutPasswords(clean)).apply((values) =>
-            mysqlBlueprint(outline, ownName, values),
+            mysqlBlueprint(outline, values),
         );
         const serviceLabels = blueprint.apply(({ podLabels }) => podLabels);
 
@@ -89,6 +111,8 @@ export class MysqlCluster extends pulumi.ComponentResource {
             ],
             rerunOn: [passwords.secret.metadata.apply((metadata) => metadata?.uid)],
         });
+
+        guard.appliedBy(job);
 
         const services = serviceNames(cluster);
         this.host = whenServing(pulumi.interpolate`${services.primary}.${namespace}.svc`);
@@ -112,6 +136,14 @@ export class MysqlCluster extends pulumi.ComponentResource {
         });
         this.users = Object.fromEntries(users);
         const { host, readHost, port, rootPassword, discovery } = this;
-        this.registerOutputs({ host, readHost, port, rootPassword, users: this.users, discovery });
+        this.registerOutputs({
+            host,
+            readHost,
+            port,
+            rootPassword,
+            users: this.users,
+            discovery,
+            applied: guard.applied,
+        });
     }
 }

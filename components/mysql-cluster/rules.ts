@@ -158,6 +158,7 @@ export const parser: Parser<MysqlClusterArgs> = {
     kind: "MysqlCluster",
     rule: object<MysqlClusterArgs>({
         ...clusterFields({
+            engine: "mysql",
             maxNameLength: maxNameLength.alone,
             maxReplicas: maxMembers,
             version: versionRule(mysqlDefaults.releases, (minor) => minor.startsWith("9.")),

@@ -49,7 +49,7 @@ export function createClientServices(
     outline: Outline,
     labels: pulumi.Output<Labels>,
 ): pulumi.Resource[] {
-    const { selector, namespace } = outline;
+    const { selector, namespace, protect } = outline;
     const names = serviceNames(outline.name);
     const create = (
         which: keyof typeof names,
@@ -57,7 +57,11 @@ export function createClientServices(
         spec: k8s.types.input.core.v1.ServiceSpec,
     ): pulumi.Resource => {
         const typed = labels.apply((all) => ({ ...all, [serviceTypeLabel]: type }));
-        return createService(`${prefix}-${which}`, { name: names[which], namespace, labels: typed, spec }, parent);
+        return createService(
+            `${prefix}-${which}`,
+            { name: names[which], namespace, labels: typed, spec, protect },
+            parent,
+        );
     };
     return [
         create("primary", "master", { selector: { ...selector, role: "master" }, ports: [mysqlPort, sidecarPort] }),

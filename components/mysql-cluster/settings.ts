@@ -74,6 +74,13 @@ const managed = [
     ].map((name) => `group_replication_${name}`),
 ];
 
+/** Options that shape the data directory for good, with mysqld's defaults. */
+export const fixedSettings = {
+    lower_case_table_names: "0",
+    innodb_page_size: "16384",
+    innodb_data_file_path: "ibdata1:12M:autoextend",
+};
+
 const settingName: Rule = (value, path, problems) => {
     const name = String(value).replace(/^--/, "").replaceAll("-", "_").toLowerCase();
     if (!/^[a-z][a-z0-9_.]{0,127}$/.test(name))

@@ -32,6 +32,11 @@ export class Problems {
         return undefined;
     }
 
+    /** Whether one of the arguments has been reported, so that its absence is no further mistake. */
+    concerns(...paths: string[]): boolean {
+        return this.lines.some((line) => paths.some((path) => line.startsWith(path)));
+    }
+
     /** A RunError, since Pulumi prints it without a stack trace. */
     throwIfAny(): void {
         if (this.lines.length === 0) return;

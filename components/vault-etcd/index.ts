@@ -1,6 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
 import { ports } from "../../agent/description";
-import { namespaceOf } from "../cluster/blueprint";
 import { tlsSecretName } from "../cluster/certificates";
 import { withName } from "../cluster/rules";
 import { createEmptySecret } from "../cluster/secrets";
@@ -8,7 +7,8 @@ import { createService, headless, tcpPort } from "../cluster/services";
 import { EtcdCluster, maxClusterNameLength } from "../etcd-cluster";
 import { coreosKeys, coreosLabels } from "../etcd-cluster/coreos";
 import type { EtcdParent, EtcdProfile } from "../etcd-cluster/profile";
-import { checkEtcd, withBackend } from "../etcd-cluster/rules";
+import { checkEtcd, etcdEngine, withBackend } from "../etcd-cluster/rules";
+import { Guard } from "../guards/guard";
 import { mountPath } from "../validation/kubernetes";
 import { parse, type Parser, resolve } from "../validation/parse";
 import { input } from "../validation/rules";
@@ -29,6 +29,7 @@ function profileOf(vault: string): EtcdProfile {
     const cluster = vault + suffix;
     return {
         cluster,
+        ownName: vault,
         firstOrdinal: 0,
         selector: coreosLabels(cluster),
         podLabels: coreosLabels(cluster),
@@ -48,8 +49,8 @@ function profileOf(vault: string): EtcdProfile {
 function createServices(
     owner: pulumi.Resource,
     name: string,
-    namespace: pulumi.Output<string>,
-    { profile, values }: EtcdParent,
+    { profile, namespace, values }: EtcdParent,
+    protect: true | undefined,
 ): Partial<EtcdParent> {
     const { selector } = profile;
     const common = { namespace, labels: values.apply(({ labels }) => ({ ...labels, ...selector })) };
@@ -63,6 +64,7 @@ function createServices(
             {
                 ...common,
                 name: profile.clientService,
+                protect,
                 annotations: tolerating(false),
                 spec: { selector, ports: [client] },
             },
@@ -96,10 +98,11 @@ export class VaultEtcd extends pulumi.ComponentResource {
 
     constructor(name: string, args: VaultEtcdArgs = {}, opts?: pulumi.ComponentResourceOptions) {
         const clean = parse(parser, name, withName(name, args));
-        super("quorate:index:VaultEtcd", name, {}, opts);
+        const guard = new Guard(parser, name, clean, etcdEngine);
+        super("quorate:index:VaultEtcd", name, guard.inputs, guard.options(opts));
         const vault = clean.name ?? name;
         const profile = profileOf(vault);
-        const namespace = namespaceOf(clean);
+        const namespace = guard.namespaceOf(this);
         const values = resolve(parser, name, clean);
 
         const labels = values.apply((given) => ({ ...given.labels, ...profile.ownerLabels }));
@@ -107,13 +110,9 @@ export class VaultEtcd extends pulumi.ComponentResource {
         const secretNames = Object.keys(coreosKeys).map((use) => tlsSecretName(profile.cluster, use));
         const secrets = new Map(secretNames.map((secret) => [secret, createEmptySecret(home, secret)]));
         const operated = clean.backend === "operator";
-        const services = operated ? {} : createServices(this, name, namespace, { profile, values });
-        const etcd = new EtcdCluster(
-            `${name}-etcd`,
-            clean,
-            { parent: this },
-            { profile, values, secrets, ...services },
-        );
+        const setting = { profile, namespace, values, guard, secrets };
+        const services = operated ? {} : createServices(this, name, setting, clean.deletionProtection || undefined);
+        const etcd = new EtcdCluster(`${name}-etcd`, clean, { parent: this }, { ...setting, ...services });
 
         this.endpoint = etcd.endpoint;
         this.clientSecretName = etcd.clientSecretName;
@@ -130,6 +129,13 @@ export class VaultEtcd extends pulumi.ComponentResource {
                 return renderStorageConfig({ endpoint, tls, maxRequestBytes });
             });
         const { endpoint, clientSecretName, userSecretNames, tlsMountPath, storageConfig } = this;
-        this.registerOutputs({ endpoint, clientSecretName, userSecretNames, tlsMountPath, storageConfig });
+        this.registerOutputs({
+            endpoint,
+            clientSecretName,
+            userSecretNames,
+            tlsMountPath,
+            storageConfig,
+            applied: guard.applied,
+        });
     }
 }

@@ -1,0 +1,103 @@
+// Hooks on the StatefulSet, which see it after the user's transforms.
+import type * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { annotations, type Description, type EtcdDescription, type MysqlDescription } from "../../agent/description";
+import { canonicalJson } from "../cluster/checksum";
+import { previewHook } from "../validation/hook";
+
+export type Members = Pick<k8s.types.output.apps.v1.StatefulSet, "metadata" | "spec">;
+type Template = Members["spec"]["template"];
+type AnyDescription = Description & Partial<Pick<EtcdDescription, "clientTls"> & Pick<MysqlDescription, "settings">>;
+
+const differ = (a: unknown, b: unknown): boolean => canonicalJson(a) !== canonicalJson(b);
+
+const causes: Record<string, (template: Template) => unknown> = {
+    "the image changes": ({ spec }) => spec.containers[0]?.image,
+    "resources change": ({ spec }) => spec.containers[0]?.resources,
+    "etcd's flags or quota change": ({ metadata }) => metadata.annotations["quorate/config-checksum"],
+    "this release of Quorate has another agent": ({ metadata }) => metadata.annotations["quorate/agent-checksum"],
+    "triggers.restart changes": ({ metadata }) => metadata.annotations["quorate/restart"],
+    "labels change": ({ metadata }) => ({ ...metadata.labels, "app.kubernetes.io/version": undefined }),
+    "annotations change": ({ metadata }) =>
+        Object.entries(metadata.annotations)
+            .filter(([key]) => !key.startsWith("quorate/"))
+            .sort(),
+    "scheduling changes": ({ spec }) => [
+        spec.affinity,
+        spec.nodeSelector,
+        spec.tolerations,
+        spec.priorityClassName,
+        spec.topologySpreadConstraints,
+    ],
+};
+
+/** What a user should know before this change is made. */
+export function restartWarning(before: Members, after: Members): string | undefined {
+    if (pulumi.containsUnknowns(after)) return undefined;
+    const [old, next] = [before, after].map(
+        ({ metadata }) => JSON.parse(metadata.annotations[annotations.description] ?? "{}") as AnyDescription,
+    );
+    if (!old || !next) return undefined;
+    const templates = [before.spec.template, after.spec.template] as const;
+    const why = Object.entries(causes).flatMap(([cause, read]) =>
+        differ(read(templates[0]), read(templates[1])) ? [cause] : [],
+    );
+    if (why.length === 0 && differ(...templates)) why.push("the pod template changes");
+    const trust = ({ triggers, certificates }: AnyDescription): unknown => [
+        triggers.rotateCa,
+        triggers.retireCa,
+        certificates.suppliedAuthoritySecretName,
+    ];
+    if (next.engine === "etcd" && differ(trust(old), trust(next))) why.push("the CAs change");
+
+    const settings = Object.keys({ ...old.settings, ...next.settings }).filter(
+        (name) => old.settings?.[name] !== next.settings?.[name],
+    );
+    if (why.length === 0 && settings.length === 0) return undefined;
+    const cause =
+        why.length > 0
+            ? `, because ${why.join(" and ")}`
+            : ` if mysqld cannot change ${settings.join(", ")} while it runs`;
+    if (next.replicas === 1 && !next.spread) return `The only member restarts${cause}. That means downtime.`;
+    const switched =
+        old.clientTls !== next.clientTls ? " That means downtime for each client, until it follows tls.enabled." : "";
+    return `The members restart one at a time${cause}.${switched}`;
+}
+
+export function memberHooks(
+    component: pulumi.Resource,
+    name: string,
+    namespace: pulumi.Output<string>,
+): pulumi.ResourceHookBinding {
+    let expected: string | undefined;
+    namespace.apply((home) => (expected = `${home}/${name}`));
+    return {
+        // Another name is the one replacement that `ignoreChanges` does not prevent, and it creates before it deletes.
+        beforeCreate: previewHook(name, ({ newInputs }) => {
+            const { metadata } = newInputs as Members;
+            const actual = `${metadata.namespace}/${metadata.name}`;
+            if (
+                expected === undefined ||
+                actual === expected ||
+                pulumi.containsUnknowns([metadata.name, metadata.namespace])
+            )
+                return;
+            throw new pulumi.RunError(
+                `A transform turns the StatefulSet ${expected} into ${actual}, which would be another, empty cluster. Remove the transform, and use the name and namespace arguments.`,
+            );
+        }),
+        beforeUpdate: previewHook(name, async ({ oldInputs, newInputs }) => {
+            const plain = await new Promise<Members[]>((resolve) =>
+                pulumi.containsUnknowns(newInputs)
+                    ? resolve([])
+                    : pulumi.output([oldInputs, newInputs]).apply((both) => resolve(both as Members[])),
+            );
+            const [before, after] = plain;
+            const warning =
+                before && after
+                    ? restartWarning(before, after)
+                    : "The members may restart: some of their arguments are not known yet.";
+            if (warning) await pulumi.log.warn(warning, component);
+        }),
+    };
+}
