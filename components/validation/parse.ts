@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { Problems } from "./problems";
-import { check, type Rule } from "./rules";
+import { check, object, type Rule } from "./rules";
 
 export interface Parser<Args> {
     /** The component's class, as in "EtcdCluster". */
@@ -27,4 +27,18 @@ export function resolve<Args extends object>(
 ): pulumi.Output<pulumi.Unwrap<Args>> {
     const values: pulumi.Output<unknown> = pulumi.output<object>(args);
     return values.apply((resolved): unknown => parse(parser, name, resolved)) as pulumi.Output<pulumi.Unwrap<Args>>;
+}
+
+/** One argument, which stays known in a preview when others are not, and plain when others are secret. */
+export function resolveOne<T>(
+    kind: string,
+    name: string,
+    field: string,
+    rule: Rule,
+    value: pulumi.Input<T> | undefined,
+    fallback: T,
+): pulumi.Output<T> {
+    const parser: Parser<Record<string, T>> = { kind, rule: object({ [field]: rule }) };
+    const values: pulumi.Output<unknown> = pulumi.output<object>({ [field]: value });
+    return values.apply((resolved) => parse(parser, name, resolved)[field] ?? fallback);
 }
