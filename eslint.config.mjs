@@ -32,7 +32,7 @@ export default defineConfig(
         rules: {
             "@typescript-eslint/no-restricted-imports": [
                 "error",
-                { patterns: [{ regex: "/agent/(?!description$)|/(sandbox|stacks|tests)/" }] },
+                { patterns: [{ regex: "/agent/(?!(.*/)?description$)|/(sandbox|stacks|tests)/" }] },
             ],
         },
     },

@@ -1,11 +1,11 @@
-// Part of `npm run build`: packs each engine's agent into the files that its ConfigMap delivers.
+// Part of `npm run build`: packs each agent into the files that its ConfigMap delivers.
 import { buildSync } from "esbuild";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { brotliCompressSync, constants } from "node:zlib";
-import type { EngineName } from "./description";
+import type { BundleName } from "./description";
 
-const engines: EngineName[] = ["etcd", "mysql"];
+const names: BundleName[] = ["etcd", "mysql", "kubernetes-cluster"];
 const outputDirectory = join(__dirname, "..", "dist", "agent", "bundles");
 
 function bundle(entry: string): Buffer {
@@ -22,9 +22,9 @@ function bundle(entry: string): Buffer {
 
 mkdirSync(outputDirectory, { recursive: true });
 writeFileSync(join(outputDirectory, "loader.js"), bundle("loader.ts"));
-for (const engine of engines) {
-    const packed = brotliCompressSync(bundle(`${engine}/main.ts`), {
+for (const name of names) {
+    const packed = brotliCompressSync(bundle(`${name}/main.ts`), {
         params: { [constants.BROTLI_PARAM_QUALITY]: 10 },
     });
-    writeFileSync(join(outputDirectory, `${engine}.js.br`), packed);
+    writeFileSync(join(outputDirectory, `${name}.js.br`), packed);
 }

@@ -58,6 +58,7 @@ export const mysqlAccounts = { agent: "quorate_agent", replication: "quorate_rep
 export const passwordsKey = "passwords.json";
 
 export type EngineName = "etcd" | "mysql";
+export type BundleName = EngineName | "kubernetes-cluster";
 
 export type Command =
     | "prepare"

@@ -1,21 +1,11 @@
-import { writeFileSync } from "node:fs";
 import type { Engine } from "./cluster/engine";
 import { Site } from "./cluster/site";
 import type { Command, Description } from "./description";
-import { log, messageOf, Refusal } from "./log";
+import { exitCodes, stop } from "./exit";
+import { Refusal } from "./log";
 import { prepare } from "./member/prepare";
 import { runSidecar } from "./member/sidecar";
 import { apply } from "./rollout/apply";
-
-/** The Job's failure policy takes 1 as the update's verdict, and runs the pod again after any other code. */
-const exitCodes = { refused: 1, crashed: 2, terminated: 143 } as const;
-
-function stop(error: unknown): never {
-    const refused = error instanceof Refusal;
-    log(!refused && error instanceof Error ? (error.stack ?? error.message) : messageOf(error));
-    writeFileSync("/dev/termination-log", messageOf(error));
-    process.exit(refused ? exitCodes.refused : exitCodes.crashed);
-}
 
 type Commands<D extends Description> = Partial<Record<Command, (site: Site, engine: Engine<D>) => Promise<void>>>;
 

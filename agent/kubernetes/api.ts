@@ -8,6 +8,7 @@ import { Agent } from "node:https";
 import { text } from "node:stream/consumers";
 import { createSecureContext } from "node:tls";
 import { open } from "../http";
+import { type ClusterResource, resourceType } from "../kubernetes-cluster/description";
 import { messageOf } from "../log";
 
 /** An etcd operator's resource. */
@@ -31,6 +32,7 @@ export interface Kinds {
     statefulsets: StatefulSet;
     leases: Lease;
     etcdclusters: OperatedEtcd;
+    kubernetesclusters: ClusterResource;
 }
 
 export type Kind = keyof Kinds;
@@ -39,6 +41,7 @@ const groups: Partial<Record<Kind, string>> = {
     statefulsets: "apis/apps/v1",
     leases: "apis/coordination.k8s.io/v1",
     etcdclusters: "apis/etcd.database.coreos.com/v1beta2",
+    kubernetesclusters: `apis/${resourceType.group}/${resourceType.version}`,
 };
 const accountDirectory = "/var/run/secrets/kubernetes.io/serviceaccount";
 

@@ -3,7 +3,7 @@ import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { bundleFile, type Command, type EngineName } from "../../agent/description";
+import { bundleFile, type BundleName, type Command } from "../../agent/description";
 import type { Container } from "./blueprint";
 import { checksum } from "./checksum";
 
@@ -24,9 +24,9 @@ export interface AgentCode {
     checksum: string;
 }
 
-const loaded = new Map<EngineName, AgentCode>();
+const loaded = new Map<BundleName, AgentCode>();
 
-export function agentCode(engine: EngineName): AgentCode {
+export function agentCode(engine: BundleName): AgentCode {
     let code = loaded.get(engine);
     if (!code) {
         // Through the package's own name, which leads to the same folder from the sources and from the compiled files.
@@ -42,7 +42,7 @@ export const agentConfigMapName = (cluster: string): string => `${cluster}-agent
 
 export function createAgentConfigMap(
     name: string,
-    engine: EngineName,
+    engine: BundleName,
     metadata: k8s.types.input.meta.v1.ObjectMeta,
     opts: pulumi.CustomResourceOptions,
 ): k8s.core.v1.ConfigMap {
@@ -80,7 +80,7 @@ export function agentVolumes(cluster: string): Volume[] {
 export function agentContainer(
     name: string,
     cluster: string,
-    command: [Command, ...string[]],
+    command: [Command | "watch", ...string[]],
     mounts: k8s.types.input.core.v1.VolumeMount[] = [],
     env: k8s.types.input.core.v1.EnvVar[] = [],
 ): Container {

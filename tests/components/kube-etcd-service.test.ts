@@ -73,6 +73,12 @@ describe("KubeEtcdService", () => {
         assert.equal(run.one("EndpointSlice").inputs.addressType, "IPv6");
     });
 
+    it("refuses a second one that takes the default name too", () =>
+        assert.rejects(
+            runProgram(() => ["a", "b"].forEach((name) => new KubeEtcdService(name, { addresses: ckeAddresses }))),
+            /would both create/,
+        ));
+
     const mistakes: [object, RegExp][] = [
         [{}, /addresses is missing\. It is required/],
         [{ addresses: [] }, /addresses is \[\]\. Give the address of at least one/],

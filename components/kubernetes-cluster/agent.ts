@@ -1,0 +1,103 @@
+// The agent's two pods, the deletion's watcher and the update's Job, and what they need.
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { type Assignment, resourceType } from "../../agent/kubernetes-cluster/description";
+import {
+    agentCode,
+    agentConfigMapName,
+    agentContainer,
+    agentVolumes,
+    createAgentConfigMap,
+    restrictedPod,
+} from "../cluster/agent";
+import type { Container } from "../cluster/blueprint";
+import { checksum } from "../cluster/checksum";
+import { createJob } from "../cluster/job";
+import { placement } from "../cluster/member-pod";
+import { allow, createAccount, type PolicyRule } from "../cluster/rights";
+import type { Home } from "../cluster/secrets";
+
+const bundle = "kubernetes-cluster";
+const nobody = 65_532;
+
+function rulesOf(name: string, namespace: string, secretName: string): PolicyRule[] {
+    const { group, plural } = resourceType;
+    return [
+        ...allow(["get", "watch", "patch"], plural, [name], group),
+        ...allow(["patch"], `${plural}/status`, [name], group),
+        ...allow(["get"], "configmaps", [`${namespace}-${name}-kubeconfig`]),
+        ...allow(["patch"], "secrets", [secretName]),
+        { apiGroups: [""], resources: ["events"], verbs: ["create"] },
+    ];
+}
+
+function podOf(
+    cluster: string,
+    container: Container,
+    metadata: { labels: Record<string, string>; annotations?: Record<string, string> },
+    restartPolicy: "Always" | "Never",
+): k8s.types.input.core.v1.PodTemplateSpec {
+    const annotations = { ...metadata.annotations, "quorate/agent-checksum": agentCode(bundle).checksum };
+    return {
+        metadata: { ...metadata, annotations },
+        spec: {
+            ...placement({}),
+            restartPolicy,
+            serviceAccountName: cluster,
+            securityContext: restrictedPod(nobody),
+            containers: [container],
+            volumes: agentVolumes(cluster),
+        },
+    };
+}
+
+export function createWatcher(
+    { prefix, cluster, namespace, labels, parent }: Home,
+    name: string,
+    secretName: string,
+): k8s.apps.v1.Deployment {
+    const rules = namespace.apply((home) => rulesOf(name, home, secretName));
+    const needs = [
+        createAgentConfigMap(
+            `${prefix}-agent`,
+            bundle,
+            { name: agentConfigMapName(cluster), namespace, labels },
+            { parent },
+        ),
+        ...createAccount(`${prefix}-agent`, { name: cluster, namespace, labels }, rules, { parent }),
+    ];
+    const selector = { "quorate/watcher": cluster };
+    const template = podOf(
+        cluster,
+        agentContainer("watcher", cluster, ["watch", name]),
+        { labels: selector },
+        "Always",
+    );
+    return new k8s.apps.v1.Deployment(
+        `${prefix}-watcher`,
+        {
+            metadata: { name: `${cluster}-watcher`, namespace, labels },
+            spec: { replicas: 1, selector: { matchLabels: selector }, template },
+        },
+        { parent, dependsOn: needs },
+    );
+}
+
+/** It runs again when the assignment changes, or any of `rerunOn`. */
+export function createUpdate(
+    home: Home,
+    assignment: pulumi.Output<Assignment>,
+    rerunOn: pulumi.Output<unknown>[],
+    dependsOn: pulumi.Resource[],
+): k8s.batch.v1.Job {
+    const { cluster } = home;
+    const template = pulumi.all([assignment, pulumi.all(rerunOn)]).apply(([task, causes]) => {
+        const container = agentContainer("update", cluster, ["apply", JSON.stringify(task)]);
+        const metadata = {
+            labels: { "quorate/agent": cluster },
+            annotations: { "quorate/revision": checksum(causes) },
+        };
+        return podOf(cluster, container, metadata, "Never");
+    });
+    return createJob(home, "update", template, assignment.timeoutSeconds, dependsOn);
+}

@@ -1,0 +1,92 @@
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import type { Assignment, Result } from "../../agent/kubernetes-cluster/description";
+import { defaultNamespace } from "../cluster/blueprint";
+import { gateOn } from "../cluster/job";
+import { withName } from "../cluster/rules";
+import { createEmptySecret, type Home } from "../cluster/secrets";
+import { withUniqueObjects } from "../guards/unique-objects";
+import { withChangeGuard } from "../validation/hook";
+import { namespaceName } from "../validation/kubernetes";
+import { parse, resolve, resolveOne } from "../validation/parse";
+import { required } from "../validation/rules";
+import { createUpdate, createWatcher } from "./agent";
+import type { KubernetesClusterArgs } from "./args";
+import { applyCrd } from "./crd";
+import { createPolicy } from "./policy";
+import { createResource } from "./resource";
+import { checkIdentity, parser, privateKey } from "./rules";
+
+/** The controller's own limits are 35 s for the precheck and ten minutes for a Job. */
+const defaultTimeoutSeconds = 900;
+
+/** Given an empty one, a Kubernetes provider would deploy to the cluster of whoever runs Pulumi. */
+const kubeconfigOfNothing = "apiVersion: v1\nkind: Config\nclusters: []\n";
+
+function resultField(secret: k8s.core.v1.Secret, key: keyof Result, fallback: string): pulumi.Output<string> {
+    return secret.data.apply((data: Record<string, string> | undefined): unknown => {
+        const encoded = data?.[key];
+        if (encoded !== undefined) return Buffer.from(encoded, "base64").toString();
+        // No Job has succeeded yet, and the one in this preview may.
+        return pulumi.runtime.isDryRun() && data?.phase === undefined ? pulumi.output(pulumi.unknown) : fallback;
+    }) as pulumi.Output<string>;
+}
+
+/** A Kubernetes cluster on hosts of your own, installed by the controller of gosoon/kubernetes-operator. */
+export class KubernetesCluster extends pulumi.ComponentResource {
+    /** The phase in which the last update left the cluster: "Running", unless `skipAwait` is set. */
+    readonly phase: pulumi.Output<string>;
+    /** The new cluster's kubeconfig, as a secret. If the controller had written none by then, it names no cluster. */
+    readonly kubeconfig: pulumi.Output<string>;
+
+    constructor(name: string, args: KubernetesClusterArgs, opts?: pulumi.ComponentResourceOptions) {
+        const { kind } = parser;
+        const clean = parse(parser, name, withName(name, args));
+        const namespace = resolveOne(kind, name, "namespace", namespaceName, clean.namespace, defaultNamespace);
+        const identity = { name: clean.name ?? name, namespace };
+        const guarded = withChangeGuard(kind, name, withUniqueObjects(`${kind} "${name}"`, opts), checkIdentity);
+        super("quorate:index:KubernetesCluster", name, identity, guarded);
+
+        // The key is resolved apart, or all that is made from these values would be hidden in a diff.
+        const values = resolve(parser, name, { ...clean, privateSSHKey: "resolved apart" });
+        const privateSSHKey = pulumi.secret(
+            resolveOne(kind, name, "privateSSHKey", required(privateKey), clean.privateSSHKey, ""),
+        );
+        const { timeoutSeconds = defaultTimeoutSeconds, skipAwait = false } = clean;
+        const labels = { "quorate/kubernetes-cluster": identity.name };
+        const home: Home = { prefix: name, cluster: `${identity.name}-ecs`, namespace, labels, parent: this };
+        const secretName = `${home.cluster}-result`;
+
+        // The resource depends on these, so that they are still there while it is deleted.
+        const guardians = [
+            ...(clean.createCrd ? [applyCrd(`${name}-crd`, this)] : []),
+            ...createPolicy(name, identity.name, namespace, this),
+            createWatcher(home, identity.name, secretName),
+        ];
+        const resource = createResource(
+            `${name}-cluster`,
+            { ...identity, values, privateSSHKey, timeoutSeconds },
+            { parent: this, dependsOn: guardians },
+        );
+
+        const secret = createEmptySecret(home, secretName);
+        const assignment = values.apply(({ triggers }): Assignment => ({
+            name: identity.name,
+            retry: triggers?.retry ?? "",
+            skipAwait,
+            timeoutSeconds,
+            secretName,
+        }));
+        const rerunOn = [
+            pulumi.unsecret(resource.metadata.apply((metadata) => [metadata?.uid, metadata?.generation])),
+            secret.metadata.apply((metadata) => metadata?.uid),
+        ];
+        const job = createUpdate(home, assignment, rerunOn, [resource, secret]);
+
+        const result = k8s.core.v1.Secret.get(`${name}-outcome`, gateOn(resource, job)(secret.id), { parent: this });
+        this.phase = pulumi.unsecret(resultField(result, "phase", ""));
+        this.kubeconfig = pulumi.secret(resultField(result, "kubeconfig", kubeconfigOfNothing));
+        // Without the outputs that wait for the Job, so that the name is guarded after a failed creation too.
+        this.registerOutputs({ applied: resource.urn.apply(() => identity) });
+    }
+}

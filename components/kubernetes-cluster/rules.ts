@@ -1,0 +1,133 @@
+import * as pulumi from "@pulumi/pulumi";
+import { isIP } from "node:net";
+import { defaultNamespace } from "../cluster/blueprint";
+import { addressRange, hostAddress, overlap } from "../validation/addresses";
+import type { ChangeCheck } from "../validation/hook";
+import * as kubernetes from "../validation/kubernetes";
+import type { Parser } from "../validation/parse";
+import type { Problems } from "../validation/problems";
+import {
+    boolean,
+    input,
+    integer,
+    known,
+    list,
+    matching,
+    object,
+    oneOf,
+    required,
+    type Rule,
+    text,
+} from "../validation/rules";
+import type { HostArgs, KubernetesClusterArgs, KubernetesClusterTriggersArgs } from "./args";
+
+/** The controller names a container `scale-down-<namespace>-<name>-job-<five characters>`, which must fit in 63. */
+const maxNamesLength = 41;
+
+const hosts = list(
+    input(
+        object<HostArgs>({
+            ip: required(input(hostAddress)),
+            role: input(oneOf(["control-plane", "secondary-control-plane", "worker"])),
+        }),
+    ),
+);
+
+const someHosts: Rule = (value, path, problems) =>
+    Array.isArray(value) && value.length === 0
+        ? problems.add(path, value, 'Give at least one host, as in [{ ip: "192.0.2.11" }].')
+        : hosts(value, path, problems);
+
+/** Its messages never show the value. */
+export const privateKey: Rule = (value, path, problems) => {
+    const refuse = (fault: string): undefined =>
+        problems.say(`${path} ${fault}. Give the text of a private key with no passphrase, as it is or in base64.`);
+    if (typeof value !== "string" || value.trim() === "") return refuse("is empty or not a string");
+    if (/^(~|\.{0,2}\/)/.test(value)) return refuse("is the path of a file");
+    const readings = [value, Buffer.from(value, "base64").toString()];
+    if (readings.some((key) => /^\s*(ssh-|ecdsa-|-+ ?BEGIN [\w ]*PUBLIC KEY)/.test(key)))
+        return refuse("is a public key");
+    return readings.some((key) => /[ ,]ENCRYPTED/.test(key)) ? refuse("has a passphrase") : value;
+};
+
+const release: Rule = (value, path, problems) => {
+    const [, version] = /^\s*v?(\d+\.\d+\.\d+(?:[-+][\w.+-]+)?)\s*$/.exec(String(value)) ?? [];
+    return version ? `v${version}` : problems.add(path, value, "Give a full release such as v1.15.3.");
+};
+
+const hostName = matching(
+    /^(?=.*[a-z])[a-z\d]([a-z\d.-]*[a-z\d])?$/i,
+    "Give an IP address or a host name, with no port.",
+);
+const balancer: Rule = (value, path, problems) => (isIP(String(value)) ? hostAddress : hostName)(value, path, problems);
+
+function checkCluster(args: KubernetesClusterArgs, problems: Problems): void {
+    for (const field of ["masterList", "nodeList", "etcdList"] as const) {
+        const ips = (known(args[field]) ?? []).flatMap((host) => known(known(host)?.ip) ?? []);
+        for (const ip of new Set(ips.filter((candidate, index) => ips.indexOf(candidate) < index))) {
+            problems.say(`${field} has ${ip} more than once. Keep one.`);
+        }
+    }
+    const [pods, services] = [known(args.podCIDR), known(args.serviceCIDR)];
+    if (pods && services && overlap(pods, services)) {
+        problems.add("serviceCIDR", services, `It overlaps podCIDR, ${pods}. Give separate ranges.`);
+    }
+    const namespace = known(args.namespace ?? defaultNamespace) ?? "";
+    if (args.name && args.name.length + namespace.length > maxNamesLength) {
+        const fix = `The controller names its Jobs after it and the namespace, so keep the two within ${maxNamesLength} characters.`;
+        problems.add("name", args.name, fix);
+    }
+    if (known(args.deployMode) === "container" && !args.skipAwait) {
+        problems.add(
+            "deployMode",
+            "container",
+            'The controller never reports such a cluster as Running. Use "binary", or set skipAwait.',
+        );
+    }
+}
+
+export const parser: Parser<KubernetesClusterArgs> = {
+    kind: "KubernetesCluster",
+    rule: object<KubernetesClusterArgs>({
+        name: kubernetes.serviceName(maxNamesLength - 1),
+        namespace: input(kubernetes.namespaceName),
+        masterList: required(input(someHosts)),
+        nodeList: required(input(someHosts)),
+        etcdList: input(hosts),
+        privateSSHKey: required(input(privateKey)),
+        clusterType: input(oneOf(["kubernetes", "k3s", "kubeedge", "kind"])),
+        deployMode: input(oneOf(["binary", "container"])),
+        kubeVersion: input(release),
+        podCIDR: input(addressRange),
+        serviceCIDR: input(addressRange),
+        externalLoadBalancer: input(balancer),
+        imagesRegistry: input(
+            matching(/^\w[\w.:-]*(\/[\w.-]+)*$/, "Give a registry such as registry.example.com/kubernetes."),
+        ),
+        region: input(kubernetes.labelValue),
+        timeoutMins: input(integer(1, 1440)),
+        timeoutSeconds: integer(15, 86_400),
+        skipAwait: boolean,
+        createCrd: boolean,
+        triggers: object<KubernetesClusterTriggersArgs>({ retry: input(text) }),
+    }),
+    across: checkCluster,
+};
+
+export interface Identity {
+    name: string;
+    namespace: string;
+}
+
+/** Pulumi would create the new resource first, and deleting the old one would then wipe the same hosts. */
+export const checkIdentity: ChangeCheck<Identity, Identity> = (applied, inputs, problems) => {
+    for (const field of ["name", "namespace"] as const) {
+        const [before, now] = [known(applied[field]), known(inputs[field])];
+        if (before === undefined || now === undefined || pulumi.isUnknown(now) || now === before) continue;
+        problems.add(
+            field,
+            now,
+            `A replacement would tear down the hosts. Set it back to "${before}", or destroy the cluster first.`,
+        );
+    }
+};
