@@ -14,7 +14,7 @@ function bundle(entry: string): Buffer {
         bundle: true,
         minify: true,
         platform: "node",
-        target: "node24",
+        target: "node20",
         write: false,
     });
     return Buffer.concat(outputFiles.map((file) => file.contents));
@@ -28,3 +28,6 @@ for (const name of names) {
     });
     writeFileSync(join(outputDirectory, `${name}.js.br`), packed);
 }
+writeFileSync(join(outputDirectory, "cli.js"), `#!/usr/bin/env node\n${bundle("archive/cli.ts").toString()}`, {
+    mode: 0o755,
+});

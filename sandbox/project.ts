@@ -42,7 +42,11 @@ const oneComponent: Program<{ type: string; name: string; args: object }> = ({ q
 
 export class Project {
     readonly directory = mkdtempSync(join(tmpdir(), "quorate-project-"));
-    private readonly env = { ...process.env, ...sandboxEnvironment(), PULUMI_BACKEND_URL: `file://${this.directory}` };
+    readonly env: Record<string, string | undefined> = {
+        ...process.env,
+        ...sandboxEnvironment(),
+        PULUMI_BACKEND_URL: `file://${this.directory}`,
+    };
     private created: Promise<string> | undefined;
 
     constructor() {
@@ -116,6 +120,14 @@ export class Project {
 
     destroy(): Promise<string> {
         return this.run("destroy", "--yes", "--skip-preview");
+    }
+
+    /** The output of a preview, or an update with no preview, that must be refused. */
+    async refused(command: "preview" | "up"): Promise<string> {
+        if (command === "up") return this.failingUp();
+        const { ok, output } = await this.attempt("preview");
+        if (ok) throw new Error(`pulumi preview should have failed:\n${output}`);
+        return output;
     }
 
     async outputs<T>(): Promise<T> {

@@ -10,6 +10,7 @@ import { DisruptionLease } from "../kubernetes/lease";
 import { crashOf, revisionOf } from "../kubernetes/pods";
 import type { Neighbourhood } from "../member/neighbourhood";
 import type { Volume } from "../member/volume";
+import { Stopwatch } from "../timing";
 import { etcdActions, nameOf } from "./actions";
 import { EtcdClient } from "./client";
 import { clientScheme, disarmBootstrap, isForced } from "./config";
@@ -30,6 +31,7 @@ export class EtcdSupervisor implements Supervisor {
     private readonly etcd: EtcdClient;
     private readonly lease: DisruptionLease;
     private readonly startingTrust = readText(startingTrustFile) ?? "";
+    private readonly stopwatch = new Stopwatch();
     private started: boolean;
     private defragmenting = false;
     private answeredAt = -Infinity;
@@ -85,6 +87,9 @@ export class EtcdSupervisor implements Supervisor {
         const { server } = seen;
         const serving = Boolean(server?.hasLeader && !server.learner);
         const role = server?.learner ? "learner" : !serving ? "none" : server?.leader ? "leader" : "follower";
+        // A compaction frees space bit by bit, and a defragmentation in its midst would have to be repeated.
+        const calm = this.stopwatch.seconds("worth", step.do === "defragment") > 3;
+        if (step.do === "defragment" && !calm) return { state: "about to defragment", role, serving, pauseMs: 500 };
         if (step.do !== "defragment") await this.lease.release();
         const state = step.do === "nothing" ? step.state : await this.act(step);
         const settled = step.do === "nothing" && serving && !seen.members.some(({ isLearner }) => isLearner);

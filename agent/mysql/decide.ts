@@ -103,6 +103,9 @@ function decideOutsideGroup(seen: MysqlObservation): MysqlStep {
     // A member whose seat has passed on may be in a group that the cluster has abandoned.
     const peers = seen.peers.filter(({ member, volume }) => seats[member]?.volume === volume);
     const seeds = peers.filter(({ serving }) => serving).map(({ member }) => member);
+    // A join while the group still lists the member's earlier process hangs for a minute before it fails.
+    if (peers.some(({ serving, roster }) => serving && roster?.includes(self)))
+        return { do: "nothing", state: "waiting for the group to notice that it has restarted" };
     if (seeds.length > 0) return { do: "join", seeds, clone: seen.transactions === "" && !seen.founder };
 
     const busy = peers.filter(({ state }) => state !== undefined && state !== "OFFLINE").map(({ member }) => member);

@@ -10,6 +10,7 @@ export function messageOf(error: unknown): string {
 export async function waitFor(what: string, seconds: number, check: () => boolean | Promise<boolean>): Promise<void> {
     const deadline = performance.now() + seconds * 1000;
     for (;;) {
+        const started = performance.now();
         let reason = "";
         try {
             if (await check()) {
@@ -21,6 +22,7 @@ export async function waitFor(what: string, seconds: number, check: () => boolea
         if (performance.now() > deadline) {
             throw new Error(`Timed out after ${seconds} s waiting for ${what}${reason}`);
         }
-        await sleep(POLL_MILLISECONDS);
+        // A check that starts a program must leave most of the processor to what it waits for.
+        await sleep(Math.min(1000, POLL_MILLISECONDS + 2 * (performance.now() - started)));
     }
 }

@@ -53,7 +53,7 @@ export class Mysql extends Members {
             assertHolds(member, (await this.on(member, "SELECT id FROM shop.writes")).split("\n"), acknowledged);
             const foreign = await this.on(
                 member,
-                "SELECT GTID_SUBTRACT(@@gtid_executed, CONCAT(@@group_replication_group_name, ':1-999999999'))",
+                `SELECT GTID_SUBTRACT(@@gtid_executed, CONCAT(@@group_replication_group_name, ':1-999999999'))`,
             );
             assert.equal(foreign, "", `${member} has transactions from outside the group`);
         }

@@ -1,0 +1,43 @@
+import type { Job } from "kubernetes-types/batch/v1";
+import type { ConfigMap } from "kubernetes-types/core/v1";
+import { waitFor } from "../support/wait";
+import type { Kubectl } from "./kubectl";
+
+let count = 0;
+
+/** A cluster's backups, as the manual tells an operator to ask for them. */
+export class Backups {
+    constructor(
+        private readonly kubectl: Kubectl,
+        private readonly cluster: string,
+    ) {}
+
+    /** Returns the Job's name. */
+    async request(): Promise<string> {
+        const job = `backup-${++count}`;
+        await this.kubectl.run(["create", "job", job, `--from=cronjob/${this.cluster}-backup`]);
+        return job;
+    }
+
+    /** Resolves with the Job's log, or rejects with it. */
+    async outcome(job: string): Promise<string> {
+        let ending: string | undefined;
+        await waitFor(`${job} to end`, 300, async () => {
+            const { conditions = [] } = (await this.kubectl.get<Job>("job", job)).status ?? {};
+            ending = conditions.find(({ type }) => type === "Complete" || type === "Failed")?.type;
+            return ending !== undefined;
+        });
+        const log = await this.kubectl.run(["logs", "--all-containers", "--tail=50", "-l", `job-name=${job}`]);
+        if (ending === "Failed") throw new Error(log);
+        return log;
+    }
+
+    /** Returns the new backup's id. */
+    async take(): Promise<string> {
+        return /Stored (\S+),/.exec(await this.outcome(await this.request()))?.[1] ?? "";
+    }
+
+    async status(): Promise<Record<string, string>> {
+        return (await this.kubectl.get<ConfigMap>("configmap", `${this.cluster}-state`)).data ?? {};
+    }
+}

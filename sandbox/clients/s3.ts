@@ -1,0 +1,108 @@
+import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { createInterface } from "node:readline";
+import { S3Client } from "../../agent/archive/s3-client";
+import type { S3Credentials } from "../../agent/archive/s3-credentials";
+import { S3Store } from "../../agent/archive/s3-store";
+import { createAuthority, issue } from "../../agent/certificates/signing";
+import { sandboxEnvironment } from "../environment";
+import { IMAGES } from "../images/names";
+import { waitFor } from "../support/wait";
+import type { Kubectl } from "./kubectl";
+import { startPod } from "./pod";
+
+const name = "s3";
+const [plainPort, tlsPort] = [8333, 8443];
+const bucket = "backups";
+
+async function startServer(kubectl: Kubectl, keys: S3Credentials): Promise<string> {
+    const authority = await createAuthority();
+    const hosts = [`${name}.${kubectl.namespace}.svc`];
+    const plan = { secretName: name, commonName: name, hosts, lifetimeSeconds: 86_400, copies: [] };
+    const leaf = await issue({ ...plan, keys: { certificate: "", key: "", authorities: "" } }, authority);
+    const credentials = [{ accessKey: keys.accessKeyId, secretKey: keys.secretAccessKey }];
+    const identities = [{ name: "admin", credentials, actions: ["Admin", "Read", "Write", "List"] }];
+    const stringData = { "s3.json": JSON.stringify({ identities }), "tls.crt": leaf.certificate, "tls.key": leaf.key };
+    await kubectl.apply({ apiVersion: "v1", kind: "Secret", metadata: { name: "s3-server" }, stringData });
+    const ports = [plainPort, tlsPort].map((port) => ({ name: `port-${port}`, port }));
+    await kubectl.apply({
+        apiVersion: "v1",
+        kind: "Service",
+        metadata: { name },
+        spec: { selector: { app: name }, ports },
+    });
+    await startPod(kubectl, {
+        name,
+        image: IMAGES.seaweedfs,
+        command: [
+            ...["weed", "server", "-dir=/tmp", "-ip=127.0.0.1", "-ip.bind=0.0.0.0", "-master.telemetry=false"],
+            ...[
+                "-master.volumeSizeLimitMB=1024",
+                "-volume.max=30",
+                "-volume.minFreeSpace=100MiB",
+                "-master.resumeState=false",
+            ],
+            ...["-s3", "-s3.config=/config/s3.json", `-s3.port=${plainPort}`, `-s3.port.https=${tlsPort}`],
+            ...["-s3.cert.file=/config/tls.crt", "-s3.key.file=/config/tls.key"],
+        ],
+        mounts: { "/config": { secret: { secretName: "s3-server" } } },
+    });
+    await kubectl.run(["label", "pod", name, `app=${name}`]);
+    await waitFor(
+        "the S3 server to listen",
+        90,
+        async () => (await kubectl.exec(name, ["busybox", "nc", "127.0.0.1", String(plainPort)], "")) === "",
+    );
+    return authority.certificate;
+}
+
+/** A real S3 server in a pod, with one bucket, a private CA, and a port on the host's loopback. */
+export class S3Server {
+    readonly store: S3Store;
+    private readonly client: S3Client;
+
+    private constructor(
+        private readonly kubectl: Kubectl,
+        readonly keys: S3Credentials,
+        private readonly ca: string,
+        readonly loopback: string,
+        readonly stop: () => void,
+    ) {
+        const plan = { bucket, prefix: "", endpoint: loopback, region: "us-east-1" };
+        this.client = new S3Client(plan, () => Promise.resolve(keys), undefined);
+        this.store = new S3Store(this.client, "");
+    }
+
+    static async start(kubectl: Kubectl): Promise<S3Server> {
+        const keys = { accessKeyId: "sandbox", secretAccessKey: randomBytes(16).toString("hex") };
+        const ca = await startServer(kubectl, keys);
+        const forward = spawn("kubectl", ["-n", kubectl.namespace, "port-forward", name, `:${plainPort}`], {
+            env: { ...process.env, ...sandboxEnvironment() },
+            stdio: ["ignore", "pipe", "ignore"],
+        });
+        let address: string | undefined;
+        createInterface({ input: forward.stdout }).on(
+            "line",
+            (line) => (address ??= /127\.0\.0\.1:\d+/.exec(line)?.[0]),
+        );
+        await waitFor("the forwarded port", 20, () => address !== undefined);
+        const server = new S3Server(kubectl, keys, ca, `http://${address}`, () => forward.kill());
+        (await server.client.send({ method: "PUT", key: "" }))?.resume();
+        await server.store.put("first", [Buffer.from("makes the bucket's volumes")]);
+        return server;
+    }
+
+    /** Puts the Secrets in a namespace, and returns the `s3` argument for a cluster there. */
+    async argumentFor(
+        kubectl: Kubectl,
+    ): Promise<Record<"bucket" | "endpoint" | "credentialsSecretName" | "caSecretName", string>> {
+        const stringData = {
+            AWS_ACCESS_KEY_ID: this.keys.accessKeyId,
+            AWS_SECRET_ACCESS_KEY: this.keys.secretAccessKey,
+            "ca.crt": this.ca,
+        };
+        await kubectl.apply({ apiVersion: "v1", kind: "Secret", metadata: { name }, stringData });
+        const endpoint = `https://${name}.${this.kubectl.namespace}.svc:${tlsPort}`;
+        return { bucket, endpoint, credentialsSecretName: name, caSecretName: name };
+    }
+}
