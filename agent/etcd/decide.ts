@@ -90,21 +90,27 @@ function othersHoldQuorum({ peers, voters }: EtcdObservation): boolean {
     return isMajority(peers.filter(({ member, serving }) => serving && voters.includes(member)).length, voters.length);
 }
 
+/** A founder's static list is of no more use once the cluster has changed, so it becomes a joiner too. */
+const rejoin: EtcdStep = { do: "condemn-data", why: "etcd could not join with the member list that it was given" };
+
 function decideWhileDown(seen: EtcdObservation): EtcdStep {
     const { crash, peers } = seen;
     if (!crash || crash.count < 2) return { do: "nothing", state: "waiting for etcd to start and reach a majority" };
+    // No flag causes these, and an empty member has nothing to lose by asking for a new list.
+    const staleList =
+        /member count is unequal|error validating peerURLs|already been bootstrapped|cannot fetch cluster info/;
+    if (!seen.holdsData && staleList.test(crash.message) && peers.some(({ leader }) => leader)) return rejoin;
     // With the same image and flags serving next door, and neither killed nor short of disk, only the data is left to blame.
-    const setupWorks = peers.some(({ serving, setup }) => serving && setup === seen.setup);
+    const setupWorks =
+        /permanently removed/.test(crash.message) ||
+        peers.some(({ serving, setup }) => serving && setup === seen.setup);
     const ownFailure =
         crash.exitCode <= 2 && !/no space left|permission denied|read-only file system/i.test(crash.message);
     if (!setupWorks || !ownFailure) return { do: "nothing", state: "etcd keeps stopping" };
     if (!othersHoldQuorum(seen)) {
         return { do: "nothing", state: "etcd keeps stopping, and its data is kept while the others lack a majority" };
     }
-    if (!seen.holdsData) {
-        // A founder's static list is of no more use once the cluster has changed, so it becomes a joiner too.
-        return { do: "condemn-data", why: "etcd could not join with the member list that it was given" };
-    }
+    if (!seen.holdsData) return rejoin;
     if (seen.started || /removed|tocommit/.test(crash.message))
         return { do: "condemn-data", why: "etcd cannot start on its data" };
     return { do: "nothing", state: "etcd keeps stopping" };

@@ -1,6 +1,6 @@
 import type { AuthorityChange } from "../certificates/authority";
 import type { Recovery, Report } from "../cluster/engine";
-import { type ClusterRecord, newestCopy, restoreKey, type VolumeNote, votersOf } from "../cluster/record";
+import { type ClusterRecord, isMajority, newestCopy, restoreKey, type VolumeNote, votersOf } from "../cluster/record";
 import { isOlder, minorOf } from "../cluster/versions";
 import type { Description } from "../description";
 import type { PodFacts } from "../kubernetes/pods";
@@ -233,6 +233,8 @@ function abandonBrokenMember(seen: Founded, seated: MemberObservation[]): Rollou
     const last = seated.at(-1);
     const rest = seated.slice(0, seen.description.replicas);
     if (!last || seated.length <= seen.description.replicas || isServing(seen, last)) return undefined;
+    const staying = seated.slice(0, -1).filter(({ name }) => seen.record.seats[name]?.standing !== "joining");
+    if (!isMajority(staying.filter((member) => isServing(seen, member)).length, staying.length)) return undefined;
     return leaderOf(rest) && rest.every((member) => isServing(seen, member))
         ? { do: "remove-seat", member: last.name }
         : undefined;
