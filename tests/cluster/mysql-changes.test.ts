@@ -1,0 +1,85 @@
+import assert from "node:assert/strict";
+import { underLoad } from "./support/load";
+import { Mysql, shop, smallMysql } from "./support/mysql";
+import { scenario } from "./support/scenario";
+
+scenario("mysql-changes", "MySQL changed by pulumi up under live traffic", (s) => {
+    const project = s.project();
+    const mysql = new Mysql(s.kubectl, "shop");
+    let args: any = { namespace: s.namespace, ...smallMysql, ...shop };
+    const change = (more: object) => project.component("MysqlCluster", "shop", (args = { ...args, ...more }));
+    const everywhere = async (sql: string) => [
+        ...new Set(await Promise.all((await mysql.names()).map((member) => mysql.on(member, sql)))),
+    ];
+    const restartedSince = async (before) =>
+        Object.entries(await mysql.incarnations()).filter(([member, now]) => now !== before[member]);
+
+    it("starts with a buffer pool that follows the memory limit", async () => {
+        assert.match(await change({}).up(), /found "waiting for shop-mysql-\d/);
+        assert.deepEqual(await everywhere("SELECT @@innodb_buffer_pool_size"), [String(128 * 2 ** 20)]);
+    });
+
+    it("applies dynamic settings, and takes them away again, with no restart", async () => {
+        const before = await mysql.incarnations();
+        const settings = {
+            "max-connections": 321,
+            max_allowed_packet: "32M",
+            slow_query_log: true,
+            sql_mode: "ANSI_QUOTES,NO_BACKSLASH_ESCAPES",
+        };
+        const read = "SELECT @@max_connections, @@GLOBAL.max_allowed_packet, @@slow_query_log, @@GLOBAL.sql_mode";
+        await underLoad(mysql, () => change({ settings }).up());
+        assert.deepEqual(await everywhere(read), ["321\t33554432\t1\tANSI_QUOTES,NO_BACKSLASH_ESCAPES"]);
+        await change({ settings: { max_connections: 321 } }).up();
+        assert.match((await everywhere(read)).join("|"), /^321\t67108864\t0\tONLY_FULL_GROUP_BY[^|]*$/);
+        assert.deepEqual(await restartedSince(before), []);
+    });
+
+    it("fails on a value that mysqld rejects, with its message and no restart", async () => {
+        const before = await mysql.incarnations();
+        const output = await change({ settings: { max_connections: 321, sql_mode: "NONSENSE" } }).failingUp();
+        assert.match(
+            output,
+            /shop-mysql-\d: mysqld rejects settings\.sql_mode: Variable 'sql_mode' can't be set to the value of 'NONSENSE'/,
+        );
+        assert.deepEqual(await restartedSince(before), []);
+    });
+
+    it("stops an option that mysqld rejects at the first member, and is repaired by a revert", async () => {
+        const [before, primary] = [await mysql.incarnations(), await mysql.leader()];
+        const tally = await underLoad(mysql, async () => {
+            const output = await change({ settings: { max_connections: 321, no_such_option: 1 } }).failingUp();
+            assert.match(
+                output,
+                /shop-mysql-\d: the container mysql keeps exiting.*unknown variable 'no_such_option=1'/s,
+            );
+            await change({ settings: { max_connections: 321 } }).up();
+        });
+        assert.equal((await restartedSince(before)).length, 1);
+        assert.equal(await mysql.leader(), primary);
+        assert.equal(tally.failedTwice, 0, tally.errors.join("\n"));
+    });
+
+    it("restarts replicas first for a static setting, and switches over once", async () => {
+        const [primary, earlier] = [await mysql.leader(), await mysql.events("Restarting")];
+        await underLoad(mysql, () => change({ settings: { max_connections: 321, innodb_read_io_threads: 3 } }).up());
+        const restarts = (await mysql.events("Restarting")).slice(earlier.length);
+        assert.equal(restarts.length, 3);
+        assert.match(
+            restarts[2],
+            new RegExp(`Restarting ${primary}, because its settings changed \\(innodb_read_io_threads\\)`),
+        );
+        assert.equal((await mysql.events("HandedOver")).length, 1);
+        assert.equal((await mysql.events("GroupStarted")).length, 1);
+        assert.deepEqual(await everywhere("SELECT @@innodb_read_io_threads, @@max_connections"), ["3\t321"]);
+    });
+
+    it("makes a chosen member the primary", async () => {
+        const [chosen] = await mysql.followers();
+        const before = await mysql.incarnations();
+        await underLoad(mysql, () => change({ preferredPrimary: Number(chosen.at(-1)) }).up());
+        assert.deepEqual(await mysql.behind("master"), [chosen]);
+        assert.deepEqual(await restartedSince(before), []);
+        await project.expectNoDiff();
+    });
+});
