@@ -6,7 +6,8 @@ import { minorOf } from "../cluster/rules";
 import { withChangeGuard } from "../validation/hook";
 import { type Parser, resolve } from "../validation/parse";
 import { checkChange, checkFixed, type Facts, type Fixed } from "./changes";
-import { withUniqueObjects } from "./unique-objects";
+import { dropEmptyMaps } from "./empty-maps";
+import { claimObjects } from "./unique-objects";
 
 type Inputs = Record<string, pulumi.Input<string>>;
 
@@ -66,10 +67,15 @@ export class Guard<Args extends ClusterArgs & { backend?: string }> {
 
     options(opts: pulumi.ComponentResourceOptions | undefined): pulumi.ComponentResourceOptions | undefined {
         const { kind } = this.parser;
+        const transformations = [
+            ...(opts?.transformations ?? []),
+            dropEmptyMaps,
+            claimObjects(`${kind} "${this.name}"`),
+        ];
         return withChangeGuard<Facts, Facts>(
             kind,
             this.name,
-            withUniqueObjects(`${kind} "${this.name}"`, opts),
+            { ...opts, transformations },
             (applied, wanted, problems) => checkChange(this.engine.name, applied, wanted, problems),
         );
     }

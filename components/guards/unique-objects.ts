@@ -18,12 +18,9 @@ function claimsUnder(provider: unknown): Map<string, Claimant> {
     return byObject;
 }
 
-export function withUniqueObjects(
-    component: string,
-    opts: pulumi.ComponentResourceOptions | undefined,
-): pulumi.ComponentResourceOptions {
+export function claimObjects(component: string): pulumi.ResourceTransformation {
     // A transformation and not a transform, which mocks cannot run.
-    const claim: pulumi.ResourceTransformation = ({ type, name: child, props, opts: own }) => {
+    return ({ type, name: child, props, opts: own }) => {
         const metadata = props.metadata as
             { name?: pulumi.Input<string>; namespace?: pulumi.Input<string> } | undefined;
         if (!type.startsWith("kubernetes:") || type.endsWith("Patch") || !metadata?.name || !own.parent)
@@ -44,5 +41,4 @@ export function withUniqueObjects(
             });
         return { props: { ...props, metadata: { ...metadata, namespace: checked } }, opts: own };
     };
-    return { ...opts, transformations: [...(opts?.transformations ?? []), claim] };
 }
