@@ -6,8 +6,7 @@ import { minorOf } from "../cluster/rules";
 import { withChangeGuard } from "../validation/hook";
 import { type Parser, resolve } from "../validation/parse";
 import { checkChange, checkFixed, type Facts, type Fixed } from "./changes";
-import { dropEmptyMaps } from "./empty-maps";
-import { claimObjects } from "./unique-objects";
+import { withChildRules } from "./children";
 
 type Inputs = Record<string, pulumi.Input<string>>;
 
@@ -75,7 +74,7 @@ export class Guard<Args extends ClusterArgs & { backend?: string }> {
         return withChangeGuard<Facts, Facts>(
             kind,
             this.name,
-            { ...opts, transformations },
+            withChildRules(`${kind} "${this.name}"`, opts),
             (applied, wanted, problems) => checkChange(this.engine.name, applied, wanted, problems),
         );
     }

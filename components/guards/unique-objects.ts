@@ -19,7 +19,6 @@ function claimsUnder(provider: unknown): Map<string, Claimant> {
 }
 
 export function claimObjects(component: string): pulumi.ResourceTransformation {
-    // A transformation and not a transform, which mocks cannot run.
     return ({ type, name: child, props, opts: own }) => {
         const metadata = props.metadata as
             { name?: pulumi.Input<string>; namespace?: pulumi.Input<string> } | undefined;

@@ -1,7 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { ports } from "../../agent/description";
-import { withUniqueObjects } from "../guards/unique-objects";
+import { withChildRules } from "../guards/children";
 import { namespaceName } from "../validation/kubernetes";
 import { parse, resolve, resolveOne } from "../validation/parse";
 import type { KubeEtcdServiceArgs } from "./args";
@@ -47,7 +47,7 @@ export class KubeEtcdService extends pulumi.ComponentResource {
 
     constructor(name: string, args: KubeEtcdServiceArgs, opts?: pulumi.ComponentResourceOptions) {
         const clean = parse(parser, name, args);
-        super("quorate:index:KubeEtcdService", name, {}, withUniqueObjects(`${parser.kind} "${name}"`, opts));
+        super("quorate:index:KubeEtcdService", name, {}, withChildRules(`${parser.kind} "${name}"`, opts));
         const serviceName = clean.name ?? defaultName;
         const families = familiesOf(clean);
         const members = resolve(parser, name, { ...clean, ipFamilies: families }).apply((values): Members => ({

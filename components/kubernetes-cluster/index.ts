@@ -5,7 +5,7 @@ import { defaultNamespace } from "../cluster/blueprint";
 import { gateOn } from "../cluster/job";
 import { withName } from "../cluster/rules";
 import { createEmptySecret, type Home } from "../cluster/secrets";
-import { withUniqueObjects } from "../guards/unique-objects";
+import { withChildRules } from "../guards/children";
 import { withChangeGuard } from "../validation/hook";
 import { namespaceName } from "../validation/kubernetes";
 import { parse, resolve, resolveOne } from "../validation/parse";
@@ -44,7 +44,7 @@ export class KubernetesCluster extends pulumi.ComponentResource {
         const clean = parse(parser, name, withName(name, args));
         const namespace = resolveOne(kind, name, "namespace", namespaceName, clean.namespace, defaultNamespace);
         const identity = { name: clean.name ?? name, namespace };
-        const guarded = withChangeGuard(kind, name, withUniqueObjects(`${kind} "${name}"`, opts), checkIdentity);
+        const guarded = withChangeGuard(kind, name, withChildRules(`${kind} "${name}"`, opts), checkIdentity);
         super("quorate:index:KubernetesCluster", name, identity, guarded);
 
         // The key is resolved apart, or all that is made from these values would be hidden in a diff.
