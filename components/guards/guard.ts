@@ -66,11 +66,6 @@ export class Guard<Args extends ClusterArgs & { backend?: string }> {
 
     options(opts: pulumi.ComponentResourceOptions | undefined): pulumi.ComponentResourceOptions | undefined {
         const { kind } = this.parser;
-        const transformations = [
-            ...(opts?.transformations ?? []),
-            dropEmptyMaps,
-            claimObjects(`${kind} "${this.name}"`),
-        ];
         return withChangeGuard<Facts, Facts>(
             kind,
             this.name,
