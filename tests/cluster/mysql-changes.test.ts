@@ -74,6 +74,12 @@ scenario("mysql-changes", "MySQL changed by pulumi up under live traffic", (s) =
         assert.deepEqual(await everywhere("SELECT @@innodb_read_io_threads, @@max_connections"), ["3\t321"]);
     });
 
+    it("refuses a setting that is fixed at creation, in preview", async () => {
+        const settings = { ...args.settings, "lower-case-table-names": 1 };
+        const output = await project.component("MysqlCluster", "shop", { ...args, settings }).refused("preview");
+        assert.match(output, /settings\.lower_case_table_names is "1", but it was "0"/);
+    });
+
     it("makes a chosen member the primary", async () => {
         const [chosen] = await mysql.followers();
         const before = await mysql.incarnations();

@@ -45,7 +45,7 @@ scenario("mysql-upgrade", "MySQL upgraded by pulumi up under live traffic", (s) 
 
     it("refuses a downgrade before any member is touched", async () => {
         const before = await mysql.incarnations();
-        assert.match(await at({ version: "8.4" }).failingUp(), /version is 8\.4, but the cluster runs 9\.6/);
+        assert.match(await at({ version: "8.4" }).failingUp(), /version is "8\.4"\. The cluster runs 9\.6/);
         assert.deepEqual(await mysql.incarnations(), before);
     });
 });
