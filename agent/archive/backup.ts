@@ -57,7 +57,7 @@ async function take<D extends Description>(
         id,
         engine: work.description.engine,
         version: source.report.version ?? "",
-        clusterId: record.id,
+        clusterId: `${record.id} ${record.foundedAt}`,
         history: historyOf(record),
         member: source.member,
         startedAt,

@@ -13,7 +13,7 @@ export interface Manifest {
     engine: EngineName;
     /** The server's version, in full. */
     version: string;
-    /** The record's id, which tells this cluster from an earlier one of the same name. */
+    /** Tells this cluster from an earlier one of the same name, also one whose data was lost. */
     clusterId: string;
     history: string;
     member: string;

@@ -202,7 +202,11 @@ function recoverOnRequest(seen: Founded, seated: MemberObservation[], recovery: 
     if (starting) return waitFor(starting);
     const candidates = intact.length > 0 ? survivors : answering(seated);
     if (candidates.length > 0) return { do: "recover", keep: recovery.keep(candidates) };
-    if (intact.length === 0 && seated.every(({ note }) => note && !note.holdsData)) return { do: "found-again" };
+    if (intact.length === 0 && seated.every(({ note }) => note && !note.holdsData)) {
+        const why =
+            "No member holds data, and restore acts only on a new cluster. Restore under another name, or remove restore to start empty.";
+        return description.restore ? { do: "fail", why } : { do: "found-again" };
+    }
     return {
         do: "wait",
         why: "waiting for a member that holds data to answer. To start empty, delete every member's claim and pod",

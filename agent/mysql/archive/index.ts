@@ -20,7 +20,11 @@ import { dataIn, initialize, relayLogsIn, unhurriedMs, withServer, type Work } f
 
 /** Forgets the old cluster. The one GTID that is in no log makes every further member clone the first. */
 async function detach(session: Session): Promise<void> {
-    await session.query("RESET REPLICA ALL", unhurriedMs);
+    // By name, since the statement alone passes over Group Replication's channels.
+    const channels = await session.query<{ name: string }>(
+        "SELECT Channel_name AS name FROM mysql.slave_relay_log_info",
+    );
+    for (const { name } of channels) await session.query(`RESET REPLICA ALL FOR CHANNEL ${literal(name)}`, unhurriedMs);
     await session.query("RESET BINARY LOGS AND GTIDS");
     await session.query(`SET GLOBAL gtid_purged = '${randomUUID()}:1'`);
 }
