@@ -81,6 +81,10 @@ export function containerPids(pod: Pod, container: string): number[] {
     return processesIn(cgroup).sort((a, b) => a - b);
 }
 
+export function killContainer(pod: Pod, container: string): void {
+    for (const pid of containerPids(pod, container)) process.kill(pid, "SIGKILL");
+}
+
 /** Stops every process of a pod, like a hung machine whose kernel still acknowledges packets. */
 export async function freezePod(pod: Pod): Promise<void> {
     const cgroup = findCgroup(`pod${pod.uid}`);

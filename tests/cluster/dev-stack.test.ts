@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
+import { etcdctl } from "../../sandbox/clients/etcdctl";
 import { Members } from "../../sandbox/clients/members";
 import { MysqlClient } from "../../sandbox/clients/mysql";
 import { Vault } from "../../sandbox/clients/vault";
 import { Vitess } from "../../sandbox/clients/vitess";
 import { type DevOutputs, useMysql, useVault, useVitess } from "../../sandbox/demo/tour";
 import { waitFor } from "../../sandbox/support/wait";
-import { etcdctl } from "./support/etcd";
 import { scenario } from "./support/scenario";
 
 scenario("dev-stack", "the dev stack with its real clients", (s) => {

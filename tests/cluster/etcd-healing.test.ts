@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { closeSync, existsSync, openSync, readdirSync, writeSync } from "node:fs";
 import { join } from "node:path";
-import { claimDirectory, cutNetwork, findPod, stopApiServer } from "../../sandbox/faults";
+import { claimDirectory, cutNetwork, findPod, killContainer, stopApiServer } from "../../sandbox/faults";
 import { waitFor } from "../../sandbox/support/wait";
 import { Etcd } from "./support/etcd";
-import { during, killServer, withholdPods } from "./support/faults";
+import { during, withholdPods } from "./support/faults";
 import { underLoad } from "./support/load";
 import { scenario } from "./support/scenario";
 
@@ -66,7 +66,7 @@ scenario("etcd-healing", "etcd with nobody running Pulumi", (s) => {
             );
             writeSync(file, randomBytes(512), 0, 512, 100);
             closeSync(file);
-            killServer(await findPod(s.namespace, member), "etcd");
+            killContainer(await findPod(s.namespace, member), "etcd");
             await waitFor("the data to be set aside", 90, () => existsSync(join(volume, "set-aside")));
             await etcd.whole();
         });
@@ -109,7 +109,7 @@ scenario("etcd-healing", "etcd with nobody running Pulumi", (s) => {
         await underLoad(etcd, async (writer) => {
             await during(stopApiServer, async () => {
                 await writer.advances();
-                killServer(leader, "etcd");
+                killContainer(leader, "etcd");
                 await writer.advances();
             });
             await etcd.whole();

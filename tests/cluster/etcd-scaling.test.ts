@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { findPod } from "../../sandbox/faults";
+import { findPod, killContainer } from "../../sandbox/faults";
 import { waitFor } from "../../sandbox/support/wait";
 import { Etcd } from "./support/etcd";
-import { killServer } from "./support/faults";
 import { underLoad } from "./support/load";
 import { scenario } from "./support/scenario";
 
@@ -40,7 +39,7 @@ scenario("etcd-scaling", "etcd resized by pulumi up under live traffic", (s) => 
             await waitFor("a fourth pod", 60, async () => (await etcd.names()).length > 3);
             update.kill();
             const [job] = await s.kubectl.list<any>("pods", "quorate/agent=db");
-            killServer(await findPod(s.namespace, job.metadata.name), "update");
+            killContainer(await findPod(s.namespace, job.metadata.name), "update");
             await update.result;
             await project.run("cancel", "--yes");
             await project.up();

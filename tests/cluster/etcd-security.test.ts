@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
 import { inNodeNetwork } from "../../sandbox";
+import { etcdctl, tlsIn } from "../../sandbox/clients/etcdctl";
 import { run } from "../../sandbox/support/run";
 import { waitFor } from "../../sandbox/support/wait";
-import { Etcd, etcdctl, tlsIn } from "./support/etcd";
+import { Etcd } from "./support/etcd";
 import { underLoad } from "./support/load";
 import { scenario } from "./support/scenario";
 

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { sandboxEnvironment } from "../../sandbox";
-import { findPod, freezePod } from "../../sandbox/faults";
+import { findPod, freezePod, killContainer } from "../../sandbox/faults";
 import { waitFor } from "../../sandbox/support/wait";
 import { Etcd } from "./support/etcd";
-import { during, killServer } from "./support/faults";
+import { during } from "./support/faults";
 import { underLoad } from "./support/load";
 import { Mysql, shop, smallMysql } from "./support/mysql";
 import { scenario } from "./support/scenario";
@@ -68,7 +68,7 @@ scenario("mysql-discovery", "MySQL's primary and replicas published in etcd", (s
         watcher.stdout.on("data", (chunk) => (seen += chunk));
         await waitFor("the watcher to see the primary", 20, () => seen.includes(`"member":"${old}"`));
 
-        killServer(await findPod(s.namespace, old), "mysql");
+        killContainer(await findPod(s.namespace, old), "mysql");
         const successor = await mysql.leader(old);
         await waitFor("the watcher to see its successor", 20, () => seen.includes(`"member":"${successor}"`));
         await entriesFollow();

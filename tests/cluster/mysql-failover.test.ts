@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { MysqlClient } from "../../sandbox/clients/mysql";
-import { cutNetwork, findPod, freezePod, stopApiServer } from "../../sandbox/faults";
+import { cutNetwork, findPod, freezePod, killContainer, stopApiServer } from "../../sandbox/faults";
 import { waitFor } from "../../sandbox/support/wait";
-import { during, killServer, withholdPods } from "./support/faults";
+import { during, withholdPods } from "./support/faults";
 import { underLoad } from "./support/load";
 import { Mysql, shop, smallMysql } from "./support/mysql";
 import { scenario } from "./support/scenario";
@@ -28,7 +28,7 @@ scenario("mysql-failover", "MySQL with nobody running Pulumi", (s) => {
         await waitFor("shop-mysql-1 to be initialising", 90, async () =>
             /InnoDB initialization has ended/.test(await s.kubectl.run(["logs", "shop-mysql-1", "-c", "initialize"])),
         );
-        killServer(await find("shop-mysql-1"), "initialize");
+        killContainer(await find("shop-mysql-1"), "initialize");
         await update;
         assert.match(
             (await mysql.events("Restarting")).join(),
@@ -60,7 +60,7 @@ scenario("mysql-failover", "MySQL with nobody running Pulumi", (s) => {
     it("fails over when the primary's mysqld is killed", async () => {
         const old = await mysql.leader();
         await underLoad(mysql, async () => {
-            killServer(await find(old), "mysql");
+            killContainer(await find(old), "mysql");
             await mysql.leader(old);
             await servicesFollow();
         });
@@ -124,7 +124,7 @@ scenario("mysql-failover", "MySQL with nobody running Pulumi", (s) => {
         const primary = await find(await mysql.leader());
         await underLoad(mysql, async (writer) => {
             await during(stopApiServer, async () => {
-                killServer(primary, "agent");
+                killContainer(primary, "agent");
                 for (let round = 0; round < 20; round++) await writer.advances(10);
             });
             await servicesFollow();
@@ -152,7 +152,7 @@ scenario("mysql-failover", "MySQL with nobody running Pulumi", (s) => {
         const pods = await Promise.all((await mysql.names()).map(find));
         const starts = (await mysql.events("GroupStarted")).length;
         await underLoad(mysql, async () => {
-            for (const pod of pods) killServer(pod, "mysql");
+            for (const pod of pods) killContainer(pod, "mysql");
             await waitFor(
                 "the group to be started again",
                 150,

@@ -1,42 +1,9 @@
 import assert from "node:assert/strict";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { goProgram, inNodeNetwork } from "../../../sandbox";
+import { etcdctl, tlsIn } from "../../../sandbox/clients/etcdctl";
 import type { Kubectl } from "../../../sandbox/clients/kubectl";
 import { Members } from "../../../sandbox/clients/members";
 import { Writer } from "../../../sandbox/load/writer";
-import { run } from "../../../sandbox/support/run";
 import { assertHolds } from "./load";
-
-export interface ClientTls {
-    ca: string;
-    cert?: string;
-    key?: string;
-}
-
-export const tlsIn = (secret: Record<string, string>) => ({
-    ca: secret["ca.crt"],
-    cert: secret["tls.crt"],
-    key: secret["tls.key"],
-});
-
-/** The real etcdctl, from the node's network. */
-export async function etcdctl(endpoint: string, tls: ClientTls | undefined, args: string[], input?: string) {
-    const directory = mkdtempSync(join(tmpdir(), "quorate-tls-"));
-    const flags = Object.entries(tls ?? {}).map(([name, pem]) => {
-        writeFileSync(join(directory, name), pem);
-        return `--${name === "ca" ? "cacert" : name}=${join(directory, name)}`;
-    });
-    try {
-        return await run(
-            inNodeNetwork([goProgram("etcd-3.7", "etcdctl"), `--endpoints=${endpoint}`, ...flags, ...args]),
-            { input },
-        );
-    } finally {
-        rmSync(directory, { recursive: true });
-    }
-}
 
 /** An EtcdCluster with client TLS, or a lockserver without. */
 export class Etcd extends Members {

@@ -1,10 +1,6 @@
-import { containerPids, liftAllFaults, type Pod } from "../../../sandbox/faults";
+import { liftAllFaults } from "../../../sandbox/faults";
 import { waitFor } from "../../../sandbox/support/wait";
 import type { Scenario } from "./scenario";
-
-export function killServer(pod: Pod, container: string) {
-    for (const pid of containerPids(pod, container)) process.kill(pid, "SIGKILL");
-}
 
 /** Runs `work` with a fault in place, and lifts it even if `work` fails. */
 export async function during<T>(inject: () => Promise<unknown>, work: () => Promise<T>) {

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { sandboxEnvironment } from "../../../sandbox";
 import { Kubectl } from "../../../sandbox/clients/kubectl";
+import { addNamespace, removeNamespace } from "../../../sandbox/clients/namespaces";
 import { Project } from "../../../sandbox/project";
-import { waitFor } from "../../../sandbox/support/wait";
 
 export class Scenario {
     readonly namespace: string;
@@ -17,10 +17,8 @@ export class Scenario {
 
     /** A further namespace that goes with the scenario. */
     async addNamespace(name: string) {
-        const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
         this.namespaces.push(name);
-        await this.kubectl.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name, labels } });
-        await this.kubectl.in(name).run(["wait", "--for=create", "serviceaccount/default"]);
+        await addNamespace(this.kubectl.in(name));
         return this.kubectl.in(name);
     }
 
@@ -53,14 +51,6 @@ async function dump(kubectl: Kubectl) {
     for (const pod of await kubectl.list<any>("pods").catch(() => [])) {
         await show("logs", pod.metadata.name, "--all-containers", "--ignore-errors", "--tail=30");
     }
-}
-
-async function removeNamespace(kubectl: Kubectl) {
-    await kubectl.run(["delete", "namespace", kubectl.namespace, "--wait=false", "--ignore-not-found"]);
-    await waitFor(`the pods of ${kubectl.namespace} to go`, 120, async () => {
-        await kubectl.run(["delete", "pods", "--all", "--now", "--wait=false"]);
-        return (await kubectl.list("pods")).length === 0;
-    });
 }
 
 /** Steps that share a namespace of their own and build on each other, so that the first failure ends them all. */

@@ -1,0 +1,25 @@
+import { IMAGES } from "../../sandbox";
+import type { Kubectl } from "../../sandbox/clients/kubectl";
+import type { EtcdWriterConfig } from "../../sandbox/load/etcd-writer";
+import { deployPlain, plainHost, plainMembers } from "./plain";
+
+/** Three static members with mutual TLS, under the StatefulSet's own rolling update. */
+export async function deployPlainEtcd(kubectl: Kubectl): Promise<EtcdWriterConfig> {
+    const own = plainHost(kubectl, "$(POD)");
+    const tlsFlags = (prefix: string): string[] =>
+        ["cert-file=/tls/cert", "key-file=/tls/key", "trusted-ca-file=/tls/ca", "client-cert-auth"].map(
+            (flag) => `--${prefix}${flag}`,
+        );
+    const tls = await deployPlain(kubectl, 2379, {
+        image: IMAGES.etcd37,
+        command: [
+            ...["etcd", "--name=$(POD)", "--data-dir=/data/etcd", "--listen-metrics-urls=http://0.0.0.0:2381"],
+            ...["--listen-peer-urls=https://0.0.0.0:2380", "--listen-client-urls=https://0.0.0.0:2379"],
+            ...[`--advertise-client-urls=https://${own}:2379`, `--initial-advertise-peer-urls=https://${own}:2380`],
+            `--initial-cluster=${plainMembers.map((member) => `${member}=https://${plainHost(kubectl, member)}:2380`).join(",")}`,
+            ...[...tlsFlags(""), ...tlsFlags("peer-"), "--peer-skip-client-san-verification"],
+        ],
+        readinessProbe: { httpGet: { path: "/readyz", port: 2381 }, periodSeconds: 1 },
+    });
+    return { endpoint: `https://plain-client.${kubectl.namespace}.svc:2379`, tls };
+}

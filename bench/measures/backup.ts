@@ -1,0 +1,199 @@
+import type { Pod } from "kubernetes-types/core/v1";
+import { join } from "node:path";
+import { inNodeNetwork } from "../../sandbox";
+import { Backups } from "../../sandbox/clients/backups";
+import { etcdctl } from "../../sandbox/clients/etcdctl";
+import type { Kubectl } from "../../sandbox/clients/kubectl";
+import { S3Server } from "../../sandbox/clients/s3";
+import { containerPids, findPod } from "../../sandbox/faults";
+import type { Project } from "../../sandbox/project";
+import { run } from "../../sandbox/support/run";
+import { waitFor } from "../../sandbox/support/wait";
+import type { Figure } from "../figures";
+import { type Measure, type Rig, secondsOf } from "../rig";
+import { clientOf } from "./etcd-changes";
+import { anonymousMegabytes } from "./idle";
+import { benchMysql } from "./mysql-failover";
+
+interface Cost {
+    seconds: number;
+    megabytes: number;
+}
+
+const sizesInMegabytes = [100, 1000];
+
+/** The most anonymous memory that the agent and the server's programs hold together, until the container ends. */
+async function peakOf(kubectl: Kubectl, job: string, container: string): Promise<number> {
+    let pod: Awaited<ReturnType<typeof findPod>> | undefined;
+    await waitFor(`${job} to start`, 120, async () => {
+        const [found] = await kubectl.list<Pod>("pods", `job-name=${job}`);
+        pod = await findPod(kubectl.namespace, found?.metadata?.name ?? "");
+        return Boolean(pod.containerIds[container]);
+    });
+    let peak = 0;
+    await waitFor(`${job} to end`, 900, () => {
+        try {
+            const pids = pod ? containerPids(pod, container) : [];
+            peak = Math.max(
+                peak,
+                pids.reduce((sum, pid) => sum + (anonymousMegabytes(pid) || 0), 0),
+            );
+            return pids.length === 0 && peak > 0;
+        } catch (error) {
+            return (error as NodeJS.ErrnoException).code === undefined;
+        }
+    });
+    return peak;
+}
+
+function secondsBetween(log: string, from: RegExp, to: RegExp): number {
+    const at = (pattern: RegExp): number =>
+        Date.parse(
+            log
+                .split("\n")
+                .find((line) => pattern.test(line))
+                ?.split(" ")[0] ?? "",
+        );
+    return (at(to) - at(from)) / 1000;
+}
+
+async function backUp(kubectl: Kubectl, cluster: string): Promise<Cost> {
+    const backups = new Backups(kubectl, cluster);
+    const job = await backups.request();
+    const megabytes = await peakOf(kubectl, job, "back-up");
+    return { megabytes, seconds: secondsBetween(await backups.outcome(job), / taking /, / Stored /) };
+}
+
+interface Subject {
+    engine: string;
+    type: "EtcdCluster" | "MysqlCluster";
+    cluster: string;
+    args: object;
+    /** Adds that many megabytes of data that compresses by about half. */
+    fill(kubectl: Kubectl, megabytes: number): Promise<unknown>;
+    /** The plain way to make a backup, where there is one to compare with. */
+    plain?(kubectl: Kubectl, project: Project, s3: S3Server): Promise<unknown>;
+}
+
+function restore(rig: Rig, s3: S3Server, source: string, { type, cluster, args }: Subject): Promise<Cost> {
+    return rig.apart(async (kubectl, project) => {
+        const from = { s3: await s3.argumentFor(kubectl), cluster: `${source}/db` };
+        const update = project
+            .component(type, "db", { ...args, namespace: kubectl.namespace, replicas: 1, restore: from })
+            .up();
+        const [megabytes] = await Promise.all([peakOf(kubectl, `${cluster}-update`, "update"), update]);
+        const log = await kubectl.run(["logs", `job/${cluster}-update`]);
+        return { megabytes, seconds: secondsBetween(log, /restoring the data/, /Founded the cluster from/) };
+    });
+}
+
+const measure =
+    (subject: Subject): Measure =>
+    (rig) =>
+        rig.apart(async (kubectl, project) => {
+            const { engine, type, cluster, args } = subject;
+            const s3 = await S3Server.start(kubectl);
+            const backup = {
+                s3: await s3.argumentFor(kubectl),
+                keep: 1,
+                ...(type === "MysqlCluster" && { pointInTime: { enabled: false } }),
+            };
+            await project.component(type, "db", { ...args, namespace: kubectl.namespace, replicas: 1, backup }).up();
+            const results: { backup: Cost[]; restore: Cost[]; plain: number[] }[] = [];
+            for (const [index, size] of sizesInMegabytes.entries()) {
+                await subject.fill(kubectl, size - (sizesInMegabytes[index - 1] ?? 0));
+                results.push({
+                    backup: await rig.repeat(() => backUp(kubectl, cluster)),
+                    plain: subject.plain
+                        ? await rig.repeat(() => secondsOf(async () => subject.plain?.(kubectl, project, s3)))
+                        : [],
+                    restore: await rig.repeat(() => restore(rig, s3, kubectl.namespace, subject)),
+                });
+            }
+            s3.stop();
+            const [small, large] = results;
+            if (!small || !large) return [];
+            const growth = (
+                task: "backup" | "restore",
+                key: keyof Cost,
+                what: string,
+                unit: string,
+                ratio: number,
+            ): Figure => ({
+                name: `${engine} ${task} of 1 GB: ${what}`,
+                unit,
+                quorate: large[task].map((cost) => cost[key]),
+                baseline: { name: "100 MB", values: small[task].map((cost) => cost[key]) },
+                target: { ratio },
+            });
+            const figures = (["backup", "restore"] as const).flatMap((task) => [
+                growth(task, "seconds", "time", "s", 10),
+                growth(task, "megabytes", "memory", "MB", 1.25),
+            ]);
+            const plain = { name: "etcdctl snapshot save, then upload", values: large.plain };
+            const beside = { ...growth("backup", "seconds", "time, beside etcdctl", "s", 1.5), baseline: plain };
+            return subject.plain ? [...figures, beside] : figures;
+        });
+
+function inNode(script: string, config: object): Promise<string> {
+    const command = [
+        process.execPath,
+        "-r",
+        require.resolve("ts-node/register"),
+        join(__dirname, "..", "programs", script),
+    ];
+    return run(inNodeNetwork(command), { env: { BENCH_CONFIG: JSON.stringify(config) } });
+}
+
+export const etcdBackup = measure({
+    engine: "etcd",
+    type: "EtcdCluster",
+    cluster: "db",
+    args: {},
+    fill: async (kubectl, megabytes) => inNode("fill-etcd.ts", { ...(await clientOf(kubectl, "db")), megabytes }),
+    async plain(kubectl, project, s3) {
+        const { endpoint, tls } = await clientOf(kubectl, "db");
+        const file = join(project.directory, "snapshot.db");
+        await etcdctl(endpoint, tls, ["snapshot", "save", file]);
+        const { endpoint: url, bucket } = await s3.argumentFor(kubectl);
+        const { accessKeyId, secretAccessKey } = s3.keys;
+        const signing = [
+            "--aws-sigv4",
+            "aws:amz:us-east-1:s3",
+            "--config",
+            "-",
+            "-H",
+            "x-amz-content-sha256: UNSIGNED-PAYLOAD",
+        ];
+        await run(
+            inNodeNetwork([
+                "curl",
+                "--fail-with-body",
+                "--silent",
+                "--insecure",
+                "--noproxy",
+                "*",
+                ...signing,
+                "-T",
+                file,
+                `${url}/${bucket}/plain.db`,
+            ]),
+            {
+                input: `user = "${accessKeyId}:${secretAccessKey}"`,
+            },
+        );
+    },
+});
+
+export const mysqlBackup = measure({
+    engine: "MySQL",
+    type: "MysqlCluster",
+    cluster: "db-mysql",
+    args: benchMysql,
+    fill(kubectl, megabytes) {
+        const batch = `INSERT INTO shop.bulk (body) WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100)
+            SELECT HEX(RANDOM_BYTES(450)) FROM n AS a, n AS b;`;
+        const sql = `CREATE TABLE IF NOT EXISTS shop.bulk (id INT AUTO_INCREMENT PRIMARY KEY, body VARBINARY(900)); ${batch.repeat(megabytes / 10)}`;
+        return kubectl.exec("db-mysql-0", ["mysql", "-u", "quorate_agent"], sql);
+    },
+});

@@ -1,0 +1,22 @@
+// Runs in the node's network.
+import { randomBytes, randomUUID } from "node:crypto";
+import { EtcdClient } from "../../agent/etcd/client";
+import type { EtcdWriterConfig } from "../../sandbox/load/etcd-writer";
+
+const { endpoint, tls, megabytes } = JSON.parse(process.env.BENCH_CONFIG ?? "") as EtcdWriterConfig & {
+    megabytes: number;
+};
+
+async function fill(): Promise<void> {
+    const etcd = new EtcdClient(endpoint, () => tls);
+    const put = (): Promise<unknown> =>
+        etcd.call(
+            "KV/Put",
+            { key: Buffer.from(randomUUID()), value: Buffer.from(randomBytes(50_000).toString("hex")) },
+            60_000,
+        );
+    for (let written = 0; written < megabytes; written++) await Promise.all(Array.from({ length: 10 }, put));
+    etcd.close();
+}
+
+void fill();

@@ -1,0 +1,54 @@
+import { randomBytes } from "node:crypto";
+import { sandboxEnvironment } from "../sandbox";
+import { Kubectl } from "../sandbox/clients/kubectl";
+import { addNamespace, removeNamespace } from "../sandbox/clients/namespaces";
+import type { Tally } from "../sandbox/load/loop";
+import type { Writer } from "../sandbox/load/writer";
+import { Project } from "../sandbox/project";
+import type { Figure } from "./figures";
+
+export type Measure = (rig: Rig) => Promise<Figure[]>;
+
+export class Rig {
+    constructor(readonly runs: number) {}
+
+    async repeat<T>(once: (run: number) => Promise<T>): Promise<T[]> {
+        const results: T[] = [];
+        for (let run = 0; run < this.runs; run++) results.push(await once(run));
+        return results;
+    }
+
+    /** A namespace and a project that are gone afterwards, so that each side has the machine to itself. */
+    async apart<T>(work: (kubectl: Kubectl, project: Project) => Promise<T>): Promise<T> {
+        const kubectl = new Kubectl(`bench-${randomBytes(2).toString("hex")}`, sandboxEnvironment());
+        const project = new Project();
+        await addNamespace(kubectl);
+        try {
+            return await work(kubectl, project);
+        } finally {
+            project.remove();
+            await removeNamespace(kubectl);
+        }
+    }
+}
+
+export async function secondsOf(work: () => Promise<unknown>): Promise<number> {
+    const start = performance.now();
+    await work();
+    return (performance.now() - start) / 1000;
+}
+
+export async function whileWriting(
+    starting: Promise<Writer>,
+    work: (writer: Writer) => Promise<unknown>,
+): Promise<Tally & { seconds: number }> {
+    const writer = await starting;
+    try {
+        const seconds = await secondsOf(() => work(writer));
+        await writer.advances();
+        return { ...(await writer.stop()), seconds };
+    } catch (error) {
+        await writer.stop();
+        throw error;
+    }
+}
