@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { backupVariable, type Command, memberNames, stateName } from "../../agent/description";
 import { agentContainer } from "../cluster/agent";
 import type { Blueprint, Outline } from "../cluster/blueprint";
-import { createJob, cronJobName, failurePolicy } from "../cluster/job";
+import { createJob, cronJobName } from "../cluster/job";
 import { allow, createAccount, type PolicyRule } from "../cluster/rights";
 import type { Home } from "../cluster/secrets";
 import { backupPlan, storeSecrets } from "./plans";
@@ -112,8 +112,11 @@ export function deployBackups(
                 concurrencyPolicy: "Forbid",
                 jobTemplate: {
                     spec: {
-                        ...failurePolicy,
+                        // A refusal is final. A pod that was killed, or that crashed, gets two more tries.
                         backoffLimit: 2,
+                        podFailurePolicy: {
+                            rules: [{ action: "FailJob", onExitCodes: { operator: "In", values: [1] } }],
+                        },
                         activeDeadlineSeconds: backup.apply(({ timeoutSeconds = 6 * 3600 }) => timeoutSeconds),
                         // A finished pod keeps its scratch volume for as long as it exists.
                         ttlSecondsAfterFinished: backup.apply(({ scratchClassName }) =>

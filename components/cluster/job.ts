@@ -36,13 +36,16 @@ export function jobPod(cluster: string, engine: EngineName, values: ClusterValue
     };
 }
 
+/**
+ * A pod that was killed or evicted has given no verdict, and is run again. Any other failure ends the Job by its
+ * backoff limit, and not by a FailJob rule, since Pulumi would keep waiting for a Job that failed in that way.
+ */
 export const failurePolicy: Pick<k8s.types.input.batch.v1.JobSpec, "backoffLimit" | "podFailurePolicy"> = {
-    backoffLimit: 4,
-    // Exit code 1 is the agent's verdict. A pod that was killed or evicted has given none, and is run again.
+    backoffLimit: 0,
     podFailurePolicy: {
         rules: [
             { action: "Ignore", onPodConditions: [{ type: "DisruptionTarget", status: "True" }] },
-            { action: "FailJob", onExitCodes: { operator: "In", values: [1] } },
+            { action: "Ignore", onExitCodes: { operator: "In", values: [137, 143] } },
         ],
     },
 };
@@ -63,7 +66,11 @@ export function createJob(
         `${prefix}-${purpose}`,
         {
             metadata: { name: `${cluster}-${purpose}`, namespace, labels, annotations },
-            spec: { ...failurePolicy, template },
+            spec: {
+                ...failurePolicy,
+                activeDeadlineSeconds: timeoutSeconds.apply((seconds) => seconds + 30),
+                template,
+            },
         },
         { parent, dependsOn, protect: false, retainOnDelete: false },
     );
