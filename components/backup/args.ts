@@ -29,7 +29,10 @@ export interface S3Args {
      * @default the public CAs
      */
     caSecretName?: pulumi.Input<string>;
-    /** Annotations that give the pod's service account a cloud identity, such as `eks.amazonaws.com/role-arn`. */
+    /**
+     * Annotations that give the pod's service account a cloud identity, such as `eks.amazonaws.com/role-arn`.
+     * @default none
+     */
     serviceAccountAnnotations?: pulumi.Input<Record<string, pulumi.Input<string>>>;
 }
 

@@ -28,9 +28,15 @@ export interface StorageArgs {
 
 /** The CPU and memory of each member's server. */
 export interface ResourcesArgs {
-    /** Quantities by resource name, as in `{ cpu: "500m", memory: "1Gi" }`. */
+    /**
+     * Quantities by resource name, as in `{ cpu: "500m", memory: "1Gi" }`. A change restarts the members.
+     * @default none, once `resources` is given
+     */
     requests?: pulumi.Input<Record<string, pulumi.Input<string>>>;
-    /** Quantities by resource name. */
+    /**
+     * Quantities by resource name. A change restarts the members.
+     * @default none, once `resources` is given
+     */
     limits?: pulumi.Input<Record<string, pulumi.Input<string>>>;
 }
 
@@ -41,13 +47,25 @@ export interface SchedulingArgs {
      * @default false
      */
     requireSeparateNodes?: pulumi.Input<boolean>;
-    /** Labels that a node must have. */
+    /**
+     * Labels that a node must have.
+     * @default none
+     */
     nodeSelector?: pulumi.Input<Record<string, pulumi.Input<string>>>;
-    /** Taints that members tolerate. */
+    /**
+     * Taints that members tolerate.
+     * @default none
+     */
     tolerations?: pulumi.Input<pulumi.Input<k8s.types.input.core.v1.Toleration>[]>;
-    /** Further affinity. A `podAntiAffinity` here replaces Quorate's own. */
+    /**
+     * Further affinity. A `podAntiAffinity` here replaces Quorate's own.
+     * @default none
+     */
     affinity?: pulumi.Input<k8s.types.input.core.v1.Affinity>;
-    /** The members' PriorityClass, which must exist. */
+    /**
+     * The members' PriorityClass, which must exist.
+     * @default none
+     */
     priorityClassName?: pulumi.Input<string>;
 }
 
@@ -65,7 +83,8 @@ export interface TlsArgs {
      */
     caSecretName?: pulumi.Input<string>;
     /**
-     * The lifetime of the members' certificates. They are renewed after two thirds of it, with no restart.
+     * The lifetime of the members' certificates. They are renewed after two thirds of it, with no restart. A change
+     * issues them again.
      * @default 7776000 (90 days)
      */
     lifetimeSeconds?: pulumi.Input<number>;
@@ -73,7 +92,7 @@ export interface TlsArgs {
 
 /** One-off actions. Each is a string that acts once each time it changes. */
 export interface TriggersArgs {
-    /** Restarts the members one at a time, the leader last. */
+    /** Restarts the members one at a time, the leader last. Removing it restarts them too. */
     restart?: pulumi.Input<string>;
     /** Checks the cluster against the program again, and finishes whatever is left to do. */
     retry?: pulumi.Input<string>;
@@ -119,15 +138,30 @@ export interface ClusterArgs {
      * @default etcd requests 100m and 512Mi; MySQL requests 200m and 2Gi, and is limited to 2Gi
      */
     resources?: ResourcesArgs;
-    /** Where members may run. */
+    /**
+     * Where members may run. A change restarts the members.
+     * @default any node, preferably apart
+     */
     scheduling?: SchedulingArgs;
-    /** Labels for the pods and the other objects. A change restarts the members. */
+    /**
+     * Labels for the pods and the other objects. A change restarts the members.
+     * @default none
+     */
     labels?: pulumi.Input<Record<string, pulumi.Input<string>>>;
-    /** Annotations for the pods. A change restarts the members. */
+    /**
+     * Annotations for the pods. A change restarts the members.
+     * @default none
+     */
     annotations?: pulumi.Input<Record<string, pulumi.Input<string>>>;
-    /** Backups, on a schedule and on request. */
+    /**
+     * Backups, on a schedule and on request. A change restarts nothing.
+     * @default no backups
+     */
     backup?: BackupArgs;
-    /** The data that a new cluster begins with. */
+    /**
+     * The data that a new cluster begins with. Setting or changing it on a cluster that exists fails the update.
+     * @default it begins empty
+     */
     restore?: RestoreArgs;
     /**
      * Whether a destroy, a removal from the program or a rename without an alias fails. Changing it restarts nothing.
@@ -135,7 +169,8 @@ export interface ClusterArgs {
      */
     deletionProtection?: boolean;
     /**
-     * How long an update may take before it fails. Raise it where a restore or a member's copy takes long.
+     * How long an update may take before it fails. Raise it where a restore or a member's copy takes long. Changing it
+     * restarts nothing.
      * @default 300, and 100 more for each member
      */
     timeoutSeconds?: pulumi.Input<number>;

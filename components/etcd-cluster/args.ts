@@ -4,7 +4,8 @@ import type { ClusterArgs, TlsArgs, TriggersArgs, Untyped } from "../cluster/arg
 /** Certificates. With client TLS on, a client must show a certificate too. */
 export interface EtcdTlsArgs extends TlsArgs {
     /**
-     * The lifetime of clients' certificates. It is long because Vault and Vitess read theirs only at start.
+     * The lifetime of clients' certificates. It is long because Vault and Vitess read theirs only at start. A change
+     * issues them again, with no restart.
      * @default 315360000 (10 years)
      */
     clientLifetimeSeconds?: pulumi.Input<number>;
@@ -12,17 +13,29 @@ export interface EtcdTlsArgs extends TlsArgs {
 
 /** The keys that a role may use, by prefix. The empty prefix covers every key. */
 export interface EtcdRoleArgs {
-    /** Prefixes that may be read and watched. */
+    /**
+     * Prefixes that may be read and watched.
+     * @default none
+     */
     read?: pulumi.Input<pulumi.Input<string>[]>;
-    /** Prefixes that may also be written. */
+    /**
+     * Prefixes that may also be written.
+     * @default none
+     */
     readWrite?: pulumi.Input<pulumi.Input<string>[]>;
 }
 
 /** A user of etcd, who logs in with a client certificate. */
 export interface EtcdUserArgs {
-    /** Names from `roles`, or "root" for every right. */
+    /**
+     * Names from `roles`, or "root" for every right.
+     * @default none
+     */
     roles?: string[];
-    /** Other namespaces, which must exist, that get a current copy of the user's Secret. */
+    /**
+     * Other namespaces, which must exist, that get a current copy of the user's Secret.
+     * @default none
+     */
     secretNamespaces?: string[];
 }
 
@@ -33,9 +46,15 @@ export interface EtcdAuthArgs {
      * @default true if there are users or roles
      */
     enabled?: boolean;
-    /** Roles by name. */
+    /**
+     * Roles by name.
+     * @default none
+     */
     roles?: Record<string, EtcdRoleArgs>;
-    /** Users by name. Each gets a Secret. One that is removed from here loses its rights at once. */
+    /**
+     * Users by name. Each gets a Secret. One that is removed from here loses its rights at once.
+     * @default none
+     */
     users?: Record<string, EtcdUserArgs>;
 }
 
@@ -43,14 +62,20 @@ export interface EtcdAuthArgs {
 export interface EtcdArgs extends ClusterArgs {
     /** Certificates. */
     tls?: EtcdTlsArgs;
-    /** Other namespaces, which must exist, that get a current copy of the client Secret. */
+    /**
+     * Other namespaces, which must exist, that get a current copy of the client Secret. A change restarts nothing.
+     * @default none
+     */
     secretNamespaces?: string[];
     /**
      * etcd's flags, without their dashes, as in `{ "heartbeat-interval": 250 }`. A change restarts the members.
      * @default compaction is on, and the quota follows `storage.size`
      */
     extraFlags?: pulumi.Input<Record<string, Untyped>>;
-    /** etcd's own authentication. */
+    /**
+     * etcd's own authentication. A change restarts nothing.
+     * @default off
+     */
     auth?: EtcdAuthArgs;
     /** One-off actions. */
     triggers?: TriggersArgs;

@@ -9,12 +9,12 @@ export interface MysqlUserArgs {
      */
     databases?: pulumi.Input<pulumi.Input<string>[]>;
     /**
-     * Whether the user may only read those databases.
+     * Whether the user may only read those databases. Changes apply with no restart.
      * @default false
      */
     readOnly?: pulumi.Input<boolean>;
     /**
-     * The user's privileges in those databases, as in `["SELECT", "INSERT"]`.
+     * The user's privileges in those databases, as in `["SELECT", "INSERT"]`. Changes apply with no restart.
      * @default all of them
      */
     privileges?: pulumi.Input<pulumi.Input<string>[]>;
@@ -23,7 +23,10 @@ export interface MysqlUserArgs {
      * @default generated
      */
     password?: pulumi.Input<string>;
-    /** Other namespaces, which must exist, that get a current copy of the user's Secret. */
+    /**
+     * Other namespaces, which must exist, that get a current copy of the user's Secret. A change restarts nothing.
+     * @default none
+     */
     secretNamespaces?: string[];
 }
 
@@ -39,14 +42,20 @@ export interface MysqlDiscoveryArgs {
      * @default the cluster gets an EtcdCluster of its own, named `<name>-discovery`
      */
     endpoints?: pulumi.Input<pulumi.Input<string>[]>;
-    /** A Secret with the `tls.crt`, `tls.key` and `ca.crt` by which to reach https `endpoints`. */
+    /**
+     * A Secret with the `tls.crt`, `tls.key` and `ca.crt` by which to reach https `endpoints`.
+     * @default none
+     */
     clientSecretName?: pulumi.Input<string>;
     /**
      * The prefix of the keys `primary` and `replicas/<member>`.
      * @default "/mysql/<namespace>/<name>/"
      */
     prefix?: pulumi.Input<string>;
-    /** Other namespaces, which must exist, that get a copy of the client Secret of the cluster's own etcd. */
+    /**
+     * Other namespaces, which must exist, that get a copy of the client Secret of the cluster's own etcd.
+     * @default none
+     */
     secretNamespaces?: string[];
 }
 
@@ -60,9 +69,16 @@ export interface MysqlTriggersArgs extends TriggersArgs {
 
 /** The arguments of a MysqlCluster. */
 export interface MysqlClusterArgs extends ClusterArgs {
-    /** Databases to create. One that is removed from the list is never dropped. */
+    /**
+     * Databases to create. One that is removed from the list is never dropped.
+     * @default none
+     */
     databases?: pulumi.Input<pulumi.Input<string>[]>;
-    /** Accounts by name, each with a connection Secret. One that is removed from here is dropped. */
+    /**
+     * Accounts by name, each with a connection Secret. One that is removed from here is dropped. A change restarts
+     * nothing.
+     * @default none
+     */
     users?: Record<string, MysqlUserArgs>;
     /**
      * Root's password. After a change the previous one keeps working until `triggers.retirePasswords`.
@@ -72,6 +88,7 @@ export interface MysqlClusterArgs extends ClusterArgs {
     /**
      * A Secret of your own with `ROOT_PASSWORD`, and optionally a first `USER` with its `PASSWORD` and `DATABASE`.
      * It is read at each update. After editing it, change `triggers.retry`.
+     * @default none
      */
     secretName?: pulumi.Input<string>;
     /**
@@ -85,7 +102,8 @@ export interface MysqlClusterArgs extends ClusterArgs {
      */
     maxLagSeconds?: pulumi.Input<number>;
     /**
-     * The ordinal of the member that each update leaves as the primary. A failover still goes to any member.
+     * The ordinal of the member that each update leaves as the primary. A failover still goes to any member. A change
+     * is a switchover.
      * @default an update leaves the primary where it is
      */
     preferredPrimary?: pulumi.Input<number>;
@@ -94,7 +112,10 @@ export interface MysqlClusterArgs extends ClusterArgs {
      * @default the `mysql` Service, shared by the namespace's clusters
      */
     headlessServiceName?: string;
-    /** Publishing of the primary and the replicas in etcd. */
+    /**
+     * Publishing of the primary and the replicas in etcd. A change restarts no MySQL member.
+     * @default off
+     */
     discovery?: MysqlDiscoveryArgs;
     /** Certificates. */
     tls?: TlsArgs;
