@@ -23,16 +23,18 @@ function createService(
     parent: pulumi.Resource,
 ): k8s.core.v1.Service {
     // A preview tries a replacement out on the Service that is still there, which fails in just the cases that need
-    // one. The provider skips that trial when an input is unknown, so one that is otherwise left alone is made so.
-    const sessionAffinity = pulumi.runtime.isDryRun()
-        ? (pulumi.output(pulumi.unknown) as pulumi.Output<string>)
-        : undefined;
+    // one. The provider skips that trial when an input is unknown, so the Service gets one that counts for nothing.
+    const untried: pulumi.ResourceTransformation = ({ props, opts }) => ({
+        props: { ...props, status: pulumi.output(pulumi.unknown) },
+        opts,
+    });
     return new k8s.core.v1.Service(
         child,
-        { metadata, spec: { type: "ClusterIP", clusterIP: "None", ports: [{ port }], sessionAffinity } },
+        { metadata, spec: { type: "ClusterIP", clusterIP: "None", ports: [{ port }] } },
         {
             parent,
-            ignoreChanges: ["spec.sessionAffinity"],
+            transformations: pulumi.runtime.isDryRun() ? [untried] : [],
+            ignoreChanges: ["status"],
             // Applying a port adds it beside one that someone else set, and two unnamed ports are invalid.
             replaceOnChanges: ["spec.ports[*].port", "spec.type"],
             deleteBeforeReplace: true,
