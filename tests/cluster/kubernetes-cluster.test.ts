@@ -64,7 +64,7 @@ scenario("ecs-stack", "The kubernetes-cluster stack, with no controller", (own) 
 scenario("ecs", "KubernetesCluster, against a double of its controller", (own) => {
     const { controller, live, reaches } = withController(own);
     let project: Project;
-    let args: object = { ...createRequest, namespace: own.namespace, createCrd: true };
+    let args: object = { ...createRequest, namespace: own.namespace, createCrd: true, timeoutSeconds: 40 };
     const propose = (changes: object) => project.component("KubernetesCluster", "demo", { ...args, ...changes });
     const change = (changes: object) => propose((args = { ...args, ...changes }));
 
@@ -183,7 +183,7 @@ scenario("ecs-adopt", "A KubernetesCluster that upstream's server made", (own) =
                     ];
                     return { phase: new quorate.KubernetesCluster("demo", args, { transforms }).phase };
                 },
-                { ...createRequest, namespace: own.namespace, nodeList },
+                { ...createRequest, namespace: own.namespace, nodeList, timeoutSeconds: 40 },
             );
         assert.doesNotMatch(await adopt(hosts(21, 22)).run("up", "--yes", "--diff"), secrets);
         assert.doesNotMatch(await project.run("stack", "export"), secrets);
