@@ -10,9 +10,10 @@ import { analyse, root } from "./schema";
 
 type Properties = Record<string, PropertyDefinition>;
 
-/** What the schema leaves out: which interface declares a field, and the field's `@default`. */
+/** What the schema leaves out: which interface declares a field, the field's `@default`, and some types' comments. */
 interface Declared {
     base?: string;
+    comment?: string;
     defaults: Map<string, string | undefined>;
 }
 
@@ -22,12 +23,16 @@ const sharedSections = new Map([
     ["EtcdArgs", "Arguments of every etcd"],
 ]);
 
-function declare({ heritageClauses, members }: ts.InterfaceDeclaration): Declared {
-    const defaults = members.map((member) => {
+function declare(node: ts.InterfaceDeclaration): Declared {
+    const defaults = node.members.map((member) => {
         const tag = ts.getJSDocTags(member).find(({ tagName }) => tagName.text === "default");
         return [member.name?.getText() ?? "", ts.getTextOfJSDocComment(tag?.comment)] as const;
     });
-    return { base: heritageClauses?.[0]?.types[0]?.expression.getText(), defaults: new Map(defaults) };
+    return {
+        base: node.heritageClauses?.[0]?.types[0]?.expression.getText(),
+        comment: ts.getTextOfJSDocComment(ts.getJSDocCommentsAndTags(node)[0]?.comment),
+        defaults: new Map(defaults),
+    };
 }
 
 function readInterfaces(): Map<string, Declared> {
@@ -99,9 +104,9 @@ function render(schema: AnalyzeResult): string {
     const typeSections = Object.values(schema.typeDefinitions)
         .filter(({ name }) => interfaces.has(name))
         .toSorted((a, b) => a.name.localeCompare(b.name, "en"))
-        .flatMap(({ name, description, properties = {} }) => [
+        .flatMap(({ name, properties = {} }) => [
             `### ${name}`,
-            cell(description),
+            cell(interfaces.get(name)?.comment),
             table(properties, schema, name.endsWith("Args") ? name : undefined),
         ]);
     return [
