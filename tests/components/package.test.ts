@@ -29,10 +29,14 @@ describe("the package", () => {
         assert.deepEqual(Object.keys(require("quorate")).toSorted(), Object.keys(sources).toSorted());
     });
 
-    it("has components that import only the description and their peer dependencies", () => {
+    it("has components that import only the descriptions and their peer dependencies", () => {
         assert.deepEqual(
             importsOf("components"),
-            [...Object.keys(manifest.peerDependencies), "agent/description"].toSorted(),
+            [
+                ...Object.keys(manifest.peerDependencies),
+                "agent/description",
+                "agent/kubernetes-cluster/description",
+            ].toSorted(),
         );
     });
 
