@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { log, messageOf, Refusal } from "./log";
 
-/** The Job's failure policy takes 1 as the update's verdict, and runs the pod again after any other code. */
+/** Jobs' failure policies go by these: a refusal is final, and a pod that was terminated is run again. */
 export const exitCodes = { refused: 1, crashed: 2, terminated: 143 } as const;
 
 export function stop(error: unknown): never {

@@ -17,14 +17,23 @@ export interface LabelChange {
  * The patches that make the labels true, in order. `pods` must have been read before the server was observed: each
  * patch carries that version, so a member that was frozen meanwhile cannot undo what a new primary has done.
  */
-export function labelChanges(self: string, own: Labels, pods: Map<string, Pod>, inGroup: string[]): LabelChange[] {
+export function labelChanges(
+    self: string,
+    own: Labels,
+    pods: Map<string, Pod>,
+    inGroup: string[],
+    suspects: string[] = [],
+): LabelChange[] {
     const change = (member: string, labels: Labels): LabelChange[] => {
         const metadata = pods.get(member)?.metadata;
         const same = metadata?.labels?.role === labels.role && metadata.labels.healthy === labels.healthy;
         return metadata && !same ? [{ member, labels, resourceVersion: metadata.resourceVersion }] : [];
     };
     // A member that is frozen or cut off cannot take its own labels off.
-    const others = own.role === "master" ? [...pods].filter(([member]) => member !== self) : [];
+    // Any member of the majority does it for one that is about to be expelled, so that clients fail fast and not hang.
+    const others = [...pods].filter(
+        ([member]) => member !== self && (own.role === "master" || suspects.includes(member)),
+    );
     const cleared = others.flatMap(([member, { metadata }]) => {
         const wrong =
             metadata?.labels?.role === "master" || (metadata?.labels?.healthy === "yes" && !inGroup.includes(member));

@@ -27,6 +27,10 @@ const pollMs = 250;
 const isServing = (server: ServerState | undefined): server is ServerState =>
     server !== undefined && isInQuorum(server) && server.open;
 
+/** The members that a serving majority cannot reach. */
+const suspectsOf = (server: ServerState | undefined): string[] =>
+    isServing(server) ? server.view.filter(({ state }) => state === "UNREACHABLE").map(({ name }) => name) : [];
+
 export class MysqlSupervisor implements Supervisor {
     readonly actions: Actions;
     readonly streams: Partial<Streams> = { readLog: (stretch) => readLog(this.around.volume.data, stretch) };
@@ -115,7 +119,13 @@ export class MysqlSupervisor implements Supervisor {
             return { state: serving ? role : "joining the group", role, serving, pauseMs: 10 };
         }
         const lagging = serving && seen.seated && !healthy ? ", lagging and out of the replica Service" : "";
-        return { state: step.state + lagging, role, serving, pauseMs: pollMs };
+        // An election is near when a member is unreachable, and every client waits for its outcome.
+        return {
+            state: step.state + lagging,
+            role,
+            serving,
+            pauseMs: suspectsOf(server).length > 0 ? pollMs / 10 : pollMs,
+        };
     }
 
     /** The last observation, unless the loop has been held up since. */
@@ -221,7 +231,10 @@ export class MysqlSupervisor implements Supervisor {
         const inGroup = server?.view.filter(({ state }) => state === "ONLINE").map(({ name }) => name) ?? [];
         this.labelling = true;
         try {
-            await applyLabels(this.around.site.api, labelChanges(this.around.self, own, pods, inGroup));
+            await applyLabels(
+                this.around.site.api,
+                labelChanges(this.around.self, own, pods, inGroup, suspectsOf(server)),
+            );
             this.complain(undefined);
         } catch (error) {
             this.complain(messageOf(error));
