@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { restoreKey } from "../../agent/cluster/record";
+import type { RestorePlan } from "../../agent/description";
 import { disruptiveSteps, patience } from "../../agent/rollout/decide";
 import { aRecord, assertSays, names, seatsOf, three } from "./support/cluster";
 import { decideIn, gone, type MemberChange, outdated, type Situation, unready } from "./support/rollout";
@@ -260,11 +262,58 @@ describe("decideRollout", () => {
         });
     });
 
-    it("fails on storage that the claims do not have", () => {
-        const larger = { storage: { bytes: 2 ** 31, size: "2Gi" } };
-        assertSays(decideIn({ description: larger }), "fail", /storage\.size is 2Gi, but the claim of m-0/);
-        const faster = { storage: { bytes: 2 ** 30, size: "1Gi", className: "fast" } };
-        assertSays(decideIn({ description: faster }), "fail", /"fast", but the claim of m-0 has "standard"/);
+    describe("for other storage", () => {
+        const storage = { bytes: 2 ** 31, size: "2Gi" };
+        const description = { storage };
+        const grown = (claim: object = {}): MemberChange => ({ claim: { bound: true, bytes: 2 ** 31, capacity: 2 ** 31, ...claim } });
+        const oneBehind = (claim: object = {}): Situation => ({ description, all: grown(), members: { 1: grown({ capacity: 2 ** 30, ...claim }) } });
+
+        it("refuses a smaller size or another class", () => {
+            assertSays(decideIn({ record: { storage } }), "fail", /1Gi, but the volumes have 2Gi and cannot shrink/);
+            const faster = { storage: { bytes: 2 ** 30, size: "1Gi", className: "fast" } };
+            assertSays(decideIn({ description: faster }), "fail", /"fast", but the claim of m-0 has "standard"/);
+        });
+
+        it("grows claims even while nothing serves, since a full disk may be the cause", () => {
+            assert.deepEqual(decideIn({ description, leader: null, all: unready }), { do: "grow-claim", member: "m-0" });
+        });
+
+        it("restarts no member with a larger quota before every volume has grown", () => {
+            assertSays(decideIn({ ...oneBehind(), podRevision: "next" }), "wait", /volume of m-1 to grow to 2Gi/);
+        });
+
+        it("restarts a member whose volume grows only at the next mount", () => {
+            assertSays(decideIn(oneBehind({ remountSeconds: 600 })), "restart", /mounted again/);
+        });
+
+        it("fails with the driver's words, and can then be reverted", () => {
+            const failed = oneBehind({ growthFailure: "no room" });
+            assertSays(decideIn(failed), "fail", /m-1 cannot grow: no room/);
+            assert.deepEqual(decideIn({ ...failed, description: {} }), { do: "finish" });
+        });
+
+        it("records the size as the very last step", () => {
+            assert.equal(decideIn({ description, all: grown(), provisioned: false }).do, "provision");
+            assert.deepEqual(decideIn({ description, all: grown() }), { do: "record", change: { storage } });
+        });
+    });
+
+    describe("for a restore", () => {
+        const description = { restore: { cluster: "source" } as RestorePlan };
+        const empty = { ...unready, report: null, note: { volume: "new", holdsData: false } };
+
+        it("delivers the data to the first member, once all have reported an empty volume", () => {
+            const unfounded = { description, record: null, all: empty };
+            assert.deepEqual(decideIn(unfounded), { do: "restore-data", member: "m-0" });
+            assert.equal(decideIn({ ...unfounded, members: { 2: { note: undefined } } }).do, "wait");
+            assert.equal(decideIn({ ...unfounded, members: { 4: { note: { volume: "old", holdsData: true } } } }).do, "wait");
+        });
+
+        it("never overwrites a cluster, and never claims that one holds data which it does not", () => {
+            assertSays(decideIn({ description }), "fail", /exists already/);
+            assertSays(decideIn({ description, record: { restored: "other" } }), "fail", /restored from other data/);
+            assert.deepEqual(decideIn({ description, record: { restored: restoreKey(description.restore) } }), { do: "finish" });
+        });
     });
 
     describe("for a member whose peers are in other clusters", () => {

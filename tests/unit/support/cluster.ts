@@ -22,6 +22,7 @@ export function aRecord(change: Partial<ClusterRecord> = {}): ClusterRecord {
         founders: Object.fromEntries(three.map((member) => [member, volumeOf(member)])),
         seats: seatsOf(three),
         version: "3.7",
+        storage: { bytes: 2 ** 30, size: "1Gi" },
         ...change,
     };
 }
@@ -52,7 +53,7 @@ export function aDescription<D extends Description = Description>(change: Partia
         },
         triggers: {},
         ...change,
-    } as D;
+    } as Description as D;
 }
 
 export function aReport<C extends Condition>(member: string, change: Partial<Report<C>> = {}): Report<C> {
