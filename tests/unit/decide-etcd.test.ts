@@ -145,6 +145,22 @@ describe("decideEtcd", () => {
             it(`does not blame the data for ${excuse}`, () => assert.equal(decide(change).do, "nothing"));
         }
 
+        it("asks for a new member list when it is empty and its own is stale, whatever its setup", () => {
+            const stale = {
+                ...crashing({ exitCode: 1, message: "member count is unequal" }),
+                started: false,
+                holdsData: false,
+            };
+            const step = decide({
+                ...stale,
+                setup: "new",
+                voters: ["m-0", "m-1"],
+                peers: [peer("m-1", { leader: true })],
+            });
+            assertSays(step, "condemn-data", /could not join/);
+            assert.equal(decide({ ...stale, peers: [] }).do, "nothing");
+        });
+
         it("starts over as a joiner where etcd says that it was already bootstrapped, or removed", () => {
             const bootstrapped = crashing({ exitCode: 1, message: "member has already been bootstrapped" });
             assertSays(decide({ ...bootstrapped, started: false, holdsData: false }), "condemn-data", /could not join/);

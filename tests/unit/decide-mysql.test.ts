@@ -146,6 +146,14 @@ describe("decideMysql", () => {
             assert.deepEqual(step, { do: "join", seeds: ["m-2"], clone: false });
         });
 
+        it("does not try to join while the group still lists its earlier process", () => {
+            assertSays(
+                outside("g:1", [{ ...serving("m-1"), roster: three }]),
+                "nothing",
+                /notice that it has restarted/,
+            );
+        });
+
         it("clones into an empty volume, so that purged binary logs do not matter", () => {
             assert.deepEqual(outside("", [serving("m-1")], { founder: false }), {
                 do: "join",

@@ -219,6 +219,13 @@ describe("decideRollout", () => {
             assert.equal(decideIn({ ...left, leader: null }).do, "wait");
         });
 
+        it("does not take a member that has yet to see the description for a broken one, while another is down", () => {
+            assert.equal(
+                decideIn({ description, members: { 1: gone, 2: { report: { revision: "former" } } } }).do,
+                "wait",
+            );
+        });
+
         it("removes no serving member while another is down", () => {
             assertSays(decideIn({ description, members: { 1: gone } }), "wait", /for m-1/);
         });
@@ -265,8 +272,14 @@ describe("decideRollout", () => {
     describe("for other storage", () => {
         const storage = { bytes: 2 ** 31, size: "2Gi" };
         const description = { storage };
-        const grown = (claim: object = {}): MemberChange => ({ claim: { bound: true, bytes: 2 ** 31, capacity: 2 ** 31, ...claim } });
-        const oneBehind = (claim: object = {}): Situation => ({ description, all: grown(), members: { 1: grown({ capacity: 2 ** 30, ...claim }) } });
+        const grown = (claim: object = {}): MemberChange => ({
+            claim: { bound: true, bytes: 2 ** 31, capacity: 2 ** 31, ...claim },
+        });
+        const oneBehind = (claim: object = {}): Situation => ({
+            description,
+            all: grown(),
+            members: { 1: grown({ capacity: 2 ** 30, ...claim }) },
+        });
 
         it("refuses a smaller size or another class", () => {
             assertSays(decideIn({ record: { storage } }), "fail", /1Gi, but the volumes have 2Gi and cannot shrink/);
@@ -275,7 +288,10 @@ describe("decideRollout", () => {
         });
 
         it("grows claims even while nothing serves, since a full disk may be the cause", () => {
-            assert.deepEqual(decideIn({ description, leader: null, all: unready }), { do: "grow-claim", member: "m-0" });
+            assert.deepEqual(decideIn({ description, leader: null, all: unready }), {
+                do: "grow-claim",
+                member: "m-0",
+            });
         });
 
         it("restarts no member with a larger quota before every volume has grown", () => {
@@ -306,13 +322,18 @@ describe("decideRollout", () => {
             const unfounded = { description, record: null, all: empty };
             assert.deepEqual(decideIn(unfounded), { do: "restore-data", member: "m-0" });
             assert.equal(decideIn({ ...unfounded, members: { 2: { note: undefined } } }).do, "wait");
-            assert.equal(decideIn({ ...unfounded, members: { 4: { note: { volume: "old", holdsData: true } } } }).do, "wait");
+            assert.equal(
+                decideIn({ ...unfounded, members: { 4: { note: { volume: "old", holdsData: true } } } }).do,
+                "wait",
+            );
         });
 
         it("never overwrites a cluster, and never claims that one holds data which it does not", () => {
             assertSays(decideIn({ description }), "fail", /exists already/);
             assertSays(decideIn({ description, record: { restored: "other" } }), "fail", /restored from other data/);
-            assert.deepEqual(decideIn({ description, record: { restored: restoreKey(description.restore) } }), { do: "finish" });
+            assert.deepEqual(decideIn({ description, record: { restored: restoreKey(description.restore) } }), {
+                do: "finish",
+            });
         });
     });
 

@@ -155,8 +155,10 @@ export async function runProgram(program: () => object | void, options: RunOptio
         withLocalStorage(async () => {
             setMockOptions(monitor, "project", "test", options.preview);
             Object.assign(getStore(), { supportsSecrets: true, supportsAliasSpecs: true, supportsDeletedWith: true });
+            // A constructor that throws midway leaves outputs that never resolve, so nothing is awaited then.
+            const outputs = publicFields(program() ?? {});
             try {
-                return await serializeProperties("outputs", publicFields(program() ?? {}));
+                return await serializeProperties("outputs", outputs);
             } finally {
                 await waitForRPCs();
             }
