@@ -1,0 +1,215 @@
+// etcd's consensus, with each entry committed in one stroke, on a majority and perhaps no more.
+import { isMost } from "../model/invariants";
+import { crashServer } from "../model/kubernetes";
+import { append, emptyLog, type Log } from "../model/log";
+import type { Data, Failure, Member, World } from "../model/world";
+import type { Random } from "../random";
+
+export interface Entry {
+    id: string;
+    name: string;
+    learner: boolean;
+    /** Whether the member has ever told the cluster that it runs. */
+    published: boolean;
+}
+
+export interface EtcdData extends Data {
+    cluster: string;
+    id: string;
+    index: number;
+    entries: Entry[];
+    removed: string[];
+}
+
+interface Server {
+    /** A leader follows itself. */
+    follows?: Server;
+    /** The client port stays shut until the member has reached a majority. */
+    answers?: boolean;
+}
+
+export type Node = Member<EtcdData, Server>;
+
+/** The part of etcd's configuration file that says how it starts. */
+export interface Bootstrap {
+    state: "new" | "existing";
+    members: string[];
+    token?: string;
+    force?: boolean;
+}
+
+const removal: Failure = { exitCode: 1, message: "the member has been permanently removed from the cluster" };
+const votersOf = (entries: Entry[]): Entry[] => entries.filter(({ learner }) => !learner);
+
+function isQuorum(nodes: Node[], entries: Entry[]): boolean {
+    const voters = votersOf(entries);
+    return isMost(voters.filter(({ id }) => nodes.some(({ data }) => data!.id === id)).length, voters.length);
+}
+
+function copy({ index, entries, removed, log }: EtcdData, to: Node): void {
+    Object.assign(to.data!, { index, entries, removed, log });
+}
+
+export class Raft {
+    /** The data of the last commit. */
+    latest: EtcdData | undefined;
+
+    constructor(private readonly world: World) {}
+
+    private get nodes(): Node[] {
+        return this.world.members as Node[];
+    }
+
+    private runningNear(node: Node): Node[] {
+        return this.nodes.filter((other) => other.pod?.server && this.world.reaches(node, other));
+    }
+
+    /** Those that would take this node's messages, itself included. */
+    private listenersOf(node: Node): Node[] {
+        const { cluster, id, entries } = node.data!;
+        return this.runningNear(node).filter(
+            ({ data }) =>
+                data!.cluster === cluster &&
+                !data!.removed.includes(id) &&
+                entries.some((entry) => entry.id === data!.id),
+        );
+    }
+
+    private followersOf(leader: Node): Node[] {
+        return this.listenersOf(leader).filter(({ pod }) => pod!.server!.follows === leader.pod!.server);
+    }
+
+    leads(node: Node): boolean {
+        const server = node.pod?.server;
+        return (
+            server !== undefined && server.follows === server && isQuorum(this.followersOf(node), node.data!.entries)
+        );
+    }
+
+    /** The leader through which this node could read right now. */
+    leaderOf(node: Node): Node | undefined {
+        const follows = node.pod?.server?.follows;
+        const leader = follows && this.nodes.find(({ pod }) => pod?.server === follows);
+        const listed = leader?.data!.entries.some(({ id }) => id === node.data!.id);
+        return leader && listed && this.world.reaches(node, leader) && this.leads(leader) ? leader : undefined;
+    }
+
+    commit(leader: Node, change: Partial<EtcdData>, laggard?: Node): void {
+        const followers = this.followersOf(leader);
+        const prompt = followers.filter((node) => node === leader || node !== laggard);
+        const holders = isQuorum(prompt, leader.data!.entries) ? prompt : followers;
+        this.latest = { ...leader.data!, ...change, index: leader.data!.index + 1 };
+        for (const node of holders) copy(this.latest, node);
+    }
+
+    write(node: Node, random: Random): Log | undefined {
+        if (!this.leads(node)) return undefined;
+        this.commit(node, { log: append(node.data!.log) }, random.pick(this.nodes));
+        return node.data!.log;
+    }
+
+    /** etcd refuses a removal after which the members that it hears from would be no majority. */
+    remove(leader: Node, entry: Entry): boolean {
+        const entries = leader.data!.entries.filter(({ id }) => id !== entry.id);
+        if (!isQuorum(this.followersOf(leader), entries)) return false;
+        this.commit(leader, { entries, removed: [...leader.data!.removed, entry.id] });
+        return true;
+    }
+
+    promote(leader: Node, id: string): boolean {
+        if (!this.leads(leader) || !this.followersOf(leader).some(({ data }) => data!.id === id)) return false;
+        const entries = leader.data!.entries.map((entry) => (entry.id === id ? { ...entry, learner: false } : entry));
+        this.commit(leader, { entries });
+        return true;
+    }
+
+    elect(leader: Node): void {
+        for (const { pod } of this.listenersOf(leader)) pod!.server!.follows = leader.pod!.server;
+        this.world.tell(`${leader.name}: leads ${leader.data!.entries.map(({ name }) => name).join(", ")}`);
+    }
+
+    private isRemoved(node: Node): boolean {
+        const { cluster, id, removed } = node.data!;
+        return (
+            removed.includes(id) ||
+            this.runningNear(node).some(({ data }) => data!.cluster === cluster && data!.removed.includes(id))
+        );
+    }
+
+    private lead(leader: Node): void {
+        for (const node of this.listenersOf(leader)) {
+            const server = node.pod!.server!;
+            if (server.follows !== leader.pod!.server || !server.answers) this.world.changes++;
+            Object.assign(server, { follows: leader.pod!.server, answers: true });
+            copy(leader.data!, node);
+            const { entries } = leader.data!;
+            const own = entries.find(({ id }) => id === node.data!.id)!;
+            if (!own.published)
+                this.commit(leader, { entries: entries.with(entries.indexOf(own), { ...own, published: true }) });
+        }
+    }
+
+    replicate(random: Random): void {
+        const first = random.below(this.nodes.length);
+        for (const node of [...this.nodes.slice(first), ...this.nodes.slice(0, first)]) {
+            if (!node.pod?.server) continue;
+            const { id, index, entries } = node.data!;
+            if (this.leads(node)) this.lead(node);
+            else if (this.leaderOf(node)) continue;
+            else if (this.isRemoved(node)) crashServer(this.world, node, removal);
+            else {
+                node.pod.server.follows = undefined;
+                const votes = this.listenersOf(node).filter(
+                    (other) => other.data!.index <= index && !this.leaderOf(other),
+                );
+                if (votersOf(entries).some((entry) => entry.id === id) && isQuorum(votes, entries)) this.elect(node);
+            }
+        }
+    }
+
+    private firstData(node: Node, { state, members, token = "" }: Bootstrap): EtcdData | string {
+        const peers = this.runningNear(node).filter(({ name }) => members.includes(name));
+        const blank = { index: 0, removed: [], log: emptyLog };
+        if (state === "new") {
+            // Ids come from the name and the token, so a member that forgot its data would return under its old one.
+            const id = `${node.name} ${token}`;
+            if (peers.some(({ data }) => data!.entries.some((entry) => entry.id === id && entry.published))) {
+                return "member has already been bootstrapped";
+            }
+            const entries = members.map((name) => ({ id: `${name} ${token}`, name, learner: false, published: false }));
+            return { ...blank, cluster: token, id, entries };
+        }
+        const { cluster, entries } = peers[0]?.data ?? {};
+        if (!cluster || !entries) return "cannot fetch cluster info from peer urls";
+        if (entries.length !== members.length || !entries.every(({ name }) => members.includes(name)))
+            return "member count is unequal";
+        return { ...blank, cluster, id: entries.find(({ name }) => name === node.name)!.id, entries: [] };
+    }
+
+    start(node: Node, bootstrap: Bootstrap): Failure | undefined {
+        const data = node.data ?? this.firstData(node, bootstrap);
+        if (typeof data === "string") return { exitCode: 1, message: data };
+        if (data.corrupt) return { exitCode: 2, message: "panic: freepages: failed to get all reachable pages" };
+        node.data = data;
+        if (bootstrap.force) {
+            const others = data.entries.map(({ id }) => id).filter((id) => id !== data.id);
+            const entries = [{ id: data.id, name: node.name, learner: false, published: true }];
+            Object.assign(data, { entries, removed: [...data.removed, ...others], index: data.index + 1 });
+        }
+        if (this.isRemoved(node)) return removal;
+        node.pod!.server = {};
+        return undefined;
+    }
+
+    keepsMajority(without?: Member): boolean {
+        if (!this.latest) return true;
+        const voters = votersOf(this.latest.entries);
+        const kept = voters.filter(({ id, name, published }) => {
+            const { data, marker } = this.world.member(name) as Node;
+            const yetToStart =
+                !published && marker !== undefined && marker.volume === this.world.membership?.founders[name];
+            return name !== without?.name && (data ? data.id === id && !data.corrupt : yetToStart);
+        });
+        return isMost(kept.length, voters.length);
+    }
+}
