@@ -18,7 +18,6 @@ export interface S3Request {
     body?: Buffer;
 }
 
-const pausesMs = [500, 2000, 5000];
 const parser = new XMLParser({
     parseTagValue: false,
     trimValues: false,
@@ -26,7 +25,7 @@ const parser = new XMLParser({
     isArray: (name) => name === "Contents" || name === "CommonPrefixes",
 });
 
-export const parseXml = <T>(xml: string): T => parser.parse(xml) as T;
+const parseXml = <T>(xml: string): T => parser.parse(xml) as T;
 
 function errorIn(xml: string): { code: string; message: string } {
     try {
@@ -46,6 +45,7 @@ export class S3Client {
         private readonly plan: S3Plan,
         private readonly credentials: CredentialSource,
         private readonly ca: string | undefined,
+        private readonly pausesMs = [500, 2000, 5000],
     ) {
         const { bucket, endpoint, region, prefix } = plan;
         // A bucket with a dot does not match Amazon's wildcard certificate.
@@ -79,19 +79,22 @@ export class S3Client {
                 const advice = /certificate/.test(messageOf(error)) ? ". For a private CA, set s3.caSecretName" : "";
                 failure = `cannot be reached (${messageOf(error)})${advice}`;
             }
-            const pause = pausesMs[attempt];
+            const pause = this.pausesMs[attempt];
             if (pause === undefined) throw new StoreError(`${this.name} ${failure}.`);
             await sleep(pause);
         }
     }
 
-    async document<T>(request: S3Request): Promise<T> {
+    /** The content of the reply's `root` element. */
+    async document<T>(root: string, request: S3Request): Promise<T> {
         const response = await this.send(request);
         const xml = response ? await text(response) : "";
         // Completing an upload can fail after its status has been sent.
         const { code, message } = errorIn(xml);
         if (code || !response) throw new StoreError(`${this.name} answers ${message || "that the upload is gone"}.`);
-        return parseXml<T>(xml);
+        const content = xml.includes(`<${root}`) ? parseXml<Record<string, T>>(xml)[root] : undefined;
+        if (content === undefined) throw new StoreError(`${this.name} does not answer as S3 does. Check s3.endpoint.`);
+        return content;
     }
 
     private async attempt({ method, key, query = {}, body = Buffer.alloc(0) }: S3Request): Promise<IncomingMessage> {

@@ -35,6 +35,8 @@ async function ask(url: string, headers: Record<string, string>, body?: string):
     const method = body ? "POST" : "GET";
     const reply = await exchange({ ...urlToHttpOptions(new URL(url)), method, headers, body, timeoutMs: 20_000 });
     if (reply.status === 200) return reply.body;
+    // A plain error, after which the request is tried again.
+    if (reply.status >= 500 || reply.status === 429) throw new Error(`${url} answers ${reply.status}`);
     throw new StoreError(`${url} refuses the pod's identity (${reply.status}): ${reply.body.slice(0, 400)}`);
 }
 

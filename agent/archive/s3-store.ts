@@ -1,14 +1,12 @@
 import type { Readable } from "node:stream";
 import type { S3Client } from "./s3-client";
-import type { Bytes, Store } from "./store";
+import { type Bytes, type Store, StoreError } from "./store";
 
 interface Listing {
-    ListBucketResult: {
-        Contents?: { Key: string }[];
-        CommonPrefixes?: { Prefix: string }[];
-        IsTruncated?: string;
-        NextContinuationToken?: string;
-    };
+    Contents?: { Key: string }[];
+    CommonPrefixes?: { Prefix: string }[];
+    IsTruncated?: string;
+    NextContinuationToken?: string;
 }
 
 /** An upload has at most 10,000 parts. They grow, so that a small one takes little memory and 1 TB still fits. */
@@ -72,9 +70,15 @@ export class S3Store implements Store {
                 (tag, index) => `<Part><PartNumber>${index + 1}</PartNumber><ETag>${tag}</ETag></Part>`,
             );
             const body = Buffer.from(`<CompleteMultipartUpload>${parts.join("")}</CompleteMultipartUpload>`);
-            await client.document({ method: "POST", key, query: { uploadId: uploadId ?? "" }, body });
+            const query = { uploadId: uploadId ?? "" };
+            await client.document("CompleteMultipartUploadResult", { method: "POST", key, query, body });
         } catch (error) {
-            if (uploadId) await client.send({ method: "DELETE", key, query: { uploadId } }).catch(() => undefined);
+            // A part that arrives after the abort may be kept, and charged for.
+            await underWay.catch(() => undefined);
+            if (uploadId) {
+                const abort = client.send({ method: "DELETE", key, query: { uploadId } });
+                (await abort.catch(() => undefined))?.resume();
+            }
             throw error;
         }
     }
@@ -88,13 +92,15 @@ export class S3Store implements Store {
         const names: string[] = [];
         for (let page = {}; ;) {
             const query = { "list-type": "2", delimiter: "/", prefix, ...page };
-            const { ListBucketResult: found } = await this.client.document<Listing>({ method: "GET", key: "", query });
+            const found = await this.client.document<Listing>("ListBucketResult", { method: "GET", key: "", query });
             const keys = [
                 ...(found.Contents ?? []).map(({ Key }) => Key),
                 ...(found.CommonPrefixes ?? []).map(({ Prefix }) => Prefix),
             ];
             names.push(...keys.map((key) => key.slice(prefix.length).replace(/\/$/, "")).filter(Boolean));
             if (found.IsTruncated !== "true") return names.toSorted();
+            if (!found.NextContinuationToken)
+                throw new StoreError(`${this.name} cuts a listing short. Use a store that offers ListObjectsV2.`);
             page = { "continuation-token": found.NextContinuationToken };
         }
     }
@@ -104,8 +110,7 @@ export class S3Store implements Store {
     }
 
     private async begin(key: string): Promise<string> {
-        type Begun = { InitiateMultipartUploadResult: { UploadId: string } };
-        const begun = await this.client.document<Begun>({ method: "POST", key, query: { uploads: "" } });
-        return begun.InitiateMultipartUploadResult.UploadId;
+        const request = { method: "POST", key, query: { uploads: "" } };
+        return (await this.client.document<{ UploadId: string }>("InitiateMultipartUploadResult", request)).UploadId;
     }
 }
