@@ -93,7 +93,7 @@ export function chooseRange(ranges: Range[], until: string, newest: Manifest | u
     });
     if (chosen) return chosen;
     const advice =
-        ranges.length > 0
+        ranges.length > 0 && target !== "latest"
             ? `Give ${describe(ranges).join("; or ")}.`
             : "No logs follow the backup, so remove restore.until.";
     throw new Refusal(`restore.until is "${until}", which is outside the archive. ${advice}`);
@@ -103,31 +103,38 @@ export async function readSegment(store: Store, folder: string, number: number):
     return getManifest<Segment>(store, `${folder}${segmentStem(number)}.json`);
 }
 
-/** The first segment of a run that adds anything to `position`. Those that were pruned add nothing. */
+/** The first segment of a run that is still stored, and adds anything to `position`. */
 export async function firstBeyond(
     store: Store,
     folder: string,
     run: Pick<Run, "first" | "end">,
     position: string,
 ): Promise<number> {
-    let [low, high] = [run.first, run.end];
+    // Only among those that exist, since one that is missing may be lost as well as pruned.
+    const numbers = (await store.list(folder))
+        .filter((name) => /^\d+\.json$/.test(name))
+        .map((name) => parseInt(name, 10))
+        .filter((number) => run.first <= number && number < run.end);
+    let [low, high] = [0, numbers.length];
     while (low < high) {
         const middle = Math.floor((low + high) / 2);
-        const segment = await readSegment(store, folder, middle);
+        const segment = await readSegment(store, folder, numbers[middle] ?? run.end);
         if (!segment || containsAll(position, segment.after)) low = middle + 1;
         else high = middle;
     }
-    return low;
+    return numbers[low] ?? run.end;
 }
 
 export async function pruneLogs(store: Store, home: string, kept: Manifest[], pruned: Manifest[]): Promise<void> {
     for (const history of new Set(pruned.map((backup) => backup.history))) {
         const folder = logsOf(home, history);
-        const oldest = kept.find((backup) => backup.history === history);
+        const positions = kept.filter((backup) => backup.history === history).map(({ position = "" }) => position);
         const end = (await getManifest<Head>(store, folder + headFile))?.runs.at(-1)?.end ?? 0;
-        const needed = oldest ? await firstBeyond(store, folder, { first: 0, end }, oldest.position ?? "") : Infinity;
+        // A later backup may hold less than an earlier one, if its member was behind.
+        const earliest = positions.find((one) => positions.every((other) => containsAll(other, one))) ?? "";
+        const needed = await firstBeyond(store, folder, { first: 0, end }, earliest);
         for (const name of await store.list(folder)) {
-            if (!oldest || parseInt(name, 10) < needed) await store.delete(folder + name);
+            if (positions.length === 0 || parseInt(name, 10) < needed) await store.delete(folder + name);
         }
     }
 }

@@ -41,7 +41,8 @@ export function* transactionsIn(path: string): Generator<Transaction> {
         const event = Buffer.alloc(gtidEvent.bytes);
         for (let offset = magicBytes; offset < size; offset += event.readUInt32LE(header.length)) {
             readSync(descriptor, event, 0, event.length, offset);
-            if (event.readUInt32LE(header.length) < header.bytes) throw new Error(`${path} is no binary log`);
+            const length = event.readUInt32LE(header.length);
+            if (length < header.bytes || offset + length > size) throw new Error(`${path} is no whole binary log`);
             if (event[header.type] === eventTypes.gtid) yield parseGtidEvent(event, offset);
             else if (event[header.type] === eventTypes.taggedGtid) yield { offset, time: event.readUInt32LE(0) * 1000 };
         }
