@@ -48,6 +48,8 @@ export async function readCatalog(
     for (const id of await store.list(`${home}backups/`)) {
         try {
             const manifest = await getManifest<Manifest>(store, folderOf(home, id) + manifestFile);
+            if (manifest && !manifest.data?.file)
+                throw new UnreadableManifest(`${folderOf(home, id) + manifestFile} in ${store.name} is damaged.`);
             if (manifest) backups.push({ ...manifest, id });
         } catch (error) {
             if (!(error instanceof UnreadableManifest)) throw error;
@@ -86,6 +88,17 @@ export async function locate(
     throw new Refusal(`restore.cluster is "${cluster}", but ${store.name} holds ${flaw}. ${advice}`);
 }
 
+/** Clusters that follow each other under one name are usual. Two that take turns are two that are alive. */
+function refuseShared(backups: Manifest[]): void {
+    const latest = backups.at(-1)?.clusterId;
+    const since = backups.slice(backups.findIndex(({ clusterId }) => clusterId === latest));
+    if (since.every(({ clusterId }) => clusterId === latest)) return;
+    const newest = new Map(since.map((backup) => [backup.clusterId, `${backup.id} (from ${backup.member})`]));
+    throw new Refusal(
+        `restore.backup is "latest", but several clusters of that name write to this store. Set it to one of: ${[...newest.values()].join(", ")}.`,
+    );
+}
+
 /** Those that a restore may use, oldest first: the one that was asked for, or all that are not known to be bad. */
 export function candidatesFor(
     asked: string | undefined,
@@ -100,6 +113,7 @@ export function candidatesFor(
     if (flaw) throw new Refusal(`${flaw} ${advice}`);
     if (candidates.length === 0)
         throw new Refusal(`restore.backup is "${asked ?? "latest"}", but there is no such backup. ${advice}`);
+    refuseShared(candidates);
     return candidates;
 }
 
