@@ -1,5 +1,5 @@
 // Loads a mysqldump file, as other charts and operators write them.
-import { Readable } from "node:stream";
+import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 import { Program } from "../../archive/toolbox";
@@ -52,25 +52,38 @@ export async function* adaptDump(content: AsyncIterable<Buffer>): AsyncGenerator
             if (current !== undefined) [skipping, implied] = [systemSchemas.includes(current), undefined];
             if (implied !== undefined && /^-- (Table structure|Dumping|Temporary)/.test(line)) {
                 prelude = `CREATE DATABASE IF NOT EXISTS ${identifier(implied)};\nUSE ${identifier(implied)};\n`;
-                implied = undefined;
+                [skipping, implied] = [systemSchemas.includes(implied), undefined];
             }
         }
+        // All that names a database in a dump without comments.
+        const named = /^(?:USE |CREATE DATABASE \/\*!32312 IF NOT EXISTS\*\/ )`((?:[^`]|``)+)`/.exec(line)?.[1];
+        if (named !== undefined) skipping = systemSchemas.includes(named);
         if (!skipping) yield Buffer.from(`${prelude}${modernise(line)}\n`, "latin1");
     }
     if (signed && !complete) throw new Refusal('The dump is truncated: it does not end in "-- Dump completed".');
 }
 
+function gunzipped(content: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+    const unpacked = createGunzip();
+    // A failure on either side ends `unpacked`, and is thrown where that is read.
+    pipeline(content, unpacked).catch(() => undefined);
+    return unpacked;
+}
+
 /** Tells gzip by its first bytes, since a file's name may lie. */
 export async function* decompressed(content: Readable): AsyncGenerator<Buffer> {
     const chunks = content[Symbol.asyncIterator]() as AsyncIterableIterator<Buffer>;
-    const first = await chunks.next();
-    if (first.done) return;
-    const head = first.value;
+    let head = Buffer.alloc(0);
+    while (head.length < 2) {
+        const next = await chunks.next();
+        if (next.done) break;
+        head = Buffer.concat([head, next.value]);
+    }
     async function* whole(): AsyncGenerator<Buffer> {
         yield head;
         yield* chunks;
     }
-    yield* head[0] === 0x1f && head[1] === 0x8b ? Readable.from(whole()).compose<Readable>(createGunzip()) : whole();
+    yield* head[0] === 0x1f && head[1] === 0x8b ? gunzipped(whole()) : whole();
 }
 
 /** Group Replication takes writes only to InnoDB tables that have a key. */
