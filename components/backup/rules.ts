@@ -17,13 +17,18 @@ const tidied =
         return clean && tidy(clean);
     };
 
+const filePath: Rule = (value, path, problems) =>
+    String(value).endsWith("/")
+        ? problems.add(path, value, "That is a folder. Give the path of one file.")
+        : tidied(storePath, (text) => text.replace(/^\/+/, ""))(value, path, problems);
+
 /** The value is not shown, since a URL that is refused may hold a password. */
 const endpoint: Rule = (value, path, problems) =>
     /^https?:\/\/[^\s/@?#]+(\/[^\s?#]*)?$/.test(String(value)) && URL.canParse(String(value))
         ? String(value).replace(/\/+$/, "")
         : problems.add(
               path,
-              String(value).replace(/[^/]*@/, "(hidden)@"),
+              String(value).replace(/^(\w+:\/\/)?.*@/s, "$1(hidden)@"),
               "Give a URL with no credentials, such as https://s3.example.com.",
           );
 
@@ -87,7 +92,7 @@ export function restoreRule(engine: EngineName): Rule {
         backup: input(
             matching(/^(latest|\d{8}T\d{6}Z-[0-9a-f]+)$/, 'Give "latest", or an id that `npx quorate backups` lists.'),
         ),
-        file: input(tidied(storePath, (text) => text.replace(/^\/+/, ""))),
+        file: input(filePath),
         until: engine === "mysql" ? input(until) : onlyForMysql,
     });
 }

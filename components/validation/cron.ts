@@ -36,9 +36,11 @@ export const cronLine: Rule = (value, path, problems) => {
 
 export const timeZone: Rule = (value, path, problems) => {
     try {
-        // Intl takes offsets and any case, and Kubernetes does not.
+        // Intl takes offsets, any case and abbreviations such as PST, and Kubernetes does not.
         const { timeZone: spelling } = new Intl.DateTimeFormat("en", { timeZone: String(value) }).resolvedOptions();
-        if (/^[A-Z]/i.test(spelling)) return spelling.toLowerCase() === String(value).toLowerCase() ? spelling : value;
+        if (/^[A-Z]/.test(spelling) && spelling.toLowerCase() === String(value).toLowerCase()) return spelling;
+        // Another name of the same zone, whose right case Intl does not tell.
+        if (/^(GMT|[A-Z]\w+(\/[A-Z][\w+-]*)+)$/.test(String(value))) return value;
     } catch {
         // Reported below.
     }

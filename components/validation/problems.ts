@@ -12,7 +12,9 @@ function show(value: unknown): string {
         return pulumi.Output.isInstance(this[key]) ? "(an Output)" : nested;
     }) as string | undefined;
     if (text === undefined) return `a ${typeof value}`;
-    return text.length > longestShownValue ? `${text.slice(0, longestShownValue)}...` : text;
+    // A URL's password may hold a slash, as an S3 key does.
+    const safe = text.replace(/:\/\/[^\s"]*@/g, "://(hidden)@");
+    return safe.length > longestShownValue ? `${safe.slice(0, longestShownValue)}...` : safe;
 }
 
 /** Gathers a component's mistakes, so that the user sees all of them in one run. */

@@ -1,0 +1,25 @@
+import assert from "node:assert/strict";
+import type { DataComponent } from "./clusters";
+import { runProgram } from "./program";
+
+/** The lines of the error with which the arguments are refused. */
+export function mistakesIn(Component: DataComponent, args: unknown): Promise<string[]> {
+    return runProgram(() => new Component("main", args)).then(
+        () => assert.fail("the arguments were accepted"),
+        ({ message }: Error) => message.split("\n  - ").slice(1),
+    );
+}
+
+/** Arguments with one mistake, how its line starts (the path and the value), and part of the fix. */
+export type Mistake = [args: unknown, start: string, fix: RegExp];
+
+export function refuses(Component: DataComponent, mistakes: Mistake[]): void {
+    for (const [args, start, fix] of mistakes) {
+        it(`${Component.name}: ${start}`, async () => {
+            const [line = "", ...others] = await mistakesIn(Component, args);
+            assert.equal(line.slice(0, start.length), start);
+            assert.match(line.slice(start.length), fix);
+            assert.deepEqual(others, []);
+        });
+    }
+}
