@@ -1,0 +1,134 @@
+import assert from "node:assert/strict";
+import { type BackupPlan, backupVariable, paths } from "../../agent/description";
+import { EtcdCluster, MysqlCluster } from "../../components";
+import { cronJobName } from "../../components/cluster/job";
+import { type DataComponent, descriptionIn, memberPodIn, selects } from "./support/clusters";
+import { assertRestricted, everyPodIn, templateOf } from "./support/pod-rules";
+import { type Run, runProgram } from "./support/program";
+
+const identity = { "eks.amazonaws.com/role-arn": "arn:backups" };
+const backup = {
+    s3: { bucket: "backups", credentialsSecretName: "keys", caSecretName: "ca", serviceAccountAnnotations: identity },
+    encryptionSecretName: "new-key",
+    schedule: "0 3 * * *",
+    verify: true,
+};
+const restore = { volumeClaimName: "old", encryptionSecretName: "old-key", scratchClassName: "fast", backup: "latest" };
+
+const deploy = (Component: DataComponent, args: object): Promise<Run> =>
+    runProgram(() => new Component("main", { namespace: "db", ...args }));
+
+const planIn = (pod: any): BackupPlan =>
+    JSON.parse(pod.spec.containers[0].env.find(({ name }: any) => name === backupVariable).value);
+
+for (const [Component, cluster, podCount] of [
+    [EtcdCluster, "main", 4],
+    [MysqlCluster, "main-mysql", 5],
+] as const) {
+    describe(`${Component.name} with backup and restore`, () => {
+        let plain: Run, run: Run;
+        before(async () => {
+            plain = await deploy(Component, {});
+            run = await deploy(Component, { backup, restore });
+        });
+        const rulesOf = (account: string): any[] => run.one("Role", `${cluster}-${account}`).inputs.rules;
+
+        it("has pods that meet the restricted standard, and mount only volumes that they have", () => {
+            assert.equal(everyPodIn(run).length, podCount);
+            everyPodIn(run).forEach(assertRestricted);
+            for (const { spec } of everyPodIn(run).filter((pod) => pod !== memberPodIn(run))) {
+                const mounts = spec.containers[0].volumeMounts.map(({ name }: any) => name);
+                assert.deepEqual(mounts.toSorted(), spec.volumes.map(({ name }: any) => name).toSorted());
+            }
+        });
+
+        it("restarts no member for either", () => assert.deepEqual(memberPodIn(run), memberPodIn(plain)));
+
+        it("keeps those pods out of its Services and its budget", () => {
+            const selectors = [
+                run.one("PodDisruptionBudget").inputs.spec.selector.matchLabels,
+                ...[...run.all("Service"), ...run.all("ServicePatch")].map(({ inputs }) => inputs.spec.selector),
+            ];
+            const selected = everyPodIn(run).filter(({ metadata }) =>
+                selectors.some((each) => selects(each, metadata.labels)),
+            );
+            assert.deepEqual(selected, [memberPodIn(run)]);
+        });
+
+        it("lets backups change only the status, and read only objects that are named", () => {
+            const rules = rulesOf("backup").filter(({ resources }) => resources.join() !== "events");
+            assert.ok(rules.every(({ resourceNames }) => resourceNames.length > 0));
+            const writing = rules.filter(({ verbs }) => verbs.join() !== "get").flatMap((rule) => rule.resourceNames);
+            assert.deepEqual(writing, [`${cluster}-state`]);
+        });
+
+        it("gives each store's Secrets and identity to the one account that uses them", () => {
+            const held = ["member", "backup", "update"].map((account) =>
+                [
+                    ...rulesOf(account)
+                        .flatMap(({ resourceNames = [] }) => resourceNames)
+                        .filter((name) => !name.includes(cluster)),
+                    ...Object.values(
+                        run.one("ServiceAccount", `${cluster}-${account}`).inputs.metadata.annotations ?? {},
+                    ),
+                ].sort(),
+            );
+            assert.deepEqual(held, [[], ["arn:backups", "ca", "keys", "new-key"], ["old-key"]]);
+        });
+
+        it("backs up one at a time, and only once the store is checked and the cluster serves", () => {
+            const { inputs, dependencies } = run.one("CronJob");
+            const { schedule, suspend, timeZone, concurrencyPolicy } = inputs.spec;
+            assert.deepEqual(
+                [schedule, suspend, timeZone, concurrencyPolicy],
+                ["0 3 * * *", false, "Etc/UTC", "Forbid"],
+            );
+            for (const job of ["check", "update"])
+                assert.ok(dependencies.includes(run.one("Job", `${cluster}-${job}`).urn), job);
+        });
+
+        it("restores by default the latest backup from where its own are filed", () => {
+            const { cluster: filed, keep } = planIn(templateOf(run.one("CronJob").inputs));
+            assert.deepEqual([filed, keep], ["db/main", 14]);
+            const store = { volumeClaimName: "old", encryptionSecretName: "old-key" };
+            assert.deepEqual(descriptionIn(run).restore, { store, cluster: filed });
+        });
+
+        it("restores with the members' image and user, the store's claim and room for two copies", () => {
+            const { spec } = templateOf(run.one("Job", `${cluster}-update`).inputs);
+            const members = memberPodIn(run).spec;
+            const mountedAt = (path: string): any => {
+                const { name } = spec.containers[0].volumeMounts.find(({ mountPath }: any) => mountPath === path);
+                return spec.volumes.find((volume: any) => volume.name === name);
+            };
+            assert.equal(spec.containers[0].image, members.containers[0].image);
+            assert.equal(spec.securityContext.runAsUser, members.securityContext.runAsUser);
+            assert.equal(mountedAt(paths.store).persistentVolumeClaim.claimName, "old");
+            const { storageClassName, resources } = mountedAt(paths.scratch).ephemeral.volumeClaimTemplate.spec;
+            const twice = `${(2 * descriptionIn(run).storage.bytes) / 2 ** 30}Gi`;
+            assert.deepEqual([storageClassName, resources.requests.storage], ["fast", twice]);
+        });
+
+        it("ships logs only for MySQL, with never two writers", () => {
+            const shippers = run.all("Deployment").map(({ inputs: { spec } }) => [spec.replicas, spec.strategy.type]);
+            assert.deepEqual(shippers, Component === MysqlCluster ? [[1, "Recreate"]] : []);
+        });
+
+        it("runs no update for a backup, and with no schedule takes one only on request", async () => {
+            const pointInTime = Component === MysqlCluster ? { enabled: false } : undefined;
+            const other = await deploy(Component, { backup: { volumeClaimName: "new", pointInTime } });
+            assert.deepEqual(other.one("Job", `${cluster}-update`).inputs, plain.one("Job").inputs);
+            assert.deepEqual([other.one("CronJob").inputs.spec.suspend, other.all("Deployment")], [true, []]);
+        });
+    });
+}
+
+describe("the CronJobs of the longest names", () => {
+    it("fit Kubernetes' 52 characters, and stay apart", () => {
+        const names = ["a".repeat(45), "a".repeat(46), "a".repeat(52), `${"a".repeat(51)}b`].map((cluster) =>
+            cronJobName(cluster, "backup"),
+        );
+        assert.equal(names[0], `${"a".repeat(45)}-backup`);
+        assert.deepEqual([new Set(names).size, ...names.map(({ length }) => length)], [4, 52, 52, 52, 52]);
+    });
+});

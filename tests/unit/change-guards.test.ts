@@ -1,0 +1,86 @@
+import * as pulumi from "@pulumi/pulumi";
+import assert from "node:assert/strict";
+import type { EngineName } from "../../agent/description";
+import { checkChange, type Facts } from "../../components/guards/changes";
+import { Problems } from "../../components/validation/problems";
+
+const fixed = {
+    name: "main",
+    namespace: "db",
+    backend: "native",
+    "storage.className": "",
+    "settings.lower_case_table_names": "0",
+    "clientService.clusterIP": "10.0.0.1",
+    vitessCluster: "example",
+    headlessServiceName: "mysql",
+};
+const applied: Facts = { fixed, version: "3.7", size: "10Gi" };
+
+function refusals(wanted: object, before: Partial<Facts> = {}, engine: EngineName = "etcd"): string[] {
+    const problems = new Problems("it");
+    checkChange(engine, { ...applied, ...before }, { ...applied, ...before, ...wanted }, problems);
+    try {
+        problems.throwIfAny();
+        return [];
+    } catch (error) {
+        return (error as Error).message.split("\n  - ").slice(1);
+    }
+}
+
+describe("a change to a cluster that has served", () => {
+    const ways: Record<keyof typeof fixed, RegExp> = {
+        name: /another, empty cluster.*second cluster with `restore`/,
+        namespace: /another, empty cluster/,
+        backend: /restore a snapshot/,
+        "storage.className": /it was left out.*cannot change its class/,
+        "settings.lower_case_table_names": /load a mysqldump/,
+        "clientService.clusterIP": /a second Service/,
+        vitessCluster: /selectors/,
+        headlessServiceName: /know each other by it/,
+    };
+    for (const [path, way] of Object.entries(ways)) {
+        it(`is refused for ${path}, with the safe way`, () => {
+            const [line = "", ...others] = refusals({ fixed: { ...fixed, [path]: "other" } });
+            assert.ok(line.startsWith(`${path} is "other", but it was `), line);
+            assert.match(line, way);
+            assert.deepEqual(others, []);
+        });
+    }
+
+    it("may grow the volumes or respell their size, and never shrink them", () => {
+        for (const size of ["10Gi", "10240Mi", "1Ti"]) assert.deepEqual(refusals({ size }), []);
+        assert.match(refusals({ size: "9999Mi" }).join(), /^storage\.size is "9999Mi"\. The volumes have 10Gi/);
+    });
+
+    const versions: [EngineName, from: string, to: string, verdict: RegExp][] = [
+        ["etcd", "3.6", "3.7", /^$/],
+        ["etcd", "3.9", "3.10", /^$/],
+        ["etcd", "3.7", "3.6", /cannot be downgraded/],
+        ["etcd", "3.5", "3.7", /Update to 3\.6 first/],
+        ["etcd", "", "3.7", /^$/],
+        ["mysql", "8.4", "9.7", /^$/],
+        ["mysql", "9.7", "9.6", /cannot be downgraded/],
+        ["mysql", "9.1", "8.4", /cannot be downgraded/],
+        ["mysql", "8.4", "10.0", /Update to 9\.x first/],
+    ];
+    for (const [engine, from, version, verdict] of versions) {
+        it(`judges ${engine} from ${from || "an operator's default"} to ${version}`, () =>
+            assert.match(refusals({ version }, { version: from }, engine).join(), verdict));
+    }
+
+    it("has all its refusals reported at once", () => {
+        assert.equal(
+            refusals({ fixed: { ...fixed, name: "a", namespace: "b" }, version: "3.6", size: "1Gi" }).length,
+            4,
+        );
+    });
+
+    it("is not refused for a value that a preview does not know", () => {
+        for (const value of [pulumi.unknown, pulumi.runtime.unknownValue, undefined])
+            assert.deepEqual(refusals({ fixed: { ...fixed, namespace: value }, version: value, size: value }), []);
+    });
+
+    it("is not refused for a value that only a later release guards", () => {
+        assert.deepEqual(refusals({ fixed: { ...fixed, added: "1" } }), []);
+    });
+});
