@@ -23,7 +23,8 @@ export interface Surroundings {
 
 export interface Deployed {
     whenServing: Gate;
-    job: k8s.batch.v1.Job;
+    /** Is done once the update's Job has succeeded. */
+    job: pulumi.CustomResource;
 }
 
 /** Creates the members, all that their agent needs, and the Job that sees each change through. */

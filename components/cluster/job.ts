@@ -50,29 +50,49 @@ export const failurePolicy: Pick<k8s.types.input.batch.v1.JobSpec, "backoffLimit
     },
 };
 
-/** One Job of a fixed name, replaced for each change. Jobs named by content would overlap, and a revert would meet an old success. */
+/**
+ * One Job of a fixed name, replaced for each change. Jobs named by content would overlap, and a revert would meet an
+ * old success. The result is a patch that waits for it: Pulumi records an object only once its wait is over, so after
+ * an update that was killed meanwhile, the next would find a Job in its way that it knows nothing of.
+ */
 export function createJob(
     { prefix, cluster, namespace, labels, parent }: Home,
     purpose: string,
     template: pulumi.Input<k8s.types.input.core.v1.PodTemplateSpec>,
     timeoutSeconds: pulumi.Output<number>,
     dependsOn: pulumi.Resource[],
-): k8s.batch.v1.Job {
+): k8s.batch.v1.JobPatch {
+    const [child, name] = [`${prefix}-${purpose}`, `${cluster}-${purpose}`];
     const annotations = {
         "pulumi.com/replaceUnready": "true",
-        "pulumi.com/timeoutSeconds": timeoutSeconds.apply(pulumiTimeout),
+        "pulumi.com/skipAwait": "true",
+        // Pulumi then does not wait for a deletion either, so the name must be free at once.
+        "pulumi.com/deletionPropagationPolicy": "background",
     };
-    return new k8s.batch.v1.Job(
-        `${prefix}-${purpose}`,
+    const activeDeadlineSeconds = timeoutSeconds.apply((seconds) => seconds + 30);
+    const job = new k8s.batch.v1.Job(
+        child,
         {
-            metadata: { name: `${cluster}-${purpose}`, namespace, labels, annotations },
-            spec: {
-                ...failurePolicy,
-                activeDeadlineSeconds: timeoutSeconds.apply((seconds) => seconds + 30),
-                template,
-            },
+            metadata: { name, namespace, labels, annotations },
+            spec: { ...failurePolicy, activeDeadlineSeconds, template },
         },
         { parent, dependsOn, protect: false, retainOnDelete: false },
+    );
+    const uid = job.metadata.apply((metadata): string | undefined => metadata?.uid);
+    const waiting = {
+        "quorate/run": uid.apply((id) => id ?? ""),
+        "pulumi.com/timeoutSeconds": timeoutSeconds.apply(pulumiTimeout),
+    };
+    // With renderYamlToDirectory there is no uid, and the patch is written over the Job's own file.
+    const ifRendered = <T>(value: pulumi.Output<T>): pulumi.Output<T> =>
+        uid.apply((id): unknown => (id ? undefined : value)) as pulumi.Output<T>;
+    return new k8s.batch.v1.JobPatch(
+        child,
+        {
+            metadata: { name, namespace, annotations: waiting, labels: ifRendered(job.metadata.labels) },
+            spec: ifRendered(job.spec),
+        },
+        { parent, protect: false, retainOnDelete: true },
     );
 }
 

@@ -87,7 +87,7 @@ export function createPasswords(
 export function readRootPassword(
     { prefix, namespace, parent }: Home,
     secretName: pulumi.Input<string>,
-    job: k8s.batch.v1.Job,
+    job: pulumi.CustomResource,
 ): pulumi.Output<string> {
     const id = pulumi.all([namespace, secretName, job.id]).apply(([home, name]) => `${home}/${name}`);
     const supplied = k8s.core.v1.Secret.get(`${prefix}-supplied`, id, { parent });
