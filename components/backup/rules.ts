@@ -52,6 +52,11 @@ const storeFields: Fields<StoreArgs> = {
 const until: Rule = (value, path, problems) => {
     const text = String(value).trim().toLowerCase();
     if (/^(latest|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}:[1-9]\d*)$/.test(text)) return text;
+    // How Pulumi hands on a bare YAML time. One that was typed with no zone looks the same as one in UTC.
+    if (/^\d{4}-\d\d-\d\d [\d:.]+ [+-]\d{4} \S+$/.test(text)) {
+        const fix = 'YAML has rewritten it. Put it in quotes, with its zone, as in "2030-01-31T14:05:00Z".';
+        return problems.add(path, value, fix);
+    }
     const [, day = "", time, zone] =
         /^(\d{4}-\d\d-\d\d)[t ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(z|utc|[+-]\d\d:?\d\d)$/.exec(text) ?? [];
     const moment = Date.parse(`${day}T${time}${zone?.replace(/z|utc/, "Z")}`);

@@ -39,6 +39,15 @@ describe("a mistake in backup or restore is named with its path, its value and t
         ),
     );
 
+    refuses(
+        MysqlCluster,
+        ["2030-01-31 14:05:00 +0000 UTC", "2030-01-31 14:05:00.5 +0100 +0100"].map((until): Mistake => [
+            restoring({ until }),
+            `restore.until is "${until}"`,
+            /Put it in quotes/,
+        ]),
+    );
+
     const advertisePeerURLs = [1, 2, 3].map((index) => `http://e${index}.example.com:2380`);
     refuses(EtcdLockserver, [
         [{ ...restoring({}), localMemberIndex: 1, advertisePeerURLs }, "restore is {", /cannot be restored/],

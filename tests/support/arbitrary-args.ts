@@ -72,7 +72,7 @@ const either =
         dice.pick(draws)(dice);
 
 const flag = oneOf(true, false, "yes", "no");
-const dnsLabel = word("ab01-", 2, 9, 63);
+const dnsLabel = word("ab01-", 2, 63, 63);
 const objectName = either(dnsLabel, oneOf("a.b-c.0"));
 const labelValue = either(word("aZ0._-", 1, 8, 63), oneOf("", 7));
 const labelKey = either(word("aZ0._-", 4, 63), oneOf("example.com/team", "app.kubernetes.io/instance"));
