@@ -23,8 +23,10 @@ scenario("dry-run", "the objects that arbitrary arguments give", ({ kubectl, nam
         for (const Component of dataComponents) {
             for (let count = 0; count < 5; count++) {
                 const { run } = await firstAccepted(Component, () => arbitraryArgs(Component, dice));
-                // The operator's resource has no definition here.
-                const builtIn = kubernetesObjectsIn(run).filter(({ kind }) => kind !== "EtcdCluster");
+                // The operator's resource has no definition here, and a Job's patch is no whole object.
+                const builtIn = kubernetesObjectsIn(run).filter(
+                    ({ kind }) => !["EtcdCluster", "JobPatch"].includes(kind),
+                );
                 items.push(...builtIn.map(({ inputs }) => portable(inputs, namespace)));
             }
         }

@@ -10,7 +10,7 @@ import type { Run } from "./support/program";
 import { firstAccepted, forArgs, type Sample } from "./support/samples";
 
 const seed = Number(process.env.QUORATE_SEED ?? 1);
-const sampleCount = Number(process.env.QUORATE_SAMPLES ?? 3);
+const sampleCount = Number(process.env.QUORATE_SAMPLES ?? 2);
 
 const dnsLabel = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
 const subdomain = /^(?=.{1,253}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;

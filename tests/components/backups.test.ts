@@ -84,7 +84,7 @@ for (const [Component, cluster, podCount] of [
                 ["0 3 * * *", false, "Etc/UTC", "Forbid"],
             );
             for (const job of ["check", "update"])
-                assert.ok(dependencies.includes(run.one("Job", `${cluster}-${job}`).urn), job);
+                assert.ok(dependencies.includes(run.one("JobPatch", `${cluster}-${job}`).urn), job);
         });
 
         it("restores by default the latest backup from where its own are filed", () => {

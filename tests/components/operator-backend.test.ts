@@ -22,7 +22,7 @@ describe("the operator backend", () => {
     });
 
     it("has its certificates before the operator sees the resource, and waits for the members after", () => {
-        assert.ok(resourceIn(run).dependencies.includes(run.one("Job", "vault-etcd-certify").urn));
+        assert.ok(resourceIn(run).dependencies.includes(run.one("JobPatch", "vault-etcd-certify").urn));
         assert.ok(run.one("Job", "vault-etcd-update").dependencies.includes(resourceIn(run).urn));
     });
 
