@@ -1,4 +1,5 @@
 // The update's Job: asks the controller for whatever the spec needs, and waits for the outcome.
+import type { ManagedFieldsEntry } from "kubernetes-types/meta/v1";
 import type { Api } from "../kubernetes/api";
 import { log, messageOf, onChange, Refusal } from "../log";
 import { sleep, Stopwatch } from "../timing";
@@ -10,6 +11,15 @@ const pollMilliseconds = 500;
 
 type Action = Exclude<Step, { do: "finish" | "fail" | "wait" }>;
 
+/** Whoever created an adopted resource still owns its spec, and Pulumi's first change would fail as a conflict. */
+function disownSpec(entries: ManagedFieldsEntry[] | undefined): ManagedFieldsEntry[] | undefined {
+    return entries?.map((entry) =>
+        entry.manager?.startsWith("pulumi")
+            ? entry
+            : { ...entry, fieldsV1: { ...entry.fieldsV1, "f:spec": undefined } },
+    );
+}
+
 async function act(api: Api, { name, retry }: Assignment, resource: ClusterResource, step: Action): Promise<void> {
     const seen = observe(resource);
     const annotations = {
@@ -18,7 +28,8 @@ async function act(api: Api, { name, retry }: Assignment, resource: ClusterResou
         ...(step.do === "markUnattended" ? { [annotationKeys.unattended]: "true" } : {}),
     };
     const { resourceVersion } = resource.metadata ?? {};
-    await api.patch("kubernetesclusters", name, { metadata: { resourceVersion, annotations } });
+    const managedFields = seen.lastAttempt === undefined ? disownSpec(resource.metadata?.managedFields) : undefined;
+    await api.patch("kubernetesclusters", name, { metadata: { resourceVersion, annotations, managedFields } });
 
     const setStatus = (status: object): Promise<unknown> =>
         api.patch("kubernetesclusters", `${name}/status`, { status });

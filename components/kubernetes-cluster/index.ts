@@ -14,7 +14,7 @@ import { createUpdate, createWatcher } from "./agent";
 import type { KubernetesClusterArgs } from "./args";
 import { applyCrd } from "./crd";
 import { createPolicy } from "./policy";
-import { createResource } from "./resource";
+import { createResource, revisionOf } from "./resource";
 import { checkIdentity, parser, privateKey } from "./rules";
 
 /** The controller's own limits are 35 s for the precheck and ten minutes for a Job. */
@@ -77,10 +77,7 @@ export class KubernetesCluster extends pulumi.ComponentResource {
             timeoutSeconds,
             secretName,
         }));
-        const rerunOn = [
-            pulumi.unsecret(resource.metadata.apply((metadata) => [metadata?.uid, metadata?.generation])),
-            secret.metadata.apply((metadata) => metadata?.uid),
-        ];
+        const rerunOn = [revisionOf(resource), secret.metadata.apply((metadata) => metadata?.uid)];
         const job = createUpdate(home, assignment, rerunOn, [resource, secret]);
 
         const result = k8s.core.v1.Secret.get(`${name}-outcome`, gateOn(resource, job)(secret.id), { parent: this });

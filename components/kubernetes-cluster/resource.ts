@@ -64,3 +64,13 @@ export function createResource(
         },
     );
 }
+
+/** It changes whenever the live spec does, so also when an update only undoes drift. */
+export function revisionOf(resource: k8s.apiextensions.CustomResource): pulumi.Output<unknown> {
+    const revision = resource.metadata.apply((metadata) => {
+        // The SDK removes one wrapper from a secret that holds a secret, and leaves the other.
+        const { uid, generation } = (pulumi.runtime.unwrapRpcSecret(metadata) ?? {}) as Partial<typeof metadata>;
+        return [uid, generation];
+    });
+    return pulumi.unsecret(revision);
+}

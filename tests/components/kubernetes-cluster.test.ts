@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { specialSecretSig, specialSigKey } from "@pulumi/pulumi/runtime/rpc";
 import assert from "node:assert/strict";
 import { KubernetesCluster } from "../../components";
 import { createRequest, hosts, kubernetesClusterGolden } from "../golden/kubernetes-cluster";
@@ -79,6 +80,18 @@ describe("KubernetesCluster", () => {
             (await deploy(() => ({ triggers: { retry } }))).one("Job").inputs.spec;
         assert.deepEqual(await template("1"), await template("1"));
         assert.notDeepEqual(await template("1"), await template("2"));
+    });
+
+    it("runs its Job again for a new generation, in metadata that is secret twice over", async () => {
+        const secret = (value: unknown) => ({ [specialSigKey]: specialSecretSig, value });
+        const template = async (generation: number) => {
+            const metadata = secret({ uid: "uid", generation, annotations: { record: secret("key") } });
+            const run = await deploy(undefined, {
+                outputsOf: ({ name }) => (name === "demo-cluster" ? { metadata } : undefined),
+            });
+            return run.one("Job").visibleInputs.spec;
+        };
+        assert.notDeepEqual(await template(1), await template(2));
     });
 
     it("gives the phase plainly and the kubeconfig as a secret", async () => {
