@@ -4,6 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { annotations, type Description, type EtcdDescription, type MysqlDescription } from "../../agent/description";
 import { canonicalJson } from "../cluster/checksum";
 import { previewHook } from "../validation/hook";
+import { mistake } from "../validation/problems";
 
 export type Members = Pick<k8s.types.output.apps.v1.StatefulSet, "metadata" | "spec">;
 type Template = Members["spec"]["template"];
@@ -82,7 +83,7 @@ export function memberHooks(
                 pulumi.containsUnknowns([metadata.name, metadata.namespace])
             )
                 return;
-            throw new pulumi.RunError(
+            throw mistake(
                 `A transform turns the StatefulSet ${expected} into ${actual}, which would be another, empty cluster. Remove the transform, and use the name and namespace arguments.`,
             );
         }),

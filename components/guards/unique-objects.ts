@@ -1,5 +1,6 @@
 // Kubernetes would tell of two components that create one object only midway through an update, if at all.
 import * as pulumi from "@pulumi/pulumi";
+import { mistake } from "../validation/problems";
 
 interface Claimant {
     /** The same for a component that a user's mock tests construct again and again. */
@@ -19,6 +20,7 @@ function claimsUnder(provider: unknown): Map<string, Claimant> {
 }
 
 export function claimObjects(component: string): pulumi.ResourceTransformation {
+    let collision: Error | undefined;
     return ({ type, name: child, props, opts: own }) => {
         const metadata = props.metadata as
             { name?: pulumi.Input<string>; namespace?: pulumi.Input<string> } | undefined;
@@ -34,9 +36,10 @@ export function claimObjects(component: string): pulumi.ResourceTransformation {
                 const first = taken.get(`${type} ${object}`) ?? { resource: `${parent} ${child}`, component };
                 taken.set(`${type} ${object}`, first);
                 if (first.resource === `${parent} ${child}`) return namespace;
-                throw new pulumi.RunError(
+                // One is enough, where two components collide in most of their objects.
+                throw (collision ??= mistake(
                     `${first.component} and ${component} would both create the ${object}. Give one of them another name or namespace.`,
-                );
+                ));
             });
         return { props: { ...props, metadata: { ...metadata, namespace: checked } }, opts: own };
     };

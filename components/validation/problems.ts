@@ -17,6 +17,21 @@ function show(value: unknown): string {
     return safe.length > longestShownValue ? `${safe.slice(0, longestShownValue)}...` : safe;
 }
 
+const mistakes = new Map<string, pulumi.RunError>();
+
+/**
+ * An error that Pulumi prints once, as it is written. Of one thrown in `apply` it would otherwise print the stack,
+ * and a prefix for each resource that used the Output.
+ */
+export function mistake(message: string): pulumi.RunError {
+    const fixed = { get: () => message, set: () => {} };
+    const error =
+        mistakes.get(message) ??
+        Object.defineProperties(new pulumi.RunError(message), { stack: fixed, message: fixed });
+    mistakes.set(message, error);
+    return error;
+}
+
 /** Gathers a component's mistakes, so that the user sees all of them in one run. */
 export class Problems {
     private readonly lines: string[] = [];
@@ -39,12 +54,9 @@ export class Problems {
         return this.lines.some((line) => paths.some((path) => line.startsWith(path)));
     }
 
-    /** A RunError, since Pulumi prints it without a stack trace. */
     throwIfAny(): void {
         if (this.lines.length === 0) return;
         const count = this.lines.length === 1 ? "a mistake" : `${this.lines.length} mistakes`;
-        throw new pulumi.RunError(
-            [`${this.subject} has ${count}:`, ...this.lines.map((line) => `  - ${line}`)].join("\n"),
-        );
+        throw mistake([`${this.subject} has ${count}:`, ...this.lines.map((line) => `  - ${line}`)].join("\n"));
     }
 }

@@ -29,10 +29,18 @@ scenario("guards", "changes that would cost data or quorum", (s) => {
             new quorate.EtcdLockserver("topo", { namespace });
             new quorate.EtcdCluster("other", { namespace, name: "topo" });
         }, applied);
-        assert.match(
-            await project.refused("preview"),
-            /EtcdLockserver "topo" and EtcdCluster "other" would both create the \w+ \S+\/topo/,
-        );
+        const collision = await project.refused("preview");
+        assert.match(collision, /Etcd\w+ "\w+" and Etcd\w+ "\w+" would both create the \w+ \S+\/topo/);
+        assert.doesNotMatch(collision, /^\s+at |serializing/m);
+    });
+
+    it("reports a mistake in an Output as plainly", async () => {
+        project.write(({ quorate, pulumi }, { namespace }) => {
+            new quorate.MysqlCluster("shop", { namespace, replicas: pulumi.output(2) });
+        }, applied);
+        const [, diagnostics] = (await project.refused("preview")).split("Diagnostics:");
+        assert.equal(diagnostics.match(/MysqlCluster "shop" has a mistake:\s+- replicas is 2/g).length, 1);
+        assert.doesNotMatch(diagnostics, /^\s+at |serializing/m);
     });
 
     it("warns of a single member", async () => {
