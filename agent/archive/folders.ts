@@ -7,7 +7,8 @@ import { create, extract } from "tar";
 export function packFolder(directory: string): AsyncIterable<Buffer> {
     return create(
         { cwd: directory, portable: true, strict: true, jobs: 1, maxReadSize: 2 ** 18 },
-        readdirSync(directory),
+        // tar takes a leading @, with which MySQL escapes a database's name, for another archive to include.
+        readdirSync(directory).map((name) => `./${name}`),
     );
 }
 

@@ -1,6 +1,7 @@
 // The first member's side of a restore: it takes finished data from the update's Job.
 import { rmSync } from "node:fs";
 import type { Server } from "node:https";
+import type { Socket } from "node:net";
 import { pipeline } from "node:stream/promises";
 import { installed } from "../certificates/credentials";
 import { servePeers } from "../cluster/peers";
@@ -31,5 +32,6 @@ export function awaitDelivery(member: string, volume: Volume): Server {
         },
     );
     server.requestTimeout = 0;
-    return server;
+    // A sender whose node is lost would otherwise keep every later one out.
+    return server.on("connection", (socket: Socket) => socket.setKeepAlive(true, 30_000));
 }

@@ -26,7 +26,9 @@ const fixedAtCreation = [
 export const plugins = "auth_socket.so;group_replication.so;mysql_clone.so";
 
 export function shapingSettings(settings: Record<string, string>): Record<string, string> {
-    return Object.fromEntries(Object.entries(settings).filter(([name]) => fixedAtCreation.includes(name)));
+    return Object.fromEntries(
+        Object.entries(settings).filter(([name]) => fixedAtCreation.includes(name.replace(/^loose_/, ""))),
+    );
 }
 
 export function hostOf(namespace: string, description: MysqlDescription, member: string): string {

@@ -96,7 +96,7 @@ export function decideRollout(seen: RolloutObservation, recovery: Recovery): Rol
     return (
         refuseImpossible(founded, seated) ??
         growClaims(seen, seated) ??
-        replaceStuck(seen, seated) ??
+        replaceStuck(seen, seen.members.slice(0, needed)) ??
         recoverOnRequest(founded, seated, recovery) ??
         dismissUnseated(founded, seated) ??
         abandonBrokenMember(founded, seated) ??
@@ -178,7 +178,7 @@ function recoverOnRequest(seen: Founded, seated: MemberObservation[], recovery: 
     const token = description.triggers.recover;
     if (!token || token === record.recovered) return undefined;
     // The request is used up either way, so that it cannot act in some later outage.
-    if (leaderOf(seated)) return { do: "record", change: { recovered: token } };
+    if (leaderOf(seen.members)) return { do: "record", change: { recovered: token } };
 
     const voters = seated.filter(({ name }) => votersOf(record.seats).includes(name));
     const isIntact = ({ name, note }: MemberObservation): boolean =>

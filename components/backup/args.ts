@@ -103,6 +103,7 @@ export interface PointInTimeArgs {
 export interface RestoreArgs extends StoreArgs {
     /**
      * The `name` of the cluster that was backed up, or "namespace/name" where the store has several of that name.
+     * A VaultEtcd's backups are under `<name>-etcd`.
      * @default this cluster's own namespace and name
      */
     cluster?: pulumi.Input<string>;

@@ -78,7 +78,7 @@ export interface Outline {
     engine: EngineName;
     /** The StatefulSet's name, from which the others are made. */
     name: string;
-    /** The name that the user gave the component. */
+    /** The name that its backups are filed under, which for MySQL is in its labels too. */
     ownName: string;
     namespace: pulumi.Output<string>;
     firstOrdinal: number;

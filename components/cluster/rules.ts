@@ -12,6 +12,7 @@ import {
     list,
     map,
     object,
+    oneOf,
     passedThrough,
     type Rule,
     set,
@@ -54,7 +55,11 @@ function replicasRule(most: number): Rule {
     };
 }
 
-const quantities = input(map(text, () => input(kubernetes.quantity)));
+/** Any other resource has a prefix with a slash. */
+const resourceName: Rule = (value, path, problems) =>
+    /\/|^hugepages-/.test(String(value)) ? value : oneOf(["cpu", "memory", "ephemeral-storage"])(value, path, problems);
+
+const quantities = input(map(resourceName, () => input(kubernetes.quantity)));
 const tenYears = 3650 * 86_400;
 
 export const lifetimeRule = input(integer(60, 2 * tenYears));

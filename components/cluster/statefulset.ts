@@ -2,6 +2,7 @@ import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { annotations } from "../../agent/description";
 import { memberHooks } from "../guards/restarts";
+import { mistake } from "../validation/problems";
 import { type Blueprint, clusterLabel, type Outline } from "./blueprint";
 import { canonicalJson, checksum } from "./checksum";
 import { dataVolumeName, memberPod } from "./member-pod";
@@ -19,6 +20,18 @@ export function revisionOf(outline: Outline, blueprint: Blueprint): string {
     return checksum([blueprint.description, memberPod(outline, blueprint)]);
 }
 
+/** Kubernetes allows all of an object's annotations 256 KiB. */
+const maxDescriptionBytes = 240_000;
+
+function descriptionText(outline: Outline, blueprint: Blueprint): string {
+    const text = canonicalJson({ ...blueprint.description, revision: revisionOf(outline, blueprint) });
+    const bytes = Buffer.byteLength(text);
+    if (bytes <= maxDescriptionBytes) return text;
+    throw mistake(
+        `The users, databases and settings of ${outline.name} take ${bytes} bytes together, and at most ${maxDescriptionBytes} fit. Give fewer.`,
+    );
+}
+
 export function createStatefulSet(
     child: string,
     outline: Outline,
@@ -32,9 +45,7 @@ export function createStatefulSet(
         namespace,
         labels: blueprint.apply(({ labels, podLabels }) => ({ ...labels, ...podLabels, [clusterLabel]: name })),
         annotations: {
-            [annotations.description]: blueprint.apply((plan) =>
-                canonicalJson({ ...plan.description, revision: revisionOf(outline, plan) }),
-            ),
+            [annotations.description]: blueprint.apply((plan) => descriptionText(outline, plan)),
             // True at once. Pulumi's own wait blocks on broken pods, and skipAwait would skip the wait on delete too.
             "pulumi.com/waitFor": "jsonpath={.metadata.uid}",
         },

@@ -21,7 +21,7 @@ export function deployNative(owner: pulumi.Resource, prefix: string, args: EtcdA
     const outline: Outline = {
         engine: "etcd",
         name: cluster,
-        ownName: profile.ownName ?? cluster,
+        ownName: cluster,
         ...optionalParts(args, "etcd"),
         namespace,
         firstOrdinal,

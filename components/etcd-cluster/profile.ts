@@ -28,8 +28,7 @@ export interface MemberValues extends EtcdValues {
 export interface EtcdProfile {
     /** The StatefulSet's name. */
     cluster: string;
-    /** The name that the user gave the component, where that differs. */
-    ownName?: string;
+
     firstOrdinal: number;
     selector: Labels;
     podLabels: Labels;

@@ -81,7 +81,12 @@ export class MysqlCluster extends pulumi.ComponentResource {
                 ...Object.fromEntries(
                     Object.entries(fixedSettings).map(([setting, usual]) => [
                         `settings.${setting}`,
-                        ["settings", (values) => (values.settings?.[setting] as string | undefined) ?? usual],
+                        [
+                            "settings",
+                            (values) =>
+                                ((values.settings?.[setting] ?? values.settings?.[`loose_${setting}`]) as
+                                    string | undefined) ?? usual,
+                        ],
                     ]),
                 ),
             },

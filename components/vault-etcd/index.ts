@@ -29,7 +29,6 @@ function profileOf(vault: string): EtcdProfile {
     const cluster = vault + suffix;
     return {
         cluster,
-        ownName: vault,
         firstOrdinal: 0,
         selector: coreosLabels(cluster),
         podLabels: coreosLabels(cluster),

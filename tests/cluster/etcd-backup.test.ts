@@ -16,7 +16,7 @@ scenario("etcd-backup", "etcd's backups and restores", (s) => {
     const [source, target] = [s.project(), s.project()];
     const etcd = new Etcd(doomed, "vault-etcd");
     const backups = new Backups(doomed, "vault-etcd");
-    const folder = `a b/${doomed.namespace}/vault/etcd/backups/`;
+    const folder = `a b/${doomed.namespace}/vault-etcd/etcd/backups/`;
     const encryption = {
         apiVersion: "v1",
         kind: "Secret",
@@ -70,7 +70,7 @@ scenario("etcd-backup", "etcd's backups and restores", (s) => {
         const listed = kept.map((id) => `  ${id}  3.7.5  [\\d.]+ MB  encrypted  verified\n`).join("");
         assert.match(
             await listBackups(s3, "--prefix=a b"),
-            new RegExp(`^${doomed.namespace}/vault \\(etcd\\)\n${listed}$`),
+            new RegExp(`^${doomed.namespace}/vault-etcd \\(etcd\\)\n${listed}$`),
         );
         await source.expectNoDiff();
     });
@@ -96,7 +96,7 @@ scenario("etcd-backup", "etcd's backups and restores", (s) => {
         await s.kubectl.apply(encryption);
         restore = {
             s3: { ...(await s3.argumentFor(s.kubectl)), prefix: "a b/" },
-            cluster: "vault",
+            cluster: "vault-etcd",
             encryptionSecretName: "key",
         };
         const key = `${folder}${kept[0]}/snapshot.db.zst.enc`;
@@ -124,7 +124,7 @@ scenario("etcd-backup", "etcd's backups and restores", (s) => {
         await target.component("VaultEtcd", "second", { namespace: s.namespace, restore }).up();
         const restored = new Etcd(s.kubectl, "second-etcd");
         assert.deepEqual(await restored.events("Restored"), [
-            `Founded the cluster from the backup ${kept[1]} of ${doomed.namespace}/vault.`,
+            `Founded the cluster from the backup ${kept[1]} of ${doomed.namespace}/vault-etcd.`,
         ]);
         assert.equal(Object.keys(await restored.roster()).length, 3);
         assert.ok((await restored.status("second-etcd-2")).header.revision > revision + 900_000_000);

@@ -120,7 +120,8 @@ scenario("guards", "changes that would cost data or quorum", (s) => {
             });
         }, applied);
         const output = await project.run("preview");
-        assert.deepEqual(output.match(/\w+(?= \S+ replace)/g) ?? [], ["Job"]);
+        assert.match(output, /StatefulSet \S+ update/);
+ assert.doesNotMatch(output, /(?<!Job|JobPatch) \S+ replace/);
         assert.match(output, /The members may restart/);
     });
 

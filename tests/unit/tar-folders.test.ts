@@ -44,6 +44,11 @@ describe("a folder as a tar stream", () => {
         assert.equal(statSync(target()).mode & 0o777, 0o700);
     });
 
+    it("holds a database whose name MySQL escapes with a leading @", async () => {
+        const tree = { "@65e5@672c": null, "@65e5@672c/t.ibd": "rows" };
+        assert.deepEqual(await copied(tree), tree);
+    });
+
     it("fails when it ends within a file, or is no tar stream", async () => {
         const whole = await buffer(packed({ ibdata1: "page ".repeat(1000) }));
         await assert.rejects(pipeline([whole.subarray(0, 2048)], folderSink(target())), /Truncated input/);

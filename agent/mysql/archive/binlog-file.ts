@@ -14,13 +14,17 @@ export interface Transaction {
     time: number;
 }
 
-/** The length of the magic number and the format description, with which every file begins. */
+/** The length of the magic number, the format description and the previous GTIDs, without which mysqld reads no file. */
 export function preambleBytes(path: string): number {
     const descriptor = openSync(path, "r");
-    const event = Buffer.alloc(header.bytes);
-    readSync(descriptor, event, 0, header.bytes, magicBytes);
+    const endOfEventAt = (offset: number): number => {
+        const event = Buffer.alloc(header.bytes);
+        readSync(descriptor, event, 0, header.bytes, offset);
+        return offset + event.readUInt32LE(header.length);
+    };
+    const bytes = endOfEventAt(endOfEventAt(magicBytes));
     closeSync(descriptor);
-    return magicBytes + event.readUInt32LE(header.length);
+    return bytes;
 }
 
 function parseGtidEvent(event: Buffer, offset: number): Transaction {

@@ -65,9 +65,9 @@ export const mysqlArchiver: Archiver<MysqlDescription> = {
         refuseNewer(backup, work.description);
         mkdirSync(relayLogsIn(work));
         await getSealed(shelf, folderOf(home, backup.id), backup.data, folderSink(dataIn(work)));
-        const last = range && (await fetchLogs(work, range, targetOf(until)));
+        const last = range ? await fetchLogs(work, range, targetOf(until)) : undefined;
         await withServer(work, async (session) => {
-            if (last) await replayLogs(work, session, last);
+            if (last !== undefined) await replayLogs(work, session, last);
             await detach(session);
         });
         return { directory: dataIn(work), backup };

@@ -18,7 +18,7 @@ function isPast(target: Target, { gtid, time }: Transaction): boolean {
     return "time" in target ? time > target.time : gtid === target.gtid;
 }
 
-/** Writes the relay logs, cut off just before the target. Returns the last transaction that they hold, if any. */
+/** Writes the relay logs, cut off just before the target. Returns their last untagged GTID, or undefined if they are empty. */
 export async function fetchLogs(work: Work, { backup, run }: Range, target: Target): Promise<string | undefined> {
     const { store } = work.shelf;
     const folder = logsOf(work.home, backup.history);
@@ -41,7 +41,7 @@ export async function fetchLogs(work: Work, { backup, run }: Range, target: Targ
                 truncateSync(file, transaction.offset);
                 break;
             }
-            last = transaction.gtid ?? last;
+            last = transaction.gtid ?? last ?? "";
         }
         reached = compact(`${reached},${segment.after}`);
         if (cut) reached = run.after;
@@ -73,7 +73,8 @@ export async function replayLogs(work: Work, session: Session, last: string): Pr
             throw new Refusal(`mysqld cannot replay the binary logs: ${worker?.message || status?.Last_SQL_Error}`);
         }
         const [row] = await session.query<{ done: number }>(
-            `SELECT GTID_SUBSET(${literal(last)}, @@gtid_executed) AS done`,
+            `SELECT GTID_SUBSET(${literal(last)}, @@gtid_executed) AND NOT EXISTS (
+                SELECT 1 FROM performance_schema.replication_applier_status_by_worker WHERE APPLYING_TRANSACTION != '') AS done`,
         );
         return row?.done === 1 && status.Replica_SQL_Running_State.includes("read all relay log");
     }, unhurriedMs);

@@ -22,7 +22,9 @@ export function shipmentsFor({ runs, cursor }: Head, volume: string, { files }: 
     const archived = runs.at(-1)?.after ?? "";
     return files.flatMap(({ name, bytes, before, after }) => {
         if (containsAll(archived, after) || containsAll(before, after)) return [];
-        const resumed = cursor?.volume === volume && cursor.file === name ? cursor : undefined;
+        // A member that was cloned again numbers its logs from the start.
+        const sameFile = cursor?.volume === volume && cursor.file === name && containsAll(cursor.executed, before);
+        const resumed = sameFile && cursor.offset <= bytes ? cursor : undefined;
         return [{ file: name, from: resumed?.offset ?? 0, to: bytes, before: resumed?.executed ?? before, after }];
     });
 }
