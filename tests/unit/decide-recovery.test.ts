@@ -40,6 +40,12 @@ describe("recovery from a lost majority", () => {
         assert.deepEqual(decideIn({ description: asked }), { do: "record", change: { recovered: "now" } });
     });
 
+    it("uses it up as well while a member that is leaving leads", () => {
+        const record = { seats: seatsOf(["m-0", "m-1"]), leaving: "volume-of-m-2" };
+        const step = decideIn({ description: asked, record, leader: 2 });
+        assert.deepEqual(step, { do: "record", change: { recovered: "now" } });
+    });
+
     it("first makes sure that the outage lasts", () => {
         assertSays(decideIn(outage(twoLost, { outageSeconds: patience.outageSeconds - 1 })), "wait", /making sure/);
     });

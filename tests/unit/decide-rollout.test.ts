@@ -211,6 +211,12 @@ describe("decideRollout", () => {
             assert.deepEqual(decideIn({ ...unseated, leader: 2 }), { do: "hand-over", from: "m-2" });
         });
 
+        it("replaces its broken pod too, since the others may need its vote to expel it", () => {
+            const members = { 2: { pod: { ...crashing.pod, revision: "rejected" }, report: null } };
+            const step = decideIn({ ...unseated, leader: null, all: unready, members });
+            assert.deepEqual(step, { do: "replace-pod", member: "m-2", why });
+        });
+
         it("stops its pod only after the leader no longer counts it", () => {
             assert.deepEqual(decideIn({ ...unseated, scale: 2 }), { do: "scale", to: 3 });
             assert.deepEqual(decideIn({ ...unseated, ...expelled }), { do: "record", change: { leaving: undefined } });
