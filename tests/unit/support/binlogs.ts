@@ -34,7 +34,11 @@ export function transaction(number: number, appliedAt?: number): Buffer {
     ]);
 }
 
-export const preamble = Buffer.concat([Buffer.from("\xfebin", "latin1"), event(15, Buffer.alloc(103))]);
+export const preamble = Buffer.concat([
+    Buffer.from("\xfebin", "latin1"),
+    event(15, Buffer.alloc(103)),
+    event(35, Buffer.alloc(12)),
+]);
 
 export const range = (first: number, last: number): number[] =>
     Array.from({ length: last - first + 1 }, (_, index) => first + index);
