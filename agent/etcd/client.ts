@@ -100,7 +100,8 @@ export class EtcdClient {
             // Each stream reports the failure to its own caller.
             const settings = { initialWindowSize: windowBytes };
             this.session = connect(this.url, { ...this.credentials(), settings })
-                .on("connect", (session) => session.setLocalWindowSize(windowBytes))
+                // Node says so even of a session that was given up while it connected.
+                .on("connect", (session) => session.destroyed || session.setLocalWindowSize(windowBytes))
                 .on("error", () => {});
         }
         return this.session;
