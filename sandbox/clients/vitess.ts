@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { IMAGES } from "../images/names";
+import { waitFor } from "../support/wait";
 import type { Kubectl } from "./kubectl";
 import { idle, removePod, startPod } from "./pod";
 
@@ -8,12 +9,18 @@ export interface LockserverOutputs {
     clientSecretName: string;
 }
 
-/** Vitess's own `vtctldclient` in a pod, talking straight to a lockserver with the flags of its outputs. */
+const vtctldPort = 15_999;
+
+const asArguments = (flags: Record<string, string>): string[] =>
+    Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
+
+/** Vitess's own `vtctldclient` in a pod, which reaches a lockserver by the flags of its outputs. */
 export class Vitess {
     private constructor(
         private readonly kubectl: Kubectl,
         private readonly name: string,
         private readonly flags: Record<string, string>,
+        private readonly route: string[],
     ) {}
 
     static async start(
@@ -22,11 +29,21 @@ export class Vitess {
         { flags, clientSecretName }: LockserverOutputs,
     ): Promise<Vitess> {
         const certificate = flags["topo-etcd-tls-cert"];
-        const mounts = certificate
-            ? { [posix.dirname(certificate)]: { secret: { secretName: clientSecretName } } }
-            : {};
-        await startPod(kubectl, { name, image: IMAGES.vitess, command: idle, mounts });
-        return new Vitess(kubectl, name, flags);
+        if (!certificate) {
+            await startPod(kubectl, { name, image: IMAGES.vitess, command: idle });
+            return new Vitess(kubectl, name, flags, ["--server=internal", ...asArguments(flags)]);
+        }
+        // vtctldclient has no flags for a lockserver's TLS, so it goes through a vtctld that has.
+        const server = ["--cell=zone1", "--port=15000", `--grpc-port=${vtctldPort}`, "--service-map=grpc-vtctld"];
+        await startPod(kubectl, {
+            name,
+            image: IMAGES.vitess,
+            command: ["/vt/bin/vtctld", ...server, ...asArguments(flags)],
+            mounts: { [posix.dirname(certificate)]: { secret: { secretName: clientSecretName } } },
+        });
+        const vitess = new Vitess(kubectl, name, flags, [`--server=localhost:${vtctldPort}`]);
+        await waitFor("vtctld to answer", 60, async () => Array.isArray(await vitess.keyspaces()));
+        return vitess;
     }
 
     async createKeyspace(keyspace: string): Promise<void> {
@@ -52,12 +69,10 @@ export class Vitess {
     }
 
     private vtctld(...command: string[]): Promise<string> {
-        const flags = Object.entries(this.flags).map(([flag, value]) => `--${flag}=${value}`);
         return this.kubectl.exec(this.name, [
             "/vt/bin/vtctldclient",
-            "--server=internal",
             "--action-timeout=30s",
-            ...flags,
+            ...this.route,
             ...command,
         ]);
     }

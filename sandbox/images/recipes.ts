@@ -69,7 +69,9 @@ async function buildVitess(files: ImageFilesystem): Promise<ImageConfig> {
     await addGnuBase(files, "dash");
     await files.user(vitess);
     await files.directory("/vt", 0o755, vitess);
-    await files.program(goProgram("vitess", "vtctldclient"), "/vt/bin/vtctldclient");
+    for (const program of ["vtctld", "vtctldclient"]) {
+        await files.program(goProgram("vitess", program), `/vt/bin/${program}`);
+    }
     return { Cmd: ["bash"], Env: [`PATH=/vt/bin:${DEFAULT_PATH}`, "VTROOT=/vt"], User: vitess.name };
 }
 

@@ -40,7 +40,9 @@ const MODULES = {
             module: "github.com/pulumi/pulumi/pkg/v3",
         },
     },
-    vitess: { programs: { vtctldclient: "vitess.io/vitess/go/cmd/vtctldclient" } },
+    vitess: {
+        programs: { vtctld: "vitess.io/vitess/go/cmd/vtctld", vtctldclient: "vitess.io/vitess/go/cmd/vtctldclient" },
+    },
 } satisfies Record<string, GoModule>;
 
 export type GoModuleName = keyof typeof MODULES;

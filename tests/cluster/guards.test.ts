@@ -110,8 +110,8 @@ scenario("guards", "changes that would cost data or quorum", (s) => {
 
     it("shows no false replacement for values that are not known yet", async () => {
         project.write(({ quorate, k8s }, applied) => {
-            const { uid } = new k8s.core.v1.ConfigMap("later", { metadata: { namespace: applied.namespace } }).metadata;
-            const later = <T>(value: T) => uid.apply(() => value);
+            const { id } = new k8s.core.v1.ConfigMap("later", { metadata: { namespace: applied.namespace } });
+            const later = <T>(value: T) => id.apply(() => value);
             new quorate.EtcdLockserver("topo", {
                 ...applied,
                 version: later("3.6"),
@@ -121,7 +121,7 @@ scenario("guards", "changes that would cost data or quorum", (s) => {
         }, applied);
         const output = await project.run("preview");
         assert.match(output, /StatefulSet \S+ update/);
- assert.doesNotMatch(output, /(?<!Job|JobPatch) \S+ replace/);
+        assert.doesNotMatch(output, /^ \+- (?!\S+:Job)/m);
         assert.match(output, /The members may restart/);
     });
 
