@@ -6,7 +6,7 @@ import { type ClusterRecord, foundingRecord, type Seat, withSeat } from "../clus
 import { swapRecord } from "../cluster/record-store";
 import type { Site } from "../cluster/site";
 import { correctClaims } from "./claims";
-import type { RolloutObservation, RolloutStep } from "./decide";
+import type { RolloutObservation, RolloutStep } from "./steps";
 import type { RolloutObserver } from "./observe";
 
 export type Action = Exclude<RolloutStep, { do: "wait" | "fail" | "finish" | "restore-data" }>;

@@ -7,7 +7,8 @@ import { DisruptionLease } from "../kubernetes/lease";
 import { log, messageOf, Refusal } from "../log";
 import { becomes, sleep } from "../timing";
 import { act } from "./act";
-import { decideRollout, disruptiveSteps } from "./decide";
+import { decideRollout } from "./decide";
+import { disruptiveSteps } from "./steps";
 import { RolloutObserver } from "./observe";
 import { Restorer } from "./restore";
 

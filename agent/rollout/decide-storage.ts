@@ -1,4 +1,4 @@
-import type { MemberObservation, RolloutObservation, RolloutStep } from "./decide";
+import type { MemberObservation, RolloutObservation, RolloutStep } from "./steps";
 
 /** A driver that grows volumes in use needs a minute at most. Others grow them at the next mount. */
 const remountSeconds = 120;

@@ -1,89 +1,17 @@
-import type { AuthorityChange } from "../certificates/authority";
-import type { Recovery, Report } from "../cluster/engine";
-import { type ClusterRecord, isMajority, newestCopy, restoreKey, type VolumeNote, votersOf } from "../cluster/record";
+import type { Recovery } from "../cluster/engine";
+import { isMajority, newestCopy, restoreKey } from "../cluster/record";
 import { isOlder, minorOf } from "../cluster/versions";
-import type { Description } from "../description";
-import type { PodFacts } from "../kubernetes/pods";
+import { recoverOnRequest } from "./decide-recovery";
 import { awaitGrowth, growClaims, refuseStorage } from "./decide-storage";
-
-export interface MemberObservation {
-    name: string;
-    pod?: PodFacts;
-    report?: Report;
-    note?: VolumeNote;
-    claim?: {
-        bound: boolean;
-        /** What it asks for, and what its volume has so far. */
-        bytes: number;
-        capacity?: number;
-        className?: string;
-        growthFailure?: string;
-        /** For how long its file system has waited to be grown on the node. */
-        remountSeconds?: number;
-    };
-    /** For how long this pod has been seen unready, and with a fault. */
-    unreadySeconds: number;
-    faultSeconds: number;
-}
-
-export interface RolloutObservation {
-    description: Description;
-    record?: ClusterRecord;
-    /** The StatefulSet's `replicas`. */
-    scale: number;
-    /** The revision that new pods get. */
-    podRevision: string;
-    claimTemplate: { bytes: number; className?: string };
-    /** Every member that the cluster could have, in the order of their ordinals. */
-    members: MemberObservation[];
-    /** A fingerprint of the authorities that members should trust. */
-    trust: string;
-    authorityChange?: AuthorityChange;
-    /** For how long no member has been seen to lead. */
-    outageSeconds: number;
-    provisioned: boolean;
-}
-
-export type RolloutStep =
-    | { do: "wait"; why: string; member?: string }
-    | { do: "fail"; why: string }
-    | { do: "finish"; waitingForPeers?: true }
-    | { do: "scale"; to: number }
-    | { do: "correct-claims" }
-    | { do: "grow-claim"; member: string }
-    | { do: "restore-data"; member: string }
-    | { do: "restore-record"; record: ClusterRecord }
-    | { do: "record"; change: Partial<ClusterRecord> }
-    | { do: "recover"; keep: string[] }
-    | { do: "found-again" }
-    | { do: "replace-pod"; member: string; why: string }
-    | { do: "restart"; member: string; why: string; alone: boolean }
-    | { do: "reconfigure"; member: string }
-    | { do: "hand-over"; from: string; to?: string }
-    | { do: "add-seat"; member: string }
-    | { do: "remove-seat"; member: string }
-    | { do: "expel"; member: string; through: string }
-    | { do: "prepare-upgrade"; through: string }
-    | { do: "change-authority"; change: AuthorityChange }
-    | { do: "provision"; through: string };
-
-/** Steps that take a member or its lead away, and so need the disruption Lease. */
-export const disruptiveSteps: RolloutStep["do"][] = ["restart", "hand-over", "add-seat", "remove-seat", "expel"];
-
-export const patience = {
-    /** Long enough for a registry's hiccup to pass, or a sidecar to set corrupt data aside. */
-    faultSeconds: 12,
-    /** Longer than an election, which makes healthy members unready for a moment. */
-    unreadySeconds: 20,
-    /** Long enough for members that are merely starting to answer. */
-    outageSeconds: 20,
-    /** For a member that has a node, and is expected back, to pull its image and start. */
-    startSeconds: 120,
-    /** For kube-proxy to stop sending clients to a member that is leaving. */
-    drainSeconds: 1.5,
-} as const;
-
-type Founded = RolloutObservation & { record: ClusterRecord };
+import {
+    type Founded,
+    leaderOf,
+    type MemberObservation,
+    patience,
+    type RolloutObservation,
+    type RolloutStep,
+    waitFor,
+} from "./steps";
 
 /** The next step from the cluster as it runs towards the cluster as it is described. */
 export function decideRollout(seen: RolloutObservation, recovery: Recovery): RolloutStep {
@@ -171,46 +99,6 @@ function replaceStuck(seen: RolloutObservation, members: MemberObservation[]): R
         }
     }
     return undefined;
-}
-
-function recoverOnRequest(seen: Founded, seated: MemberObservation[], recovery: Recovery): RolloutStep | undefined {
-    const { description, record } = seen;
-    const token = description.triggers.recover;
-    if (!token || token === record.recovered) return undefined;
-    // The request is used up either way, so that it cannot act in some later outage.
-    if (leaderOf(seen.members)) return { do: "record", change: { recovered: token } };
-
-    const voters = seated.filter(({ name }) => votersOf(record.seats).includes(name));
-    const isIntact = ({ name, note }: MemberObservation): boolean =>
-        record.seats[name]?.standing === "established" && (!note || note.volume === record.seats[name].volume);
-    const intact = voters.filter(isIntact);
-    const answering = (members: MemberObservation[]): Report[] =>
-        members.flatMap(({ name, report }) =>
-            report?.position !== undefined && report.volume === record.seats[name]?.volume ? [report] : [],
-        );
-    const survivors = answering(intact);
-    const patient = seen.outageSeconds < patience.startSeconds;
-    if (patient && recovery.comesBackAlone(survivors, voters.length, voters.length - intact.length)) return undefined;
-    if (seen.outageSeconds < patience.outageSeconds)
-        return { do: "wait", why: "making sure that the majority is lost" };
-
-    // One that is only slow to start may be the most advanced of all.
-    const starting = intact.find(({ pod, report }) => {
-        if (!pod || pod.fault || report?.position !== undefined) return false;
-        return (patient && pod.scheduled) || (pod.serverRunning && !pod.terminating && report !== undefined);
-    });
-    if (starting) return waitFor(starting);
-    const candidates = intact.length > 0 ? survivors : answering(seated);
-    if (candidates.length > 0) return { do: "recover", keep: recovery.keep(candidates) };
-    if (intact.length === 0 && seated.every(({ note }) => note && !note.holdsData)) {
-        const why =
-            "No member holds data, and restore acts only on a new cluster. Restore under another name, or remove restore to start empty.";
-        return description.restore ? { do: "fail", why } : { do: "found-again" };
-    }
-    return {
-        do: "wait",
-        why: "waiting for a member that holds data to answer. To start empty, delete every member's claim and pod",
-    };
 }
 
 /** Finishes the removal of pods that have no seat. */
@@ -335,19 +223,9 @@ function isServing({ description, record, trust }: Founded, { name, pod, report 
     );
 }
 
-function leaderOf(members: MemberObservation[]): MemberObservation | undefined {
-    return members.find(({ report }) => report?.leader && report.serving);
-}
-
 function failOnFault(members: MemberObservation[]): RolloutStep | undefined {
     const broken = members.find(
         ({ pod, faultSeconds }) => pod?.fault && !pod.terminating && faultSeconds > patience.faultSeconds,
     );
     return broken && { do: "fail", why: `${broken.name}: ${broken.pod?.fault}` };
-}
-
-function waitFor(member: MemberObservation | undefined): RolloutStep {
-    const { name = "the first member", pod } = member ?? {};
-    const state = !pod ? "it has no pod" : pod.terminating ? "stopping" : (pod.fault ?? pod.state ?? "starting");
-    return { do: "wait", why: `waiting for ${name} (${state})`, member: name };
 }

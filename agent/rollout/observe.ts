@@ -10,7 +10,7 @@ import { type Description } from "../description";
 import { fingerprint } from "../files";
 import { factsOf } from "../kubernetes/pods";
 import { Stopwatch } from "../timing";
-import type { MemberObservation, RolloutObservation } from "./decide";
+import type { MemberObservation, RolloutObservation } from "./steps";
 
 function storageOf(claim: PersistentVolumeClaim | undefined): { bytes: number; className?: string } {
     return { bytes: bytesOf(claim?.spec?.resources?.requests?.storage), className: claim?.spec?.storageClassName };

@@ -1,6 +1,6 @@
 // Mistakes that other projects have made, put into the real rules to show that the simulation would find them.
 import type { EngineName } from "../../agent/description";
-import type { MemberObservation } from "../../agent/rollout/decide";
+import type { MemberObservation } from "../../agent/rollout/steps";
 import type { Promised } from "./model/invariants";
 import { realRules, type Rules } from "./model/world";
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { MemberObservation } from "../../agent/rollout/decide";
+import type { MemberObservation } from "../../agent/rollout/steps";
 import { assertSays } from "./support/cluster";
 import { decideIn, type MemberChange, outdated, type Situation, unready } from "./support/rollout";
 

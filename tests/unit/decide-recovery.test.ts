@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { votersOf } from "../../agent/cluster/record";
 import { mysqlRecovery } from "../../agent/mysql/decide";
 import { recoveryRecord } from "../../agent/rollout/act";
-import { patience } from "../../agent/rollout/decide";
+import { patience } from "../../agent/rollout/steps";
 import { aRecord, aReport, assertSays, seatsOf, three } from "./support/cluster";
 import { decideIn, gone, type MemberChange, type Situation } from "./support/rollout";
 

@@ -1,5 +1,5 @@
 // The design's promises, judged from the model's own state and never by the code under test.
-import type { RolloutStep } from "../../../agent/rollout/decide";
+import type { RolloutStep } from "../../../agent/rollout/steps";
 import { includes, type Log } from "./log";
 import type { Member, World } from "./world";
 

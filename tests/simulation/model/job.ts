@@ -1,7 +1,7 @@
 // Follows agent/rollout/apply.ts, observe.ts and act.ts.
 import { type ClusterRecord, foundingRecord, withSeat } from "../../../agent/cluster/record";
 import { recoveryRecord } from "../../../agent/rollout/act";
-import type { MemberObservation, RolloutObservation, RolloutStep } from "../../../agent/rollout/decide";
+import type { MemberObservation, RolloutObservation, RolloutStep } from "../../../agent/rollout/steps";
 import { checkFounding, checkRolloutStep } from "./invariants";
 import { emptyLog, sharedPart } from "./log";
 import { type Pass, Process } from "./process";

@@ -5,12 +5,8 @@ import type { Description } from "../../../agent/description";
 import { etcdRecovery } from "../../../agent/etcd/decide";
 import type { PodFacts } from "../../../agent/kubernetes/pods";
 import { mysqlRecovery } from "../../../agent/mysql/decide";
-import {
-    decideRollout,
-    type MemberObservation,
-    type RolloutObservation,
-    type RolloutStep,
-} from "../../../agent/rollout/decide";
+import { decideRollout } from "../../../agent/rollout/decide";
+import { type MemberObservation, type RolloutObservation, type RolloutStep } from "../../../agent/rollout/steps";
 import { aDescription, aRecord, aReport, names, seatsOf, volumeOf } from "./cluster";
 
 /** Null takes a part away. */
