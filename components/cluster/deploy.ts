@@ -136,11 +136,18 @@ export function deployCluster(
     const waiting = {
         "pulumi.com/waitFor": update.apply((id) => `jsonpath={.data.progress}=${finishedProgress(id)}`),
         "pulumi.com/timeoutSeconds": timeoutSeconds.apply(pulumiTimeout),
+        // A first update that was killed has left these under a field manager that Pulumi does not remember.
+        "pulumi.com/patchForce": "true",
     };
     new k8s.core.v1.ConfigMapPatch(
         `${prefix}-progress`,
         { metadata: { name: stateName(cluster), namespace, annotations: waiting } },
-        { parent, dependsOn: [statefulSet, ...updateRights, ...surroundings.beforeUpdate] },
+        {
+            parent,
+            dependsOn: [statefulSet, ...updateRights, ...surroundings.beforeUpdate],
+            protect: false,
+            retainOnDelete: false,
+        },
     );
     return { whenServing: gateOn(statefulSet, job), job };
 }

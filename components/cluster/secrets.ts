@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Problems } from "../validation/problems";
 import { known } from "../validation/rules";
 import { defaultNamespace, type FilledSecret, type Labels } from "./blueprint";
+import { authoritySecretName } from "./certificates";
 import { type Account, allow, grant } from "./rights";
 
 export interface Home {
@@ -19,7 +20,9 @@ export interface Home {
 export function createEmptySecret(home: Home, name: string, copyIn?: string): k8s.core.v1.Secret {
     const child = `${home.prefix}${name.slice(home.cluster.length)}${copyIn ? `.${copyIn}` : ""}`;
     const metadata = { name, namespace: copyIn ?? home.namespace, labels: home.labels };
-    return new k8s.core.v1.Secret(child, { metadata, type: "Opaque" }, { parent: home.parent });
+    // The agent can fill any other again, so `protect` on the component need not keep a user from being removed.
+    const protect = name === authoritySecretName(home.cluster) ? undefined : false;
+    return new k8s.core.v1.Secret(child, { metadata, type: "Opaque" }, { parent: home.parent, protect });
 }
 
 /** The Secrets, their copies in other namespaces, and the accounts' rights to keep those copies current. */
@@ -42,7 +45,7 @@ export function createFilledSecrets(home: Home, secrets: FilledSecret[], account
                 metadata,
                 allow(["get", "patch"], "secrets", names),
                 accounts,
-                { parent: home.parent },
+                { parent: home.parent, protect: false },
             ),
         ];
     });

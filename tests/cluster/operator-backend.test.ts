@@ -32,7 +32,15 @@ scenario("operator", "the operator backend", (s) => {
     const withArgs = (more: object) =>
         project.component("VaultEtcd", "example", { namespace, backend: "operator", ...more });
     const report = (change: object) =>
-        kubectl.run(["patch", "etcdcluster", "example-etcd", "--type=merge", "-p", JSON.stringify(change)]);
+        kubectl.run([
+            "patch",
+            "etcdcluster",
+            "example-etcd",
+            "--type=merge",
+            "--field-manager=etcd-operator",
+            "-p",
+            JSON.stringify(change),
+        ]);
     const waitsFor = (text: RegExp) =>
         waitFor(`the update to wait for ${text}`, 60, async () =>
             text.test(await kubectl.run(["logs", "job/example-etcd-update"])),
