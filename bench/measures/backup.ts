@@ -1,18 +1,17 @@
-import type { Pod } from "kubernetes-types/core/v1";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import type { Command } from "../../agent/description";
 import { inNodeNetwork } from "../../sandbox";
 import { Backups } from "../../sandbox/clients/backups";
 import { etcdctl } from "../../sandbox/clients/etcdctl";
 import type { Kubectl } from "../../sandbox/clients/kubectl";
 import { S3Server } from "../../sandbox/clients/s3";
-import { containerPids, findPod } from "../../sandbox/faults";
 import type { Project } from "../../sandbox/project";
 import { run } from "../../sandbox/support/run";
-import { waitFor } from "../../sandbox/support/wait";
 import type { Figure } from "../figures";
+import { anonymousMegabytes, readProcess } from "../processes";
 import { type Measure, type Rig, secondsOf } from "../rig";
 import { clientOf } from "./etcd-changes";
-import { anonymousMegabytes } from "./idle";
 import { benchMysql } from "./mysql-failover";
 
 interface Cost {
@@ -22,28 +21,27 @@ interface Cost {
 
 const sizesInMegabytes = [100, 1000];
 
-/** The most anonymous memory that the agent and the server's programs hold together, until the container ends. */
-async function peakOf(kubectl: Kubectl, job: string, container: string): Promise<number> {
-    let pod: Awaited<ReturnType<typeof findPod>> | undefined;
-    await waitFor(`${job} to start`, 120, async () => {
-        const [found] = await kubectl.list<Pod>("pods", `job-name=${job}`);
-        pod = await findPod(kubectl.namespace, found?.metadata?.name ?? "");
-        return Boolean(pod.containerIds[container]);
-    });
-    let peak = 0;
-    await waitFor(`${job} to end`, 900, () => {
-        try {
-            const pids = pod ? containerPids(pod, container) : [];
-            peak = Math.max(
-                peak,
-                pids.reduce((sum, pid) => sum + (anonymousMegabytes(pid) || 0), 0),
-            );
-            return pids.length === 0 && peak > 0;
-        } catch (error) {
-            return (error as NodeJS.ErrnoException).code === undefined;
-        }
-    });
-    return peak;
+function agentRunning(command: Command): number | undefined {
+    const runs = (pid: string): boolean => readProcess(pid, "cmdline").includes(`/loader.js\0${command}\0`);
+    return readdirSync("/proc")
+        .filter((name) => /^\d+$/.test(name) && runs(name))
+        .map(Number)[0];
+}
+
+/** The most anonymous memory that the agent and the server's programs hold together while `work` lasts. */
+async function peakDuring<T>(command: Command, work: Promise<T>): Promise<[number, T]> {
+    let [peak, agent]: [number, number?] = [0];
+    const timer = setInterval(() => {
+        agent ??= agentRunning(command);
+        if (agent === undefined) return;
+        const children = readProcess(agent, `task/${agent}/children`).split(" ").filter(Boolean).map(Number);
+        peak = Math.max(
+            peak,
+            [agent, ...children].reduce((sum, pid) => sum + anonymousMegabytes(pid), 0),
+        );
+    }, 100);
+    const result = await work.finally(() => clearInterval(timer));
+    return [peak, result];
 }
 
 function secondsBetween(log: string, from: RegExp, to: RegExp): number {
@@ -59,9 +57,8 @@ function secondsBetween(log: string, from: RegExp, to: RegExp): number {
 
 async function backUp(kubectl: Kubectl, cluster: string): Promise<Cost> {
     const backups = new Backups(kubectl, cluster);
-    const job = await backups.request();
-    const megabytes = await peakOf(kubectl, job, "back-up");
-    return { megabytes, seconds: secondsBetween(await backups.outcome(job), / taking /, / Stored /) };
+    const [megabytes, log] = await peakDuring("back-up", backups.outcome(await backups.request()));
+    return { megabytes, seconds: secondsBetween(log, / taking /, / Stored /) };
 }
 
 interface Subject {
@@ -71,8 +68,8 @@ interface Subject {
     args: object;
     /** Adds that many megabytes of data that compresses by about half. */
     fill(kubectl: Kubectl, megabytes: number): Promise<unknown>;
-    /** The plain way to make a backup, where there is one to compare with. */
-    plain?(kubectl: Kubectl, project: Project, s3: S3Server): Promise<unknown>;
+    /** The seconds that the plain way to make a backup takes, where there is one to compare with. */
+    plain?(kubectl: Kubectl, project: Project, s3: S3Server): Promise<number>;
 }
 
 function restore(rig: Rig, s3: S3Server, source: string, { type, cluster, args }: Subject): Promise<Cost> {
@@ -81,7 +78,7 @@ function restore(rig: Rig, s3: S3Server, source: string, { type, cluster, args }
         const update = project
             .component(type, "db", { ...args, namespace: kubectl.namespace, replicas: 1, restore: from })
             .up();
-        const [megabytes] = await Promise.all([peakOf(kubectl, `${cluster}-update`, "update"), update]);
+        const [megabytes] = await peakDuring("apply", update);
         const log = await kubectl.run(["logs", `job/${cluster}-update`]);
         return { megabytes, seconds: secondsBetween(log, /restoring the data/, /Founded the cluster from/) };
     });
@@ -104,9 +101,7 @@ const measure =
                 await subject.fill(kubectl, size - (sizesInMegabytes[index - 1] ?? 0));
                 results.push({
                     backup: await rig.repeat(() => backUp(kubectl, cluster)),
-                    plain: subject.plain
-                        ? await rig.repeat(() => secondsOf(async () => subject.plain?.(kubectl, project, s3)))
-                        : [],
+                    plain: await rig.repeat(async () => (await subject.plain?.(kubectl, project, s3)) ?? NaN),
                     restore: await rig.repeat(() => restore(rig, s3, kubectl.namespace, subject)),
                 });
             }
@@ -154,7 +149,6 @@ export const etcdBackup = measure({
     async plain(kubectl, project, s3) {
         const { endpoint, tls } = await clientOf(kubectl, "db");
         const file = join(project.directory, "snapshot.db");
-        await etcdctl(endpoint, tls, ["snapshot", "save", file]);
         const { endpoint: url, bucket } = await s3.argumentFor(kubectl);
         const { accessKeyId, secretAccessKey } = s3.keys;
         const signing = [
@@ -165,23 +159,25 @@ export const etcdBackup = measure({
             "-H",
             "x-amz-content-sha256: UNSIGNED-PAYLOAD",
         ];
-        await run(
-            inNodeNetwork([
-                "curl",
-                "--fail-with-body",
-                "--silent",
-                "--insecure",
-                "--noproxy",
-                "*",
-                ...signing,
-                "-T",
-                file,
-                `${url}/${bucket}/plain.db`,
-            ]),
-            {
-                input: `user = "${accessKeyId}:${secretAccessKey}"`,
-            },
-        );
+        const upload = (): Promise<string> =>
+            run(
+                inNodeNetwork([
+                    "curl",
+                    "--fail-with-body",
+                    "--silent",
+                    "--insecure",
+                    "--noproxy",
+                    "*",
+                    ...signing,
+                    "-T",
+                    file,
+                    `${url}/${bucket}/plain.db`,
+                ]),
+                {
+                    input: `user = "${accessKeyId}:${secretAccessKey}"`,
+                },
+            );
+        return secondsOf(() => etcdctl(endpoint, tls, ["snapshot", "save", file]).then(upload));
     },
 });
 

@@ -1,22 +1,12 @@
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { IMAGES } from "../../sandbox";
 import type { Members } from "../../sandbox/clients/members";
 import { removePod, startPod } from "../../sandbox/clients/pod";
 import { containerPids, findPod } from "../../sandbox/faults";
 import type { Figure } from "../figures";
+import { anonymousMegabytes, ticks } from "../processes";
 
 const seconds = 30;
-
-export function anonymousMegabytes(pid: number): number {
-    return (Number(/RssAnon:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) * 1024) / 1e6;
-}
-
-/** In hundredths of a second, which over one second is a percentage of a core. */
-function ticks(pid: number): number {
-    const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ") ?? [];
-    return Number(fields[11]) + Number(fields[12]);
-}
 
 /** One value for each member, beside a Node that does nothing. */
 export async function idleSidecars(engine: string, members: Members): Promise<Figure[]> {
