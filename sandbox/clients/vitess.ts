@@ -61,7 +61,8 @@ export class Vitess {
     }
 
     async keyspaces(): Promise<string[]> {
-        return (JSON.parse(await this.vtctld("GetKeyspaces")) as { name: string }[]).map(({ name }) => name);
+        const found = JSON.parse(await this.vtctld("GetKeyspaces")) as { name: string }[] | null;
+        return (found ?? []).map(({ name }) => name);
     }
 
     stop(): Promise<void> {

@@ -2,18 +2,18 @@ import assert from "node:assert/strict";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { run } from "../../sandbox/support/run";
-import { underLoad } from "./support/load";
-import { Mysql } from "./support/mysql";
-import { scenario } from "./support/scenario";
-import { Etcd } from "./support/etcd";
+import { run } from "../../../sandbox/support/run";
+import { underLoad } from "../support/load";
+import { Mysql } from "../support/mysql";
+import { scenario } from "../support/scenario";
+import { Etcd } from "../support/etcd";
 
 scenario("rendered", "manifests that were rendered with no cluster", (s) => {
     const directory = mkdtempSync(join(tmpdir(), "quorate-rendered-"));
     s.atEnd(() => rmSync(directory, { recursive: true }));
     const render = (stack: string) =>
         run(["npx", "ts-node", "sandbox/render.ts", stack, join(directory, stack)], {
-            cwd: join(__dirname, "..", ".."),
+            cwd: join(__dirname, "..", "..", ".."),
         });
     const lockserver = new Etcd(s.kubectl.in("quorate-vitess"), "topo", "http");
     const mysql = new Mysql(s.kubectl.in("quorate-mysql"), "shop");

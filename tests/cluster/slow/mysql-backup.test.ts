@@ -1,15 +1,15 @@
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
-import { Backups } from "../../sandbox/clients/backups";
-import { MysqlClient } from "../../sandbox/clients/mysql";
-import type { S3Server } from "../../sandbox/clients/s3";
-import { findPod, killContainer } from "../../sandbox/faults";
-import { waitFor } from "../../sandbox/support/wait";
-import { dumpFrom57 } from "../support/dump-from-5.7";
-import { assertHolds, underLoad } from "./support/load";
-import { Mysql, shop, smallMysql } from "./support/mysql";
-import { listBackups, startS3 } from "./support/s3";
-import { scenario } from "./support/scenario";
+import { Backups } from "../../../sandbox/clients/backups";
+import { MysqlClient } from "../../../sandbox/clients/mysql";
+import type { S3Server } from "../../../sandbox/clients/s3";
+import { findPod, killContainer } from "../../../sandbox/faults";
+import { waitFor } from "../../../sandbox/support/wait";
+import { dumpFrom57 } from "../../support/dump-from-5.7";
+import { assertHolds, underLoad } from "../support/load";
+import { Mysql, shop, smallMysql } from "../support/mysql";
+import { listBackups, startS3 } from "../support/s3";
+import { scenario } from "../support/scenario";
 
 scenario("mysql-backup", "MySQL's backups and point-in-time recovery", (s) => {
     const source = s.project();

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { sandboxEnvironment } from "../../sandbox";
-import { findPod, freezePod, killContainer } from "../../sandbox/faults";
-import { waitFor } from "../../sandbox/support/wait";
-import { Etcd } from "./support/etcd";
-import { during } from "./support/faults";
-import { underLoad } from "./support/load";
-import { Mysql, shop, smallMysql } from "./support/mysql";
-import { scenario } from "./support/scenario";
+import { sandboxEnvironment } from "../../../sandbox";
+import { findPod, freezePod, killContainer } from "../../../sandbox/faults";
+import { waitFor } from "../../../sandbox/support/wait";
+import { Etcd } from "../support/etcd";
+import { during } from "../support/faults";
+import { underLoad } from "../support/load";
+import { Mysql, shop, smallMysql } from "../support/mysql";
+import { scenario } from "../support/scenario";
 
 scenario("mysql-discovery", "MySQL's primary and replicas published in etcd", (s) => {
     const project = s.project();

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import type { Project } from "../../sandbox/project";
-import { waitFor } from "../../sandbox/support/wait";
-import { createRequest, hosts, kubernetesClusterGolden } from "../golden/kubernetes-cluster";
-import { EcsController } from "./support/ecs-controller";
-import { type Scenario, scenario } from "./support/scenario";
+import type { Project } from "../../../sandbox/project";
+import { waitFor } from "../../../sandbox/support/wait";
+import { createRequest, hosts, kubernetesClusterGolden } from "../../golden/kubernetes-cluster";
+import { EcsController } from "../support/ecs-controller";
+import { type Scenario, scenario } from "../support/scenario";
 
 /** Whatever a failed step leaves would block the namespace's deletion. */
 function removeLeftoversAtEnd(own: Scenario) {

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
-import { inNodeNetwork } from "../../sandbox";
-import { etcdctl, tlsIn } from "../../sandbox/clients/etcdctl";
-import { run } from "../../sandbox/support/run";
-import { waitFor } from "../../sandbox/support/wait";
-import { Etcd } from "./support/etcd";
-import { underLoad } from "./support/load";
-import { scenario } from "./support/scenario";
+import { inNodeNetwork } from "../../../sandbox";
+import { etcdctl, tlsIn } from "../../../sandbox/clients/etcdctl";
+import { run } from "../../../sandbox/support/run";
+import { waitFor } from "../../../sandbox/support/wait";
+import { Etcd } from "../support/etcd";
+import { underLoad } from "../support/load";
+import { scenario } from "../support/scenario";
 
 /** An HTTPS request from the node's network. It prints the status and the serial number of the server's certificate. */
 function httpsProbe(options: object) {

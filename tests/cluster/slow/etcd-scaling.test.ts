@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { findPod, killContainer } from "../../sandbox/faults";
-import { waitFor } from "../../sandbox/support/wait";
-import { Etcd } from "./support/etcd";
-import { underLoad } from "./support/load";
-import { scenario } from "./support/scenario";
+import { findPod, killContainer } from "../../../sandbox/faults";
+import { waitFor } from "../../../sandbox/support/wait";
+import { Etcd } from "../support/etcd";
+import { underLoad } from "../support/load";
+import { scenario } from "../support/scenario";
 
 scenario("etcd-scaling", "etcd resized by pulumi up under live traffic", (s) => {
     const project = s.project();

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { underLoad } from "./support/load";
-import { Mysql, shop, smallMysql } from "./support/mysql";
-import { scenario } from "./support/scenario";
+import { underLoad } from "../support/load";
+import { Mysql, shop, smallMysql } from "../support/mysql";
+import { scenario } from "../support/scenario";
 
 scenario("mysql-changes", "MySQL changed by pulumi up under live traffic", (s) => {
     const project = s.project();
