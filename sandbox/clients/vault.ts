@@ -25,6 +25,8 @@ disable_mlock = true
 listener "tcp" {
   address     = "0.0.0.0:8200"
   tls_disable = true
+
+  max_json_string_value_length = 8000000
 }
 `;
 
