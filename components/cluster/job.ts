@@ -15,7 +15,7 @@ export const pulumiTimeout = (timeoutSeconds: number): string => String(timeoutS
 
 interface JobPod {
     metadata: { labels: Labels; annotations: Labels };
-    spec: k8s.types.input.core.v1.PodSpec & { volumes: k8s.types.input.core.v1.Volume[] };
+    spec: Omit<k8s.types.input.core.v1.PodSpec, "volumes"> & { volumes: k8s.types.input.core.v1.Volume[] };
 }
 
 /** A pod that runs the agent once. It has none of the members' labels, which Services and the budget select. */
