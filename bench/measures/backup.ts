@@ -12,7 +12,6 @@ import type { Figure } from "../figures";
 import { anonymousMegabytes, readProcess } from "../processes";
 import { type Measure, type Rig, secondsOf } from "../rig";
 import { clientOf } from "./etcd-changes";
-import { benchMysql } from "./mysql-failover";
 
 interface Cost {
     seconds: number;
@@ -185,7 +184,8 @@ export const mysqlBackup = measure({
     engine: "MySQL",
     type: "MysqlCluster",
     cluster: "db-mysql",
-    args: benchMysql,
+    // With the default memory, since a bulk load outgrows a limit of 1Gi.
+    args: { databases: ["shop"] },
     fill(kubectl, megabytes) {
         const batch = `INSERT INTO shop.bulk (body) WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100)
             SELECT HEX(RANDOM_BYTES(450)) FROM n AS a, n AS b;`;

@@ -7,7 +7,7 @@ import type { Figure } from "../figures";
 import { type Measure, type Rig, whileWriting } from "../rig";
 import { idleSidecars } from "./idle";
 
-export const benchMysql = {
+const benchMysql = {
     resources: { requests: { cpu: "100m" }, limits: { memory: "1Gi" } },
     databases: ["shop"],
     users: { app: { databases: ["shop"] } },
