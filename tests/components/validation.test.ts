@@ -2,33 +2,8 @@ import * as pulumi from "@pulumi/pulumi";
 import assert from "node:assert/strict";
 import { EtcdCluster, EtcdLockserver, MysqlCluster, VaultEtcd } from "../../components";
 import { type DataComponent, dataComponents } from "./support/clusters";
+import { type Mistake, mistakesIn, refusalOf, refuses } from "./support/mistakes";
 import { later, runProgram } from "./support/program";
-
-async function refusalOf(program: () => object): Promise<Error> {
-    return runProgram(program).then(
-        () => assert.fail("the arguments were accepted"),
-        (error: Error) => error,
-    );
-}
-
-async function mistakesIn(Component: DataComponent, args: unknown): Promise<string[]> {
-    const { message } = await refusalOf(() => new Component("main", args));
-    return message.split("\n  - ").slice(1);
-}
-
-/** Arguments with one mistake, how its line starts (the path and the value), and part of the fix. */
-type Mistake = [args: unknown, start: string, fix: RegExp];
-
-function refuses(Component: DataComponent, mistakes: Mistake[]): void {
-    for (const [args, start, fix] of mistakes) {
-        it(`${Component.name}: ${start}`, async () => {
-            const [line = "", ...others] = await mistakesIn(Component, args);
-            assert.equal(line.slice(0, start.length), start);
-            assert.match(line.slice(start.length), fix);
-            assert.deepEqual(others, []);
-        });
-    }
-}
 
 const urls = (...schemes: string[]): string[] =>
     schemes.map((scheme, index) => `${scheme}://e${index}.example.com:2380`);

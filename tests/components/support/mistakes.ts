@@ -2,12 +2,17 @@ import assert from "node:assert/strict";
 import type { DataComponent } from "./clusters";
 import { runProgram } from "./program";
 
-/** The lines of the error with which the arguments are refused. */
-export function mistakesIn(Component: DataComponent, args: unknown): Promise<string[]> {
-    return runProgram(() => new Component("main", args)).then(
+export function refusalOf(program: () => object): Promise<Error> {
+    return runProgram(program).then(
         () => assert.fail("the arguments were accepted"),
-        ({ message }: Error) => message.split("\n  - ").slice(1),
+        (error: Error) => error,
     );
+}
+
+/** The lines of the error with which the arguments are refused. */
+export async function mistakesIn(Component: DataComponent, args: unknown): Promise<string[]> {
+    const { message } = await refusalOf(() => new Component("main", args));
+    return message.split("\n  - ").slice(1);
 }
 
 /** Arguments with one mistake, how its line starts (the path and the value), and part of the fix. */
