@@ -15,7 +15,7 @@ scenario("spread", "a lockserver spread over three stacks", (s) => {
             member: `topo-${index}`,
         };
     });
-    const advertisePeerURLs = sites.map(({ kubectl }) => `https://topo-peer.${kubectl.namespace}.svc:2380`);
+    const advertisePeerURLs = sites.map(({ kubectl }) => `https://gateway.${kubectl.namespace}.svc:2380`);
     const deploy = ({ index, kubectl, project }, more = {}) =>
         project
             .component("EtcdLockserver", "topo", {
@@ -33,6 +33,14 @@ scenario("spread", "a lockserver spread over three stacks", (s) => {
             await s.addNamespace(kubectl.namespace);
             const stringData = { "tls.crt": certificate, "tls.key": key };
             await kubectl.apply({ apiVersion: "v1", kind: "Secret", metadata: { name: "shared-ca" }, stringData });
+            // A fixed address, as a load balancer has. Behind a pod's own name, DNS would keep the peers apart for 30 s
+            // after each restart, and etcd refuses to add a member until they have been connected for 5.
+            const spec = {
+                selector: { "quorate/cluster": "topo" },
+                ports: [{ port: 2380 }],
+                publishNotReadyAddresses: true,
+            };
+            await kubectl.apply({ apiVersion: "v1", kind: "Service", metadata: { name: "gateway" }, spec });
         }
         await deploy(sites[0]);
         assert.equal((await sites[0].etcd.events("WaitingForPeers")).length, 1);
