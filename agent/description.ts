@@ -23,6 +23,9 @@ export const ports = {
     mysql: 3306,
 } as const;
 
+/** Where each engine's sidecar serves metrics. MySQL's is the port of the bitpoke operator's exporter. */
+export const metricsPorts = { etcd: 9782, mysql: 9125 } as const;
+
 export const probePaths = { alive: "/alive", ready: "/ready", stop: "/stop" } as const;
 
 export const paths = {
@@ -90,6 +93,18 @@ export interface CertificateKeys {
     authorities: string;
 }
 
+/** A `kubernetes.io/tls` Secret that someone else keeps current. */
+export interface CertificateSource {
+    secretName: string;
+    /** The argument to blame for a flaw in it. */
+    argument: string;
+    /** What its certificate must be valid for. */
+    hosts: string[];
+    commonName?: string;
+    /** Whether an issuer fills it on request, so that a flaw may pass by itself. */
+    issued?: true;
+}
+
 export interface CertificatePlan {
     secretName: string;
     keys: CertificateKeys;
@@ -100,6 +115,8 @@ export interface CertificatePlan {
     lifetimeSeconds: number;
     /** Other namespaces that hold a Secret of the same name and content. */
     copies: string[];
+    /** Where to take the certificate from, in place of issuing it. */
+    source?: CertificateSource;
 }
 
 export interface Certificates {
@@ -279,3 +296,5 @@ export function quantityOf(text: string): number | undefined {
     const [, number, suffix = ""] = /^(\d+(?:\.\d+)?(?:e\d+)?|\.\d+)(m|k|[MGTP]|[KMGTP]i)?$/.exec(text) ?? [];
     return number === undefined ? undefined : Number(number) * (quantitySuffixes[suffix] ?? 1);
 }
+
+export const bytesOf = (size: string | undefined): number => Math.ceil(quantityOf(size ?? "0") ?? 0);

@@ -5,7 +5,7 @@ import { type Destination, Peers } from "../cluster/peers";
 import type { ClusterRecord } from "../cluster/record";
 import { readRecord } from "../cluster/record-store";
 import { descriptionOf, type Site } from "../cluster/site";
-import { type BackupStatus, type Description, stateName } from "../description";
+import { type BackupStatus, type CertificatePlan, type Description, stateName } from "../description";
 import { contentOf } from "../kubernetes/secrets";
 import { Refusal } from "../log";
 
@@ -17,9 +17,9 @@ export interface Survey<D extends Description> {
     members: (Destination & { report: Report })[];
 }
 
-export async function agentCredentials(site: Site, { certificates: { agent } }: Description): Promise<Credentials> {
-    const credentials = credentialsIn(contentOf(await site.api.get("secrets", agent.secretName)), agent.keys);
-    if (!credentials) throw new Error(`the Secret ${agent.secretName} is empty`);
+export async function storedCredentials(site: Site, { secretName, keys }: CertificatePlan): Promise<Credentials> {
+    const credentials = credentialsIn(contentOf(await site.api.get("secrets", secretName)), keys);
+    if (!credentials) throw new Error(`the Secret ${secretName} is empty`);
     return credentials;
 }
 
@@ -27,7 +27,7 @@ export async function survey<D extends Description>(site: Site, peers = new Peer
     const description = descriptionOf<D>(await site.statefulSet());
     const record = await readRecord(site);
     if (!record) throw new Refusal("The cluster has not been founded.");
-    peers.trust(await agentCredentials(site, description));
+    peers.trust(await storedCredentials(site, description.certificates.agent));
     const answers = Object.entries(record.seats).map(async ([member, { volume }]) => {
         const address = (await site.api.find("pods", member))?.status?.podIP ?? "";
         const report = await peers.report(member, address);

@@ -5,12 +5,14 @@ import { contentOf, type SecretContent, writeSecret } from "../kubernetes/secret
 import { Refusal } from "../log";
 import { splitPem } from "./credentials";
 import { expiryOf, type KeyPair } from "./policy";
+import { type Admitted, surveySources } from "./sources";
 
 export interface Authority extends KeyPair {
     /** This authority, then the earlier ones that have not been retired. */
     trusted: string;
     /** Cross-certificates that lead from this authority to the earlier ones. Every leaf carries them. */
     chain: string;
+    admitted: Admitted;
     /** The last `triggers.rotateCa` and `triggers.retireCa` that were honoured. */
     rotated: string;
     retired: string;
@@ -18,18 +20,20 @@ export interface Authority extends KeyPair {
 
 export type Issuer = Pick<Site, "api" | "namespace" | "announce">;
 
-export type AuthorityChange = "rotate" | "retire";
+export type AuthorityChange = "rotate" | "admit" | "retire";
 
 export const loadSigning = (): Promise<typeof import("./signing.js")> => import("./signing.js");
 
 function decode(content: SecretContent): Authority | undefined {
     const { "ca.crt": certificate, "ca.key": key, "trusted.crt": trusted, "chain.crt": chain = "" } = content;
     if (!certificate || !key || !trusted) return undefined;
-    return { certificate, key, trusted, chain, rotated: content.rotated ?? "", retired: content.retired ?? "" };
+    const { "server-ca.crt": server = "", "client-ca.crt": client = "", rotated = "", retired = "" } = content;
+    return { certificate, key, trusted, chain, admitted: { server, client }, rotated, retired };
 }
 
-function encode({ certificate, key, trusted, chain, rotated, retired }: Authority): SecretContent {
-    return { "ca.crt": certificate, "ca.key": key, "trusted.crt": trusted, "chain.crt": chain, rotated, retired };
+function encode({ certificate, key, trusted, chain, admitted, rotated, retired }: Authority): SecretContent {
+    const own = { "ca.crt": certificate, "ca.key": key, "trusted.crt": trusted, "chain.crt": chain };
+    return { ...own, "server-ca.crt": admitted.server, "client-ca.crt": admitted.client, rotated, retired };
 }
 
 function flawOf(certificate: string, key: string): string | undefined {
@@ -67,7 +71,8 @@ export async function ensureAuthority(site: Issuer, description: CertificateOrde
     if (stored) return stored;
     const pair = (await suppliedAuthority(site, description)) ?? (await (await loadSigning()).createAuthority());
     const { rotateCa = "", retireCa = "" } = description.triggers;
-    const authority = { ...pair, trusted: pair.certificate, chain: "", rotated: rotateCa, retired: retireCa };
+    const { authorities: admitted } = await surveySources(site.api, description.certificates);
+    const authority = { ...pair, trusted: pair.certificate, chain: "", admitted, rotated: rotateCa, retired: retireCa };
     await writeSecret(site.api, secret, encode(authority));
     await site.announce("AuthorityCreated", "Set up the certificate authority.");
     return authority;
@@ -83,6 +88,10 @@ export async function dueChange(
     if (supplied ? supplied.certificate !== authority.certificate : rotateCa && rotateCa !== authority.rotated) {
         return "rotate";
     }
+    const { grew, flaws } = await surveySources(site.api, description.certificates, authority.admitted);
+    if (flaws.length > 0)
+        throw new (description.certificates.server.source?.issued ? Error : Refusal)(flaws.join("\n"));
+    if (grew) return "admit";
     return retireCa && retireCa !== authority.retired ? "retire" : undefined;
 }
 
@@ -104,8 +113,17 @@ export async function changeAuthority(
         const next = (await suppliedAuthority(site, description)) ?? (await (await loadSigning()).createAuthority());
         await writeSecret(site.api, secret, encode({ ...(await rotated(old, next)), rotated: rotateCa }));
         await site.announce("AuthorityRotated", "Moved to a new certificate authority. The old one is still trusted.");
+    } else if (change === "admit") {
+        const { authorities: admitted } = await surveySources(site.api, description.certificates, old.admitted);
+        await writeSecret(site.api, secret, encode({ ...old, admitted }));
+        await site.announce("AuthorityAdmitted", "Began to trust the CAs of the certificates that are supplied.");
     } else {
-        await writeSecret(site.api, secret, encode({ ...old, trusted: old.certificate, chain: "", retired: retireCa }));
+        const { authorities: admitted } = await surveySources(site.api, description.certificates);
+        await writeSecret(
+            site.api,
+            secret,
+            encode({ ...old, trusted: old.certificate, chain: "", admitted, retired: retireCa }),
+        );
         await site.announce("AuthorityRetired", "Stopped trusting earlier certificate authorities.");
     }
 }

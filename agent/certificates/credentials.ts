@@ -14,7 +14,10 @@ export type Use = "agent" | "server" | "peer";
 
 /** The certificate and its key share a file, so that a server never reads one without the other. */
 export const identityFile = (use: Use): string => join(paths.run, `${use}.pem`);
-export const authoritiesFile = join(paths.run, "authorities.pem");
+
+/** Agents and peers trust the cluster's own CAs alone. The server may trust others too. */
+export const authoritiesFile = (use: Use): string =>
+    join(paths.run, use === "server" ? "server-authorities.pem" : "authorities.pem");
 
 export function memberPlans({ agent, server, peer }: Certificates): [Use, CertificatePlan][] {
     const plans: [Use, CertificatePlan | undefined][] = [
@@ -34,13 +37,21 @@ export function splitPem(bundle: string): string[] {
     return bundle.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g)?.map((pem) => `${pem}\n`) ?? [];
 }
 
-/** Returns whether anything changed. The agent's own Secret decides what the member trusts. */
+/** Each certificate of the bundles once, in the order given. */
+export const joinPem = (...bundles: string[]): string => [...new Set(bundles.flatMap(splitPem))].join("");
+
+/** Every CA that a member trusts for any purpose. */
+export function allTrusted(read: (use: Use) => Credentials | undefined = installed): string {
+    return joinPem(read("server")?.ca ?? "", read("agent")?.ca ?? "");
+}
+
+/** Returns whether anything changed. */
 export function install(use: Use, { cert, key, ca }: Credentials): boolean {
-    const trustChanged = use === "agent" && replaceFile(authoritiesFile, ca);
+    const trustChanged = use !== "peer" && replaceFile(authoritiesFile(use), ca);
     return replaceFile(identityFile(use), cert + key) || trustChanged;
 }
 
 export function installed(use: Use): Credentials {
     const identity = readText(identityFile(use)) ?? "";
-    return { cert: identity, key: identity, ca: readText(authoritiesFile) ?? "" };
+    return { cert: identity, key: identity, ca: readText(authoritiesFile(use)) ?? "" };
 }

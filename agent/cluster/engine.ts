@@ -3,6 +3,7 @@ import type { Archiver } from "../archive/archiver";
 import type { Description } from "../description";
 import type { Neighbourhood } from "../member/neighbourhood";
 import type { Volume } from "../member/volume";
+import type { Sample } from "../metrics/exposition";
 import type { LogListing, LogStretch } from "../mysql/archive/binlog-source";
 import type { Peers } from "./peers";
 import type { ClusterRecord } from "./record";
@@ -76,6 +77,8 @@ export interface Supervisor {
     ready(): boolean;
     /** Whether the running server could work with certificates that lead to these authorities. */
     accepts(authorities: string): boolean;
+    /** For a server that has no metrics of its own. */
+    metrics?(): Promise<Sample[]>;
     actions: Actions;
     streams?: Partial<Streams>;
 }

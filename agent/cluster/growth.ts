@@ -1,12 +1,10 @@
 // A StatefulSet's claim template cannot change, so claims are grown one by one, also those that it makes later.
 import type { PersistentVolumeClaim } from "kubernetes-types/core/v1";
-import { claimName, quantityOf } from "../description";
+import { bytesOf, claimName } from "../description";
 import { ApiError } from "../kubernetes/api";
 import { log, messageOf, Refusal } from "../log";
 import { becomes, sleep } from "../timing";
 import type { Site } from "./site";
-
-export const bytesOf = (size: string | undefined): number => Math.ceil(quantityOf(size ?? "0") ?? 0);
 
 export const capacityOf = (claim: PersistentVolumeClaim): number => bytesOf(claim.status?.capacity?.storage);
 

@@ -8,7 +8,7 @@ import type { Archiver, Workshop } from "../archive/archiver";
 import { folderOf } from "../archive/catalog";
 import { refuseNewer } from "../archive/restore";
 import { getSealed } from "../archive/sealing";
-import { agentCredentials } from "../archive/survey";
+import { storedCredentials } from "../archive/survey";
 import { Program } from "../archive/toolbox";
 import { type EtcdDescription, ports } from "../description";
 import { exchange } from "../http";
@@ -50,7 +50,14 @@ function askScratch(path: string): Promise<string | undefined> {
 
 export const etcdArchiver: Archiver<EtcdDescription> = {
     async capture({ site, description }, { address }) {
-        const tls = { ...(await agentCredentials(site, description)), servername: "localhost" };
+        const {
+            agent,
+            server,
+            clients: [client = agent],
+        } = description.certificates;
+        // A client's Secret has whichever CA vouches for the server.
+        const [own, { ca }] = [await storedCredentials(site, agent), await storedCredentials(site, client)];
+        const tls = { ...own, ca, servername: server.source?.hosts[0] ?? "localhost" };
         const host = isIPv6(address) ? `[${address}]` : address;
         const etcd = new EtcdClient(`${clientScheme(description)}://${host}:${ports.etcdClient}`, () => tls);
         // A linearizable read, after which this follower has applied every write acknowledged so far.

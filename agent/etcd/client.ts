@@ -1,8 +1,8 @@
 // gRPC's framing over node:http2. The gRPC library itself would not fit the agent's ConfigMap.
 import Long from "long";
 import { type ClientHttp2Session, connect, type IncomingHttpHeaders } from "node:http2";
+import type { ConnectionOptions } from "node:tls";
 import { configure, util } from "protobufjs/light";
-import type { Credentials } from "../certificates/credentials";
 import { methodMessages, type Methods, schema } from "./protocol";
 
 // Member ids need all 64 bits, and protobufjs cannot find this library by itself inside a bundle.
@@ -19,7 +19,8 @@ export class EtcdClient {
     /** Credentials are asked for at each new connection, so a renewed certificate is used. */
     constructor(
         private readonly url: string,
-        private readonly credentials: () => Credentials | undefined,
+        private readonly credentials: () =>
+            Pick<ConnectionOptions, "cert" | "key" | "ca" | "servername" | "rejectUnauthorized"> | undefined,
     ) {}
 
     async call<M extends keyof Methods>(method: M, request: Methods[M][0], timeoutMs = 5000): Promise<Methods[M][1]> {

@@ -1,4 +1,4 @@
-import { authoritiesFile, identityFile } from "../certificates/credentials";
+import { authoritiesFile, identityFile, type Use } from "../certificates/credentials";
 import type { Site } from "../cluster/site";
 import { type EtcdDescription, paths, ports } from "../description";
 import { readJson, replaceFile } from "../files";
@@ -27,8 +27,9 @@ export function memberList(place: Place, description: EtcdDescription, members: 
 
 export const clientScheme = ({ clientTls }: EtcdDescription): string => (clientTls ? "https" : "http");
 
-function transportSecurity(file: string): object {
-    return { "cert-file": file, "key-file": file, "trusted-ca-file": authoritiesFile, "client-cert-auth": true };
+function transportSecurity(use: Use): object {
+    const file = identityFile(use);
+    return { "cert-file": file, "key-file": file, "trusted-ca-file": authoritiesFile(use), "client-cert-auth": true };
 }
 
 export function renderConfig(
@@ -41,7 +42,7 @@ export function renderConfig(
     const ownPeerUrl = peerUrl(place, description, place.pod);
     const peerTls = ownPeerUrl.startsWith("https:");
     const peerSecurity = {
-        ...transportSecurity(identityFile("peer")),
+        ...transportSecurity("peer"),
         // The check of a caller's address fails behind NAT and while DNS lags. The common name keeps clients out.
         "skip-client-san-verification": true,
         "allowed-cn": [description.certificates.peer?.commonName],
@@ -59,7 +60,7 @@ export function renderConfig(
         "initial-cluster-state": bootstrap.state,
         "initial-cluster-token": bootstrap.token,
         "force-new-cluster": bootstrap.force,
-        "client-transport-security": description.clientTls ? transportSecurity(identityFile("server")) : undefined,
+        "client-transport-security": description.clientTls ? transportSecurity("server") : undefined,
         "peer-transport-security": peerTls ? peerSecurity : undefined,
     };
 }

@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { installed } from "../certificates/credentials";
+import { allTrusted } from "../certificates/credentials";
 import type { Preparation } from "../cluster/engine";
 import { type EtcdDescription, paths } from "../description";
 import { replaceFile } from "../files";
@@ -30,5 +30,5 @@ export async function prepareEtcd(preparation: Preparation<EtcdDescription>): Pr
     const bootstrap = await bootstrapFor(preparation);
     mkdirSync(volume.data, { recursive: true, mode: 0o700 });
     writeConfig(renderConfig(site, description, volume.data, bootstrap));
-    replaceFile(startingTrustFile, installed("agent").ca);
+    replaceFile(startingTrustFile, allTrusted());
 }

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { installed, splitPem } from "../certificates/credentials";
+import { allTrusted, installed, splitPem } from "../certificates/credentials";
 import type { Actions, Outcome, Supervisor } from "../cluster/engine";
 import { votersOf } from "../cluster/record";
 import { swapRecord } from "../cluster/record-store";
@@ -15,7 +15,7 @@ import { etcdActions, nameOf } from "./actions";
 import { EtcdClient } from "./client";
 import { clientScheme, disarmBootstrap, isForced } from "./config";
 import { decideEtcd, type EtcdCondition, type EtcdObservation, type EtcdStep, needsPeers, type Space } from "./decide";
-import { readLoneFacts } from "./metrics";
+import { readLoneFacts } from "./lone-facts";
 import { startingTrustFile } from "./prepare";
 import { alarmActions, alarmKinds, type Status } from "./protocol";
 
@@ -38,9 +38,11 @@ export class EtcdSupervisor implements Supervisor {
 
     constructor(private readonly around: Neighbourhood<EtcdDescription>) {
         const { site, startedWith } = around;
-        this.etcd = new EtcdClient(`${clientScheme(startedWith)}://localhost:${ports.etcdClient}`, () =>
-            installed("agent"),
-        );
+        // Only the pod's own server can answer on its loopback, and a supplied certificate need not name localhost.
+        this.etcd = new EtcdClient(`${clientScheme(startedWith)}://localhost:${ports.etcdClient}`, () => ({
+            ...installed("agent"),
+            rejectUnauthorized: false,
+        }));
         this.lease = new DisruptionLease(site.api, leaseName(site.cluster), site.pod);
         this.actions = etcdActions(around, this.etcd);
         this.started = around.volume.marker()?.started === true;
@@ -65,8 +67,7 @@ export class EtcdSupervisor implements Supervisor {
         ]);
         const serving = status !== undefined && !status.isLearner && list !== undefined;
         const lone = !serving || description.spread ? await readLoneFacts() : undefined;
-        const trustChanged =
-            this.startingTrust !== installed("agent").ca ? "the certificate authorities changed" : undefined;
+        const trustChanged = this.startingTrust !== allTrusted() ? "the certificate authorities changed" : undefined;
         return {
             serving,
             leader: serving && status.leader === status.header.memberId,

@@ -5,7 +5,7 @@ import { Peers } from "../cluster/peers";
 import type { ClusterRecord, Seat } from "../cluster/record";
 import { recordOf } from "../cluster/record-store";
 import { descriptionOf, type Site } from "../cluster/site";
-import { annotations, type Description, paths, stateName } from "../description";
+import { annotations, type BackupStatus, type Description, paths, stateName } from "../description";
 import { readJson, replaceFile } from "../files";
 import { isTerminating } from "../kubernetes/pods";
 import { Watched } from "../kubernetes/watch";
@@ -73,6 +73,10 @@ export class Neighbourhood<D extends Description> {
             this.state.value !== undefined &&
             (!stored || (stored.id === this.record.id && stored.serial < this.record.serial))
         );
+    }
+
+    get backupStatus(): BackupStatus {
+        return this.state.value?.data ?? {};
     }
 
     get beingDestroyed(): boolean {

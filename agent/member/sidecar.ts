@@ -1,12 +1,13 @@
 // The native sidecar: everything that cannot wait for a person.
 import { createServer } from "node:http";
-import { installed } from "../certificates/credentials";
+import { allTrusted, installed } from "../certificates/credentials";
 import type { Engine, Supervisor } from "../cluster/engine";
 import { servePeers } from "../cluster/peers";
 import type { Site } from "../cluster/site";
 import { type Description, ports, probePaths } from "../description";
 import { fingerprint } from "../files";
 import { log, messageOf } from "../log";
+import { serveMetrics } from "../metrics/server";
 import { becomes, repeat, sleep } from "../timing";
 import { Neighbourhood } from "./neighbourhood";
 import { PodState } from "./pod-state";
@@ -50,7 +51,7 @@ export function runSidecar<D extends Description>(site: Site, engine: Engine<D>)
             report: async () => {
                 // Read before the condition, so that a report never claims to be newer than what it compared.
                 const { revision } = around.description;
-                const trust = fingerprint(installed("agent").ca);
+                const trust = fingerprint(allTrusted());
                 return {
                     ...(await supervisor.condition()),
                     member: around.self,
@@ -63,6 +64,7 @@ export function runSidecar<D extends Description>(site: Site, engine: Engine<D>)
         supervisor.streams,
     );
     serveProbes(around, supervisor);
+    serveMetrics(around, supervisor);
     keepCertificates(around, supervisor, server);
 
     let serving = false;

@@ -1,14 +1,19 @@
 // A sidecar's standing duties that are the same for every engine.
 import type { Server } from "node:https";
 import { credentialsIn, install, installed, memberPlans } from "../certificates/credentials";
-import { ensureClientCertificates, ensureMemberCertificates, renewalIntervalMs } from "../certificates/renewal";
+import {
+    ensureClientCertificates,
+    ensureMemberCertificates,
+    heldBack,
+    renewalIntervalMs,
+} from "../certificates/renewal";
 import type { Supervisor } from "../cluster/engine";
 import { withSeat } from "../cluster/record";
 import { readRecord, swapRecord, writeOwnNote } from "../cluster/record-store";
 import type { Description } from "../description";
 import { contentOf } from "../kubernetes/secrets";
 import { Watched } from "../kubernetes/watch";
-import { log, messageOf } from "../log";
+import { log, messageOf, onChange } from "../log";
 import { repeat } from "../timing";
 import type { Neighbourhood } from "./neighbourhood";
 
@@ -34,6 +39,7 @@ export function keepCertificates(around: Neighbourhood<Description>, supervisor:
         });
     }
 
+    const complain = onChange((why) => void site.announce("CertificateHeldBack", why, "Warning"));
     let checkedAt = performance.now();
     repeat("renew certificates", async () => {
         const { description } = around;
@@ -42,6 +48,7 @@ export function keepCertificates(around: Neighbourhood<Description>, supervisor:
             checkedAt = performance.now();
             const { authority } = await ensureMemberCertificates(site, description);
             await ensureClientCertificates(site, description, authority);
+            complain(await heldBack(site, description, authority));
         }
         return 2000;
     });

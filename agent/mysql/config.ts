@@ -73,7 +73,7 @@ export function serverOptions(
         init_file: startupScriptFile,
         // SET PERSIST would make members differ from the program, and could bootstrap a second group.
         persisted_globals_load: "OFF",
-        ssl_ca: authoritiesFile,
+        ssl_ca: authoritiesFile("server"),
         ssl_cert: identityFile("server"),
         ssl_key: identityFile("server"),
         auto_generate_certs: "OFF",
@@ -94,7 +94,7 @@ export function serverOptions(
         group_replication_exit_state_action: "OFFLINE_MODE",
         group_replication_ssl_mode: "VERIFY_IDENTITY",
         group_replication_recovery_use_ssl: "ON",
-        group_replication_recovery_ssl_ca: authoritiesFile,
+        group_replication_recovery_ssl_ca: authoritiesFile("server"),
         group_replication_recovery_ssl_verify_server_cert: "ON",
         group_replication_recovery_reconnect_interval: 2,
     });

@@ -75,7 +75,7 @@ export async function provision(around: Neighbourhood<MysqlDescription>, session
             password,
             database: database ?? "",
             url: mysqlUrl(name, password, host, database),
-            "ca.crt": installed("agent").ca,
+            "ca.crt": installed("server").ca,
         });
     }
     await site.announce("Provisioned", "Databases, users and their Secrets are as described.");

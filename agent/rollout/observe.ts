@@ -1,12 +1,13 @@
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { PersistentVolumeClaim } from "kubernetes-types/core/v1";
 import { type AuthorityChange, dueChange } from "../certificates/authority";
+import { allTrusted } from "../certificates/credentials";
 import { ensureClientCertificates, ensureMemberCertificates, renewalIntervalMs } from "../certificates/renewal";
-import { bytesOf, capacityOf } from "../cluster/growth";
+import { capacityOf } from "../cluster/growth";
 import { Peers } from "../cluster/peers";
 import { noteOf, readClaims, readRecord } from "../cluster/record-store";
 import type { Site } from "../cluster/site";
-import { type Description } from "../description";
+import { bytesOf, type Description } from "../description";
 import { fingerprint } from "../files";
 import { factsOf } from "../kubernetes/pods";
 import { Stopwatch } from "../timing";
@@ -118,7 +119,8 @@ export class RolloutObserver {
         const own = credentials.get("agent");
         if (own) this.peers.trust(own);
         const change = await dueChange(site, description, authority);
-        this.certificates = { trust: fingerprint(authority.trusted), change, checkedAt: performance.now() };
+        const trust = fingerprint(allTrusted((use) => credentials.get(use)));
+        this.certificates = { trust, change, checkedAt: performance.now() };
         return this.certificates;
     }
 }

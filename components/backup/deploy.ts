@@ -36,11 +36,11 @@ function backupPod(
     command: Command,
     needs: Partial<StoreWork> = {},
 ): ReturnType<typeof storePod> {
-    const { namespace, backup = {} } = blueprint.settings;
+    const { namespace, registry, backup = {} } = blueprint.settings;
     const env = [
         { name: backupVariable, value: JSON.stringify(backupPlan(`${namespace}/${outline.ownName}`, backup)) },
     ];
-    const container = agentContainer(command, outline.name, [command], [], env);
+    const container = agentContainer(command, { cluster: outline.name, registry }, [command], [], env);
     return storePod(outline, blueprint, {
         account: backupAccountName(outline.name),
         store: backup,
@@ -80,7 +80,7 @@ export function deployBackups(
     home: Home,
     outline: Outline,
     blueprint: pulumi.Output<Blueprint>,
-    agent: pulumi.Resource,
+    agent: pulumi.Resource[],
     served: pulumi.Resource,
 ): void {
     const { prefix, cluster, namespace, labels, parent } = home;
@@ -94,7 +94,7 @@ export function deployBackups(
     );
     // A Job of its own, which runs only when its pod changes, so that a store that is down holds up no other change.
     const check = blueprint.apply((plan) => backupPod(outline, plan, "check-store"));
-    const checked = createJob(home, "check", check, pulumi.output(checkSeconds), [agent, ...rights]);
+    const checked = createJob(home, "check", check, pulumi.output(checkSeconds), [...agent, ...rights]);
 
     const template = blueprint.apply((plan) => {
         const serverTools = outline.engine === "mysql" || plan.settings.backup?.verify === true;

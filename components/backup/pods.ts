@@ -2,7 +2,7 @@
 import type * as k8s from "@pulumi/kubernetes";
 import { posix } from "node:path";
 import { paths, toolbox } from "../../agent/description";
-import { agentContainer, agentProgram, restrictedPod } from "../cluster/agent";
+import { agentContainer, agentProgram, restrictedPod, smallHeap } from "../cluster/agent";
 import type { Blueprint, Container, Outline } from "../cluster/blueprint";
 import { jobPod } from "../cluster/job";
 import type { StoreValues } from "./plans";
@@ -58,8 +58,8 @@ export function storePod(
     const container: Container = {
         ...work.container,
         ...(serverTools && { image: settings.image }),
-        // Without the options that keep an idle agent small, and with no limit, as the server's programs run here too.
-        command: [...node, ...own.slice(own.indexOf(agentProgram))],
+        // With the optimising compilers, and with no limit, as the server's programs run here too.
+        command: [...node, smallHeap, ...own.slice(own.indexOf(agentProgram))],
         resources: { requests: { cpu: "10m", memory: serverTools && engine === "mysql" ? "768Mi" : "128Mi" } },
         volumeMounts: [
             ...(work.container.volumeMounts as k8s.types.input.core.v1.VolumeMount[]),
@@ -90,7 +90,7 @@ export function storePod(
                   }
                 : undefined,
             initContainers: serverTools
-                ? [agentContainer("toolbox", cluster, ["install-toolbox"], [tools])]
+                ? [agentContainer("toolbox", { cluster, registry: settings.registry }, ["install-toolbox"], [tools])]
                 : undefined,
             volumes: [...spec.volumes, ...mounted.map((volume) => ({ ...volume, mountPath: undefined }))],
         },

@@ -6,6 +6,7 @@ import { dirname, join } from "node:path";
 import { bundleFile, type BundleName, type Command } from "../../agent/description";
 import type { Container } from "./blueprint";
 import { checksum } from "./checksum";
+import { mirrored, type Registry } from "./registry";
 
 type Volume = k8s.types.input.core.v1.Volume;
 
@@ -14,8 +15,11 @@ export const agentImage = "docker.io/library/node:24.16.0-slim";
 const codePath = "/opt/quorate";
 const loaderFile = "loader.js";
 export const agentProgram = `${codePath}/${loaderFile}`;
-/** The optimising compilers and a large young generation would double the memory of a process that mostly waits. */
-const nodeOptions = ["--max-semi-space-size=1", "--no-opt", "--no-maglev"];
+/** Frequent collections, which also free the buffers of a stream before they pile up. */
+export const smallHeap = "--max-semi-space-size=1";
+
+/** The optimising compilers would double the memory of a process that mostly waits. */
+const nodeOptions = [smallHeap, "--no-opt", "--no-maglev"];
 
 export interface AgentCode {
     loader: string;
@@ -79,7 +83,7 @@ export function agentVolumes(cluster: string): Volume[] {
 
 export function agentContainer(
     name: string,
-    cluster: string,
+    { cluster, registry }: { cluster: string; registry: Registry | undefined },
     command: [Command | "watch", ...string[]],
     mounts: k8s.types.input.core.v1.VolumeMount[] = [],
     env: k8s.types.input.core.v1.EnvVar[] = [],
@@ -90,7 +94,7 @@ export function agentContainer(
     });
     return {
         name,
-        image: agentImage,
+        image: registry?.agentImage ?? mirrored(agentImage, registry),
         command: ["node", ...nodeOptions, agentProgram, ...command],
         env: [
             { name: "QUORATE_CLUSTER", value: cluster },

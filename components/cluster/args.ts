@@ -2,6 +2,8 @@
 import type * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import type { BackupArgs, RestoreArgs } from "../backup/args";
+import type { MonitoringArgs } from "../monitoring/args";
+import type { NetworkPolicyArgs } from "../network-policy/args";
 
 /** A value that Pulumi's schema inference cannot describe more closely. It is checked at preview all the same. */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any
@@ -48,6 +50,11 @@ export interface SchedulingArgs {
      */
     requireSeparateNodes?: pulumi.Input<boolean>;
     /**
+     * Whether members must be spread evenly over the zones, as against only preferring it. Nodes need a zone label.
+     * @default false
+     */
+    spreadOverZones?: pulumi.Input<boolean>;
+    /**
      * Labels that a node must have.
      * @default none
      */
@@ -69,6 +76,61 @@ export interface SchedulingArgs {
     priorityClassName?: pulumi.Input<string>;
 }
 
+/** Where images are pulled from. A change restarts the pods, a cluster's members one at a time. */
+export interface RegistryArgs {
+    /**
+     * A registry, perhaps with a path, that takes the place of the host in each default image. With "example.com/m",
+     * `docker.io/library/mysql` becomes `example.com/m/library/mysql`.
+     * @default the makers' own registries
+     */
+    mirror?: pulumi.Input<string>;
+    /**
+     * Secrets in the namespace, which must exist, with which every pod pulls its images.
+     * @default none
+     */
+    pullSecretNames?: pulumi.Input<pulumi.Input<string>[]>;
+    /**
+     * The agent's image in full, for a mirror with other paths. It must be a copy of the default.
+     * @default the Node image that this release pins, from `mirror`
+     */
+    agentImage?: pulumi.Input<string>;
+}
+
+/** How a Service for clients is exposed. Changes apply in place, and restart nothing. */
+export interface ServiceArgs {
+    /**
+     * "ClusterIP", "NodePort" or "LoadBalancer". Put the name or address that outside clients use in `tls.extraNames`.
+     * @default "ClusterIP"
+     */
+    type?: pulumi.Input<string>;
+    /**
+     * Annotations for the Service, such as those that ask for an internal load balancer.
+     * @default none
+     */
+    annotations?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+    /**
+     * The address ranges that a load balancer lets in.
+     * @default all
+     */
+    loadBalancerSourceRanges?: pulumi.Input<pulumi.Input<string>[]>;
+}
+
+/** An issuer of cert-manager, which must put its CA in each Secret's `ca.crt`. */
+export interface IssuerArgs {
+    /** The issuer's name. */
+    name: pulumi.Input<string>;
+    /**
+     * "Issuer", which must be in the cluster's namespace, "ClusterIssuer", or the kind of an external issuer.
+     * @default "Issuer"
+     */
+    kind?: pulumi.Input<string>;
+    /**
+     * The API group of an external issuer.
+     * @default "cert-manager.io"
+     */
+    group?: pulumi.Input<string>;
+}
+
 /** Certificates. Traffic between members uses TLS whatever is set here. */
 export interface TlsArgs {
     /**
@@ -88,6 +150,24 @@ export interface TlsArgs {
      * @default 7776000 (90 days)
      */
     lifetimeSeconds?: pulumi.Input<number>;
+    /**
+     * Further host names and IP addresses for the server's certificate, for clients outside Kubernetes. A change issues
+     * it again, with no restart.
+     * @default none
+     */
+    extraNames?: pulumi.Input<pulumi.Input<string>[]>;
+    /**
+     * A Secret of your own with the server's `tls.crt`, `tls.key` and `ca.crt`. A renewed certificate is taken up
+     * within a minute. Neither that nor a change here restarts anything, but clients must know its CA.
+     * @default the certificate is issued in the cluster
+     */
+    serverSecretName?: pulumi.Input<string>;
+    /**
+     * A cert-manager issuer for the certificates of the server and of etcd's clients. Renewed ones are taken up within
+     * a minute. An issuer with another CA restarts etcd's members, and clients must know that CA.
+     * @default they are issued in the cluster
+     */
+    issuer?: IssuerArgs;
 }
 
 /** One-off actions. Each is a string that acts once each time it changes. */
@@ -131,6 +211,11 @@ export interface ClusterArgs {
      * @default the makers' own image of `version`
      */
     image?: pulumi.Input<string>;
+    /**
+     * A mirror and pull secrets for every image. A change restarts the members.
+     * @default the makers' own registries, with no credentials
+     */
+    registry?: RegistryArgs;
     /** Each member's persistent volume. */
     storage?: StorageArgs;
     /**
@@ -154,6 +239,27 @@ export interface ClusterArgs {
      * @default none
      */
     annotations?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+    /**
+     * The Service that clients use, which for MySQL is the primary's. A change restarts nothing.
+     * @default a ClusterIP
+     */
+    service?: ServiceArgs;
+    /**
+     * The Kubernetes cluster's DNS domain, for the full names in certificates and in MySQL's discovery. A change issues
+     * the certificates again, with no restart.
+     * @default "cluster.local"
+     */
+    clusterDomain?: pulumi.Input<string>;
+    /**
+     * A PodMonitor, alerts and a Grafana dashboard. A change restarts nothing.
+     * @default none of them, though the members serve metrics either way
+     */
+    monitoring?: MonitoringArgs;
+    /**
+     * NetworkPolicies that let in only the named clients. A change restarts nothing.
+     * @default none
+     */
+    networkPolicy?: NetworkPolicyArgs;
     /**
      * Backups, on a schedule and on request. A change restarts nothing.
      * @default no backups

@@ -1,16 +1,20 @@
 // What an engine's component hands to the parts that all clusters share.
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { type Description, type EngineName, quantityOf } from "../../agent/description";
+import { bytesOf, type Description, type EngineName } from "../../agent/description";
 import { restorePlan } from "../backup/plans";
 import type { ClusterArgs, TlsArgs, TriggersArgs } from "./args";
+import { mirrored } from "./registry";
 import { minorOf, type Releases } from "./rules";
 
 export type Labels = Record<string, string>;
 export type Container = k8s.types.input.core.v1.Container;
 
-export const clusterDomain = "cluster.local";
+export const defaultDomain = "cluster.local";
 export const clusterLabel = "quorate/cluster";
+
+/** On the agent's pods that are no members. */
+export const agentLabel = "quorate/agent";
 
 /** The shared arguments with every Output resolved. */
 export type ClusterValues = pulumi.Unwrap<ClusterArgs & { tls?: TlsArgs; triggers?: TriggersArgs }>;
@@ -52,10 +56,10 @@ export function withDefaults(values: ClusterValues, defaults: Defaults): Setting
         namespace: values.namespace ?? defaultNamespace,
         replicas,
         version,
-        image: values.image ?? defaults.imageOf(version),
+        image: values.image ?? mirrored(defaults.imageOf(version), values.registry),
         storage: {
             size,
-            bytes: Math.ceil(quantityOf(size) ?? 0),
+            bytes: bytesOf(size),
             className: values.storage?.className,
             retain: values.storage?.retain ?? true,
         },
@@ -71,6 +75,8 @@ export interface FilledSecret {
     copies: string[];
     /** Set where the parent component has created the Secret in the cluster's own namespace. */
     madeByParent?: boolean;
+    /** Whether its certificate comes from `tls.issuer`, if there is one. */
+    issuable?: boolean;
 }
 
 /** All that decides which resources exist and what they are called. None of it is ever unknown in a preview. */
@@ -90,13 +96,27 @@ export interface Outline {
     /** Absent when there are no backups. */
     backups?: { shipLogs: boolean };
     protect?: true;
+    /** Whether a cert-manager issuer is named. */
+    issuer: boolean;
+    monitoring: MonitoringParts;
+    networkPolicy: boolean;
 }
 
+export type MonitoringParts = Record<"podMonitor" | "alerts" | "dashboard", boolean>;
+
+/** An optional feature is on once its argument is given, unless that says otherwise. */
+const isOn = (feature: { enabled?: boolean } | undefined): boolean =>
+    feature !== undefined && feature.enabled !== false;
+
 export function optionalParts(
-    { backup, deletionProtection }: ClusterArgs,
+    { backup, deletionProtection, monitoring, networkPolicy, tls }: ClusterArgs & { tls?: TlsArgs },
     engine: EngineName,
-): Pick<Outline, "backups" | "protect"> {
+): Pick<Outline, "backups" | "protect" | "issuer" | "monitoring" | "networkPolicy"> {
+    const has = (part: keyof MonitoringParts): boolean => isOn(monitoring) && monitoring?.[part] !== false;
     return {
+        issuer: tls?.issuer !== undefined,
+        monitoring: { podMonitor: has("podMonitor"), alerts: has("alerts"), dashboard: has("dashboard") },
+        networkPolicy: isOn(networkPolicy),
         backups: backup && { shipLogs: engine === "mysql" && backup.pointInTime?.enabled !== false },
         // Never false, which would override the component's own `protect` option.
         protect: deletionProtection || undefined,
@@ -122,6 +142,8 @@ export interface Blueprint {
     sidecars: Container[];
     volumes: k8s.types.input.core.v1.Volume[];
     agentMounts?: k8s.types.input.core.v1.VolumeMount[];
+    /** The URLs of whatever else the members connect to. */
+    reaches: string[];
     /** A zone that the members must run in. */
     zone?: string;
     /** Anything else whose change must restart the members. */
@@ -139,7 +161,7 @@ export function sharedDescription(outline: Outline, settings: Settings): SharedD
         replicas: settings.replicas,
         maxReplicas: outline.maxReplicas,
         headlessService: outline.headlessService,
-        clusterDomain,
+        clusterDomain: settings.clusterDomain ?? defaultDomain,
         version: minorOf(settings.version),
         storage: { size, bytes, className },
         triggers: { recover, rotateCa, retireCa },

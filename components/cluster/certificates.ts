@@ -1,5 +1,11 @@
-import { agentIdentity, type CertificateKeys, type CertificatePlan, type Certificates } from "../../agent/description";
-import { clusterDomain, type ClusterValues } from "./blueprint";
+import {
+    agentIdentity,
+    type CertificateKeys,
+    type CertificatePlan,
+    type Certificates,
+    type CertificateSource,
+} from "../../agent/description";
+import { type ClusterValues, defaultDomain, defaultNamespace } from "./blueprint";
 import { checksum } from "./checksum";
 
 export const standardKeys: CertificateKeys = { certificate: "tls.crt", key: "tls.key", authorities: "ca.crt" };
@@ -16,19 +22,58 @@ export function userSecretName(cluster: string, user: string): string {
     return [cluster, "user", plain, plain === user ? "" : checksum(user).slice(0, 8)].filter(Boolean).join("-");
 }
 
+function zones({ namespace = defaultNamespace, clusterDomain = defaultDomain }: ClusterValues): string[] {
+    return [namespace, `${namespace}.svc`, `${namespace}.svc.${clusterDomain}`];
+}
+
 /** Every name by which a Service can be reached. */
-export function serviceHosts(service: string, namespace: string): string[] {
-    return [
-        service,
-        `${service}.${namespace}`,
-        `${service}.${namespace}.svc`,
-        `${service}.${namespace}.svc.${clusterDomain}`,
-    ];
+export function serviceHosts(service: string, values: ClusterValues): string[] {
+    return [service, ...zones(values).map((zone) => `${service}.${zone}`)];
 }
 
 /** The names of the pods behind a headless Service. */
-export function memberHosts(headlessService: string, namespace: string): string[] {
-    return [`*.${headlessService}.${namespace}.svc`, `*.${headlessService}.${namespace}.svc.${clusterDomain}`];
+export function memberHosts(headlessService: string, values: ClusterValues): string[] {
+    return zones(values)
+        .slice(1)
+        .map((zone) => `*.${headlessService}.${zone}`);
+}
+
+/** Where cert-manager puts the certificate that the agent copies to `secretName`. */
+export const issuedSecretName = (secretName: string): string => `${secretName}-issued`;
+
+/** The plan with its certificate taken from `tls.issuer`, or from the Secret that `own` names, if either is given. */
+export function withSource(
+    plan: CertificatePlan,
+    { tls }: ClusterValues,
+    demands: Pick<CertificateSource, "hosts" | "commonName">,
+    own?: { argument: string; secretName: string | undefined },
+): CertificatePlan {
+    if (own?.secretName) return { ...plan, source: { ...demands, ...own, secretName: own.secretName } };
+    const issued = {
+        ...demands,
+        argument: "tls.issuer",
+        secretName: issuedSecretName(plan.secretName),
+        issued: true as const,
+    };
+    return tls?.issuer ? { ...plan, source: issued } : plan;
+}
+
+/** `essential` are the names without which a supplied certificate is refused. */
+export function serverCertificate(plan: CertificatePlan, values: ClusterValues, essential: string[]): CertificatePlan {
+    const { extraNames = [], serverSecretName: secretName } = values.tls ?? {};
+    const named = { ...plan, hosts: [...new Set([...plan.hosts, ...extraNames])] };
+    return withSource(
+        named,
+        values,
+        { hosts: [...essential, ...extraNames] },
+        { argument: "tls.serverSecretName", secretName },
+    );
+}
+
+/** The Secrets that the agent reads in order to fill those of the certificates. */
+export function suppliedSecrets({ suppliedAuthoritySecretName, server, clients }: Certificates): string[] {
+    const sources = [server, ...clients].map(({ source }) => source?.secretName);
+    return [suppliedAuthoritySecretName, ...sources].filter((name) => name !== undefined);
 }
 
 export function memberCertificate(

@@ -4,8 +4,11 @@ import { finishedProgress, leaseName, stateName } from "../../agent/description"
 import { deployBackups } from "../backup/deploy";
 import { storeSecrets } from "../backup/plans";
 import { storePod } from "../backup/pods";
+import { deployMonitoring } from "../monitoring/deploy";
+import { createNetworkPolicies } from "../network-policy/deploy";
 import { agentConfigMapName, agentContainer, createAgentConfigMap } from "./agent";
 import type { Blueprint, Outline } from "./blueprint";
+import { createCertificates } from "./cert-manager";
 import { checksum } from "./checksum";
 import { createJob, type Gate, gateOn, jobPod, pulumiTimeout } from "./job";
 import { createAccount, memberAccountName, memberRules, updateAccountName, updateRules } from "./rights";
@@ -60,10 +63,12 @@ export function deployCluster(
         { parent },
     );
     const agent = createAgentConfigMap(`${prefix}-agent`, engine, named(agentConfigMapName(cluster)), { parent });
+    const forAnyPod = [agent, ...createNetworkPolicies(home, outline, blueprint)];
     const needs = [
         state,
         lease,
-        agent,
+        ...forAnyPod,
+        ...createCertificates(home, outline, blueprint),
         ...createAccount(
             `${prefix}-member`,
             named(memberAccount),
@@ -100,13 +105,15 @@ export function deployCluster(
                 plan.settings.triggers?.retry,
                 plan.settings.restore,
                 plan.settings.timeoutSeconds,
+                plan.settings.networkPolicy,
+                plan.settings.tls?.issuer,
                 others,
             ]),
         );
     const timeoutSeconds = blueprint.apply(({ settings }) => settings.timeoutSeconds);
     const pod = blueprint.apply((plan) =>
         update.apply((id) => {
-            const container = agentContainer("update", cluster, [
+            const container = agentContainer("update", { cluster, registry: plan.settings.registry }, [
                 "apply",
                 revisionOf(outline, plan),
                 id,
@@ -130,7 +137,8 @@ export function deployCluster(
         ...surroundings.beforeUpdate,
     ]);
 
-    if (outline.backups) deployBackups(home, outline, blueprint, agent, job);
+    if (outline.backups) deployBackups(home, outline, blueprint, forAnyPod, job);
+    deployMonitoring(home, outline, blueprint, job);
 
     // Pulumi prints each value that it finds while it waits, which makes the agent's progress its own.
     const waiting = {

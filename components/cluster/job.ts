@@ -2,7 +2,7 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { EngineName } from "../../agent/description";
 import { agentCode, agentVolumes, restrictedPod } from "./agent";
-import type { ClusterValues, Container, Labels } from "./blueprint";
+import { agentLabel, type ClusterValues, type Container, type Labels } from "./blueprint";
 import { checksum } from "./checksum";
 import { placement } from "./member-pod";
 import { updateAccountName } from "./rights";
@@ -22,7 +22,7 @@ interface JobPod {
 export function jobPod(cluster: string, engine: EngineName, values: ClusterValues, container: Container): JobPod {
     return {
         metadata: {
-            labels: { ...values.labels, "quorate/agent": cluster },
+            labels: { ...values.labels, [agentLabel]: cluster },
             annotations: { ...values.annotations, "quorate/agent-checksum": agentCode(engine).checksum },
         },
         spec: {

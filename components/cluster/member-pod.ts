@@ -1,6 +1,6 @@
 import type * as k8s from "@pulumi/kubernetes";
 import { basename } from "node:path/posix";
-import { containerNames, type EngineName, paths, ports, probePaths } from "../../agent/description";
+import { containerNames, type EngineName, metricsPorts, paths, ports, probePaths } from "../../agent/description";
 import { agentCode, agentContainer, agentVolumes, restrictedContainer, restrictedPod } from "./agent";
 import { type Blueprint, clusterLabel, type Container, type Labels, type Outline, type Settings } from "./blueprint";
 import { checksum } from "./checksum";
@@ -9,6 +9,7 @@ import { memberAccountName } from "./rights";
 type Affinity = k8s.types.input.core.v1.Affinity;
 type VolumeMount = k8s.types.input.core.v1.VolumeMount;
 
+export const metricsPortNames = { etcd: "agent-metrics", mysql: "prometheus" } as const;
 export const dataVolumeName = "data";
 const runVolumeName = "quorate-run";
 const zoneKey = "topology.kubernetes.io/zone";
@@ -64,12 +65,29 @@ function affinityOf(selector: Labels, { settings, zone }: Blueprint): Affinity {
     return { podAntiAffinity, ...settings.scheduling?.affinity };
 }
 
-/** What the members and the update's Job have in common. */
-export function placement({ scheduling }: Pick<Settings, "scheduling">): Partial<k8s.types.input.core.v1.PodSpec> {
+function zoneSpread(selector: Labels): k8s.types.input.core.v1.TopologySpreadConstraint {
+    return {
+        labelSelector: { matchLabels: selector },
+        topologyKey: zoneKey,
+        maxSkew: 1,
+        whenUnsatisfiable: "DoNotSchedule",
+        // A zone that the members cannot run in, as when it is down, must not count as an empty one.
+        nodeTaintsPolicy: "Honor",
+    };
+}
+
+/** What the members and the agent's other pods have in common. */
+export function placement({
+    scheduling,
+    registry,
+}: Pick<Settings, "scheduling" | "registry">): Partial<k8s.types.input.core.v1.PodSpec> {
     return {
         automountServiceAccountToken: false,
         // A Service named etcd or mysql would otherwise give the server variables that it takes for options.
         enableServiceLinks: false,
+        imagePullSecrets: registry?.pullSecretNames?.length
+            ? registry.pullSecretNames.map((name) => ({ name }))
+            : undefined,
         nodeSelector: scheduling?.nodeSelector,
         tolerations: scheduling?.tolerations,
         priorityClassName: scheduling?.priorityClassName,
@@ -80,10 +98,11 @@ export function memberPod(
     { name, engine, selector }: Outline,
     blueprint: Blueprint,
 ): k8s.types.input.core.v1.PodTemplateSpec {
-    const { settings, zone } = blueprint;
+    const { settings, zone, server } = blueprint;
+    const owner = { cluster: name, registry: settings.registry };
     const agentMounts = [...sharedMounts(engine, false), ...(blueprint.agentMounts ?? [])];
     const sidecar: Container = {
-        ...agentContainer(containerNames.sidecar, name, ["sidecar"], agentMounts),
+        ...agentContainer(containerNames.sidecar, owner, ["sidecar"], agentMounts),
         restartPolicy: "Always",
         readinessProbe: agentReadiness,
         livenessProbe: {
@@ -95,6 +114,9 @@ export function memberPod(
     };
     // On the server's container, since Kubernetes stops a sidecar only after the server has gone.
     const handOver = { preStop: { httpGet: { path: probePaths.stop, port: ports.probes } } };
+    // The sidecar answers there, but some scrapers look only at ordinary containers.
+    const metrics = { name: metricsPortNames[engine], containerPort: metricsPorts[engine] };
+    const serverPorts = [...(server.ports as k8s.types.input.core.v1.ContainerPort[]), metrics];
     return {
         metadata: {
             labels: { ...blueprint.labels, ...blueprint.podLabels, ...selector, [clusterLabel]: name },
@@ -110,6 +132,7 @@ export function memberPod(
             ...placement(settings),
             ...(zone ? { nodeSelector: { ...settings.scheduling?.nodeSelector, [zoneKey]: zone } } : {}),
             affinity: affinityOf(selector, blueprint),
+            topologySpreadConstraints: settings.scheduling?.spreadOverZones ? [zoneSpread(selector)] : undefined,
             serviceAccountName: memberAccountName(name),
             securityContext: {
                 ...restrictedPod(blueprint.userId),
@@ -118,11 +141,11 @@ export function memberPod(
             },
             terminationGracePeriodSeconds: blueprint.gracePeriodSeconds,
             initContainers: [
-                agentContainer(containerNames.prepare, name, ["prepare"], agentMounts),
+                agentContainer(containerNames.prepare, owner, ["prepare"], agentMounts),
                 sidecar,
                 ...blueprint.initContainers,
             ],
-            containers: [{ ...blueprint.server, lifecycle: handOver }, ...blueprint.sidecars],
+            containers: [{ ...server, ports: serverPorts, lifecycle: handOver }, ...blueprint.sidecars],
             volumes: [
                 ...agentVolumes(name),
                 { name: runVolumeName, emptyDir: { medium: "Memory" } },

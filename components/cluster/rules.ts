@@ -1,5 +1,8 @@
 import { type EngineName, quantityOf } from "../../agent/description";
 import { backupRule, checkStores, restoreRule } from "../backup/rules";
+import { monitoringRule } from "../monitoring/rules";
+import { networkPolicyRule } from "../network-policy/rules";
+import { addressRange, domainName } from "../validation/addresses";
 import * as kubernetes from "../validation/kubernetes";
 import type { Problems } from "../validation/problems";
 import {
@@ -18,7 +21,17 @@ import {
     set,
     text,
 } from "../validation/rules";
-import type { ClusterArgs, ResourcesArgs, SchedulingArgs, StorageArgs, TlsArgs, TriggersArgs } from "./args";
+import type {
+    ClusterArgs,
+    ResourcesArgs,
+    SchedulingArgs,
+    ServiceArgs,
+    StorageArgs,
+    TlsArgs,
+    TriggersArgs,
+} from "./args";
+import { registryRule } from "./registry";
+import { checkTls } from "./tls-rules";
 
 /** The patch release that each supported minor version stands for. */
 export type Releases = Record<string, string>;
@@ -60,16 +73,30 @@ const resourceName: Rule = (value, path, problems) =>
     /\/|^hugepages-/.test(String(value)) ? value : oneOf(["cpu", "memory", "ephemeral-storage"])(value, path, problems);
 
 const quantities = input(map(resourceName, () => input(kubernetes.quantity)));
-const tenYears = 3650 * 86_400;
-
-export const lifetimeRule = input(integer(60, 2 * tenYears));
 export const secretNamespacesRule = set(kubernetes.namespaceName, 100);
 
-export const tlsFields: Fields<TlsArgs> = {
-    enabled: boolean,
-    caSecretName: input(kubernetes.objectName),
-    lifetimeSeconds: lifetimeRule,
-};
+export const serviceRule = object<ServiceArgs>({
+    type: input(oneOf(["ClusterIP", "NodePort", "LoadBalancer"])),
+    annotations: kubernetes.annotations,
+    loadBalancerSourceRanges: input(set(input(addressRange), 200)),
+});
+
+export function checkService(
+    path: string,
+    { type = "ClusterIP", loadBalancerSourceRanges }: ServiceArgs = {},
+    problems: Problems,
+): void {
+    if (
+        loadBalancerSourceRanges &&
+        (known(type) ?? "LoadBalancer") !== "LoadBalancer" &&
+        !problems.concerns(`${path}.type`)
+    )
+        problems.add(
+            `${path}.loadBalancerSourceRanges`,
+            loadBalancerSourceRanges,
+            `Set ${path}.type to LoadBalancer, or remove it.`,
+        );
+}
 
 export const triggerFields: Fields<TriggersArgs> = {
     restart: input(text),
@@ -86,6 +113,7 @@ export function clusterFields({ engine, maxNameLength, maxReplicas, version }: C
         replicas: input(replicasRule(maxReplicas)),
         version: input(version),
         image: input(kubernetes.image),
+        registry: registryRule,
         storage: object<StorageArgs>({
             size: input(kubernetes.volumeSize),
             className: input(kubernetes.objectName),
@@ -94,6 +122,7 @@ export function clusterFields({ engine, maxNameLength, maxReplicas, version }: C
         resources: object<ResourcesArgs>({ requests: quantities, limits: quantities }),
         scheduling: object<SchedulingArgs>({
             requireSeparateNodes: input(boolean),
+            spreadOverZones: input(boolean),
             nodeSelector: kubernetes.labels,
             tolerations: input(list(passedThrough)),
             affinity: passedThrough,
@@ -101,6 +130,10 @@ export function clusterFields({ engine, maxNameLength, maxReplicas, version }: C
         }),
         labels: kubernetes.labels,
         annotations: kubernetes.annotations,
+        service: serviceRule,
+        clusterDomain: input(domainName),
+        monitoring: monitoringRule,
+        networkPolicy: networkPolicyRule,
         backup: backupRule(engine),
         restore: restoreRule(engine),
         deletionProtection: boolean,
@@ -115,6 +148,8 @@ export function checkCluster(
     problems: Problems,
 ): void {
     checkStores(args, problems);
+    checkTls(args.tls, args.triggers, problems);
+    checkService("service", args.service, problems);
     const limits = known(args.resources?.limits) ?? {};
     for (const [resource, given] of Object.entries(known(args.resources?.requests) ?? {})) {
         const [request, limit] = [known(given), known(limits[resource])];
@@ -132,13 +167,6 @@ export function checkCluster(
                 problems.add(childPath(field, key), value, "Quorate sets that key itself. Use another.");
             }
         }
-    }
-    if (args.tls?.caSecretName !== undefined && args.triggers?.rotateCa !== undefined) {
-        problems.add(
-            "triggers.rotateCa",
-            args.triggers.rotateCa,
-            "With tls.caSecretName the CA is yours: remove this, and name a Secret with the new CA.",
-        );
     }
 }
 

@@ -1,6 +1,11 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { resolveOne } from "../validation/parse";
+import type { ServiceArgs } from "./args";
 import type { Labels } from "./blueprint";
+import { serviceRule } from "./rules";
+
+export type Exposure = pulumi.Output<pulumi.Unwrap<ServiceArgs> | undefined>;
 
 export interface ServiceShape {
     name: string;
@@ -8,6 +13,8 @@ export interface ServiceShape {
     labels: pulumi.Input<Labels>;
     annotations?: pulumi.Input<Record<string, pulumi.Input<string>> | undefined>;
     spec: k8s.types.input.core.v1.ServiceSpec;
+    /** The user's wishes, for a Service that clients use. */
+    exposure?: Exposure;
     protect?: true;
 }
 
@@ -24,14 +31,32 @@ export const headless = { clusterIP: "None", publishNotReadyAddresses: true } as
 
 export function createService(
     child: string,
-    { spec, annotations, protect, ...metadata }: ServiceShape,
+    { spec, annotations, exposure, protect, ...metadata }: ServiceShape,
     parent: pulumi.Resource,
 ): k8s.core.v1.Service {
     // Pulumi's own wait takes 10 s, and fails on any unready pod. The update's Job checks that the Service works.
-    const unawaited = pulumi.output(annotations).apply((given) => ({ ...given, "pulumi.com/skipAwait": "true" }));
+    const unawaited = pulumi
+        .all([annotations, exposure])
+        .apply(([given, wishes]) => ({ ...wishes?.annotations, ...given, "pulumi.com/skipAwait": "true" }));
+    const exposed = exposure && {
+        type: exposure.apply((wishes) => wishes?.type) as pulumi.Output<string>,
+        loadBalancerSourceRanges: exposure.apply((wishes) => wishes?.loadBalancerSourceRanges) as pulumi.Output<
+            string[]
+        >,
+    };
     return new k8s.core.v1.Service(
         child,
-        { metadata: { ...metadata, annotations: unawaited }, spec },
+        { metadata: { ...metadata, annotations: unawaited }, spec: { ...spec, ...exposed } },
         { parent, protect },
     );
+}
+
+/** From the one argument, so that the Service is known in a preview even while other arguments are not. */
+export function exposureOf(
+    kind: string,
+    name: string,
+    field: string,
+    given: ServiceArgs | undefined,
+): Exposure | undefined {
+    return given && (resolveOne<unknown>(kind, name, field, serviceRule, given, undefined) as Exposure);
 }

@@ -9,6 +9,12 @@ export interface EtcdTlsArgs extends TlsArgs {
      * @default 315360000 (10 years)
      */
     clientLifetimeSeconds?: pulumi.Input<number>;
+    /**
+     * A Secret of your own with a client's `tls.crt`, `tls.key` and `ca.crt`, which fills the client Secret. etcd then
+     * lets in every certificate of that CA. A new CA restarts the members.
+     * @default the certificate is issued in the cluster
+     */
+    clientSecretName?: pulumi.Input<string>;
 }
 
 /** The keys that a role may use, by prefix. The empty prefix covers every key. */

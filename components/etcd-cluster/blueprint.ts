@@ -1,5 +1,6 @@
 import { type EtcdAccess, type EtcdDescription, paths, ports } from "../../agent/description";
 import { type Blueprint, type Outline, sharedDescription, withDefaults } from "../cluster/blueprint";
+import { suppliedSecrets, tlsSecretName } from "../cluster/certificates";
 import { serverContainer } from "../cluster/member-pod";
 import { clientCommonName, etcdCertificates } from "./certificates";
 import { configOf, type Flags, quotaFor } from "./flags";
@@ -78,7 +79,9 @@ export function etcdBlueprint(outline: Outline, profile: EtcdProfile, values: Me
         description,
         labels: settings.labels ?? {},
         podLabels: profile.podLabels,
-        readSecrets: values.tls?.caSecretName ? [values.tls.caSecretName] : [],
+        readSecrets: suppliedSecrets(description.certificates),
+        backupSecrets: [tlsSecretName(outline.name, "client")],
+        reaches: Object.values(spread ?? {}),
         userId: nonRoot,
         gracePeriodSeconds: 45,
         server: serverContainer("etcd", settings, server, additions.volumeMounts),

@@ -5,24 +5,32 @@ import {
     authoritySecretName,
     memberCertificate,
     memberHosts,
+    serverCertificate,
     serviceHosts,
     standardKeys,
     tlsSecretName,
     userSecretName,
+    withSource,
 } from "../cluster/certificates";
 import type { EtcdArgs } from "./args";
 import type { CertificateUse, EtcdProfile, EtcdValues } from "./profile";
+import { isAuthOn } from "./rules";
 
 export const clientCommonName = "etcd client";
 
 export function etcdSecrets({ cluster }: EtcdProfile, args: EtcdArgs, madeByParent: string[]): FilledSecret[] {
     const secrets = [
         { name: authoritySecretName(cluster), copies: [] },
-        ...["agent", "server", "peer"].map((use) => ({ name: tlsSecretName(cluster, use), copies: [] })),
-        { name: tlsSecretName(cluster, "client"), copies: args.secretNamespaces ?? [] },
+        ...["agent", "server", "peer"].map((use) => ({
+            name: tlsSecretName(cluster, use),
+            copies: [],
+            issuable: use === "server",
+        })),
+        { name: tlsSecretName(cluster, "client"), copies: args.secretNamespaces ?? [], issuable: true },
         ...Object.entries(args.auth?.users ?? {}).map(([user, { secretNamespaces }]) => ({
             name: userSecretName(cluster, user),
             copies: secretNamespaces ?? [],
+            issuable: true,
         })),
     ];
     return secrets.map((secret) => ({ ...secret, madeByParent: madeByParent.includes(secret.name) }));
@@ -35,7 +43,7 @@ export function etcdCertificates(
 ): Certificates {
     const { cluster, organization } = profile;
     const namespace = values.namespace ?? defaultNamespace;
-    const members = memberHosts(profile.headlessService, namespace);
+    const members = memberHosts(profile.headlessService, values);
     const plan = (use: CertificateUse, hosts: string[]): CertificatePlan => ({
         ...memberCertificate(cluster, use, values, `etcd ${use}`, [...new Set(hosts)]),
         keys: profile.keys[use],
@@ -53,15 +61,25 @@ export function etcdCertificates(
         commonName: user,
         copies: secretNamespaces ?? [],
     }));
+    const server = plan("server", [
+        "localhost",
+        ...members,
+        ...serviceHosts(profile.clientService, values),
+        ...advertisedHosts,
+    ]);
+    // etcd takes a certificate's common name as its user.
+    const demands = ({ commonName }: CertificatePlan): { hosts: string[]; commonName?: string } => ({
+        hosts: [],
+        commonName: isAuthOn(values.auth) ? commonName : undefined,
+    });
+    const ownClient = { argument: "tls.clientSecretName", secretName: values.tls?.clientSecretName };
     return {
         ...agentCertificates(cluster, values),
-        server: plan("server", [
-            "localhost",
-            ...members,
-            ...serviceHosts(profile.clientService, namespace),
-            ...advertisedHosts,
-        ]),
+        server: serverCertificate(server, values, [`${profile.clientService}.${namespace}.svc`]),
         peer: plan("peer", [...members, ...advertisedHosts]),
-        clients: [client, ...users],
+        clients: [
+            withSource(client, values, demands(client), ownClient),
+            ...users.map((user) => withSource(user, values, demands(user))),
+        ],
     };
 }

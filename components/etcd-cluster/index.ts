@@ -3,7 +3,7 @@ import { ports } from "../../agent/description";
 import { clusterLabel } from "../cluster/blueprint";
 import { tlsSecretName, userSecretName } from "../cluster/certificates";
 import { withName } from "../cluster/rules";
-import { createService, headless, tcpPort } from "../cluster/services";
+import { createService, exposureOf, headless, tcpPort } from "../cluster/services";
 import { Guard } from "../guards/guard";
 import { parse, type Parser, resolve } from "../validation/parse";
 import type { EtcdClusterArgs } from "./args";
@@ -67,7 +67,14 @@ function standAlone(
         values,
         clientService: createService(
             `${name}-client`,
-            { name: profile.clientService, namespace, labels, protect, spec: { selector, ports: [client] } },
+            {
+                name: profile.clientService,
+                namespace,
+                labels,
+                protect,
+                exposure: exposureOf(parser.kind, name, "service", args.service),
+                spec: { selector, ports: [client] },
+            },
             owner,
         ),
         headlessService: createService(

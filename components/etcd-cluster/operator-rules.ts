@@ -16,6 +16,13 @@ export function checkOperated(args: EtcdClusterArgs, problems: Problems): void {
         ["auth", args.auth],
         ["backup", args.backup],
         ["restore", args.restore],
+        ["service", args.service],
+        ["monitoring", args.monitoring],
+        ["networkPolicy", args.networkPolicy],
+        ["tls.serverSecretName", args.tls?.serverSecretName],
+        ["tls.clientSecretName", args.tls?.clientSecretName],
+        ["tls.issuer", args.tls?.issuer],
+        ["scheduling.spreadOverZones", args.scheduling?.spreadOverZones],
         ["scheduling.priorityClassName", args.scheduling?.priorityClassName],
         ...Object.entries(triggers).map(([name, token]): [string, unknown] => [`triggers.${name}`, token]),
     ];

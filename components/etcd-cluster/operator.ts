@@ -59,7 +59,7 @@ function certifyPod(profile: EtcdProfile, values: EtcdValues): k8s.types.input.c
     const order: CertificateOrder = { certificates: etcdCertificates(profile, values), triggers: {} };
     const container = agentContainer(
         "certify",
-        profile.cluster,
+        { cluster: profile.cluster, registry: values.registry },
         ["certify"],
         [],
         [{ name: orderVariable, value: JSON.stringify(order) }],
@@ -139,7 +139,7 @@ export function deployOperated(
             cluster,
             "etcd",
             own,
-            agentContainer("update", cluster, ["await-operator", String(seconds), change]),
+            agentContainer("update", { cluster, registry: own.registry }, ["await-operator", String(seconds), change]),
         );
     });
     const ready = createJob(home, "update", waiter, timeoutSeconds, [resource]);

@@ -1,16 +1,10 @@
 import { quantityOf } from "../../agent/description";
 import type { TriggersArgs } from "../cluster/args";
 import type { Defaults } from "../cluster/blueprint";
-import {
-    checkCluster,
-    clusterFields,
-    lifetimeRule,
-    secretNamespacesRule,
-    tlsFields,
-    triggerFields,
-    versionRule,
-} from "../cluster/rules";
+import { checkCluster, clusterFields, secretNamespacesRule, triggerFields, versionRule } from "../cluster/rules";
 import { checkCopies } from "../cluster/secrets";
+import { lifetimeRule, tlsFields } from "../cluster/tls-rules";
+import { objectName } from "../validation/kubernetes";
 import { suggestion } from "../validation/nearest";
 import type { Problems } from "../validation/problems";
 import {
@@ -63,7 +57,11 @@ const prefixes = input(list(input(text)));
 export function etcdFields(maxNameLength: number, version = versionRule(etcdDefaults.releases)): Fields<EtcdArgs> {
     return {
         ...clusterFields({ engine: "etcd", maxNameLength, maxReplicas: maxMembers, version }),
-        tls: object<EtcdTlsArgs>({ ...tlsFields, clientLifetimeSeconds: lifetimeRule }),
+        tls: object<EtcdTlsArgs>({
+            ...tlsFields,
+            clientLifetimeSeconds: lifetimeRule,
+            clientSecretName: input(objectName),
+        }),
         secretNamespaces: secretNamespacesRule,
         extraFlags: flagsRule,
         auth: object<EtcdAuthArgs>({
@@ -115,6 +113,14 @@ export function checkEtcd(
 
     if (isAuthOn(args.auth) && !(args.tls?.enabled ?? tlsByDefault)) {
         problems.add("tls.enabled", false, "Users of auth log in by certificate, so set it to true, or remove auth.");
+    }
+    for (const field of ["serverSecretName", "clientSecretName", "issuer", "extraNames"] as const) {
+        if (args.tls?.[field] && !(args.tls.enabled ?? tlsByDefault))
+            problems.add(
+                `tls.${field}`,
+                args.tls[field],
+                "Clients use no TLS, so set tls.enabled to true, or remove it.",
+            );
     }
     const roles = ["root", ...Object.keys(args.auth?.roles ?? {})];
     for (const [name, user] of Object.entries(args.auth?.users ?? {})) {

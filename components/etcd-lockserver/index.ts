@@ -4,7 +4,7 @@ import { memberName, ports } from "../../agent/description";
 import { type Labels } from "../cluster/blueprint";
 import { standardKeys } from "../cluster/certificates";
 import { withName } from "../cluster/rules";
-import { createService, headless, tcpPort } from "../cluster/services";
+import { createService, exposureOf, headless, tcpPort } from "../cluster/services";
 import { EtcdCluster } from "../etcd-cluster";
 import {
     type EtcdProfile,
@@ -125,6 +125,7 @@ export class EtcdLockserver extends pulumi.ComponentResource {
             name: profile.clientService,
             protect: clean.deletionProtection || undefined,
             annotations: clean.clientService?.annotations,
+            exposure: exposureOf(parser.kind, name, "service", clean.service),
             spec: client,
         };
         const peerAddress = clean.peerService?.clusterIP ?? headless.clusterIP;

@@ -78,11 +78,20 @@ function checkSpread(args: EtcdLockserverArgs, problems: Problems): void {
 function checkLockserver(args: EtcdLockserverArgs, problems: Problems): void {
     checkEtcd(args, false, [labelKeys.lockserver, labelKeys.index, labelKeys.component], problems);
     checkSpread(args, problems);
+    if (args.zone !== undefined && known(args.scheduling?.spreadOverZones))
+        problems.add("scheduling.spreadOverZones", true, "zone keeps the members in one. Keep one of the two.");
+    if (known(args.clientService?.clusterIP) === "None" && (known(args.service?.type) ?? "ClusterIP") !== "ClusterIP")
+        problems.add(
+            "service.type",
+            args.service?.type,
+            'clientService.clusterIP is "None", so the Service cannot be exposed. Remove it.',
+        );
     const label = known(args.labels)?.[labelKeys.cluster];
     if (label !== undefined && label !== args.vitessCluster) {
         problems.add(`labels["${labelKeys.cluster}"]`, label, "Set vitessCluster to that name, and remove the label.");
     }
     for (const [service, create] of [
+        ["service", "createClientService"],
         ["clientService", "createClientService"],
         ["peerService", "createPeerService"],
     ] as const) {

@@ -14,6 +14,10 @@ const differ = (a: unknown, b: unknown): boolean => canonicalJson(a) !== canonic
 
 const causes: Record<string, (template: Template) => unknown> = {
     "the image changes": ({ spec }) => spec.containers[0]?.image,
+    "the agent's image or the pull secrets change": ({ spec }) => [
+        spec.initContainers[0]?.image,
+        spec.imagePullSecrets,
+    ],
     "resources change": ({ spec }) => spec.containers[0]?.resources,
     "etcd's flags or quota change": ({ metadata }) => metadata.annotations["quorate/config-checksum"],
     "this release of Quorate has another agent": ({ metadata }) => metadata.annotations["quorate/agent-checksum"],
@@ -44,10 +48,13 @@ export function restartWarning(before: Members, after: Members): string | undefi
         differ(read(templates[0]), read(templates[1])) ? [cause] : [],
     );
     if (why.length === 0 && differ(...templates)) why.push("the pod template changes");
+    // A source that is taken away stays trusted until it is retired.
+    const trustedSource = old.certificates.clients[0]?.source?.secretName;
     const trust = ({ triggers, certificates }: AnyDescription): unknown => [
         triggers.rotateCa,
         triggers.retireCa,
         certificates.suppliedAuthoritySecretName,
+        certificates.clients[0]?.source?.secretName ?? trustedSource,
     ];
     if (next.engine === "etcd" && differ(trust(old), trust(next))) why.push("the CAs change");
 

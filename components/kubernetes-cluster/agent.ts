@@ -10,10 +10,11 @@ import {
     createAgentConfigMap,
     restrictedPod,
 } from "../cluster/agent";
-import type { Container } from "../cluster/blueprint";
+import { agentLabel, type Container } from "../cluster/blueprint";
 import { checksum } from "../cluster/checksum";
 import { createJob } from "../cluster/job";
 import { placement } from "../cluster/member-pod";
+import type { Registry } from "../cluster/registry";
 import { allow, createAccount, type PolicyRule } from "../cluster/rights";
 import type { Home } from "../cluster/secrets";
 
@@ -32,7 +33,7 @@ function rulesOf(name: string, namespace: string, secretName: string): PolicyRul
 }
 
 function podOf(
-    cluster: string,
+    { cluster, registry }: { cluster: string; registry: Registry },
     container: Container,
     metadata: { labels: Record<string, string>; annotations?: Record<string, string> },
     restartPolicy: "Always" | "Never",
@@ -41,7 +42,7 @@ function podOf(
     return {
         metadata: { ...metadata, annotations },
         spec: {
-            ...placement({}),
+            ...placement({ registry }),
             restartPolicy,
             serviceAccountName: cluster,
             securityContext: restrictedPod(nobody),
@@ -55,6 +56,7 @@ export function createWatcher(
     { prefix, cluster, namespace, labels, parent }: Home,
     name: string,
     secretName: string,
+    source: pulumi.Output<Registry>,
 ): k8s.apps.v1.Deployment {
     const rules = namespace.apply((home) => rulesOf(name, home, secretName));
     const needs = [
@@ -67,12 +69,10 @@ export function createWatcher(
         ...createAccount(`${prefix}-agent`, { name: cluster, namespace, labels }, rules, { parent }),
     ];
     const selector = { "quorate/watcher": cluster };
-    const template = podOf(
-        cluster,
-        agentContainer("watcher", cluster, ["watch", name]),
-        { labels: selector },
-        "Always",
-    );
+    const template = source.apply((registry) => {
+        const owner = { cluster, registry };
+        return podOf(owner, agentContainer("watcher", owner, ["watch", name]), { labels: selector }, "Always");
+    });
     return new k8s.apps.v1.Deployment(
         `${prefix}-watcher`,
         {
@@ -87,17 +87,19 @@ export function createWatcher(
 export function createUpdate(
     home: Home,
     assignment: pulumi.Output<Assignment>,
+    source: pulumi.Output<Registry>,
     rerunOn: pulumi.Output<unknown>[],
     dependsOn: pulumi.Resource[],
 ): k8s.batch.v1.Job {
     const { cluster } = home;
-    const template = pulumi.all([assignment, pulumi.all(rerunOn)]).apply(([task, causes]) => {
-        const container = agentContainer("update", cluster, ["apply", JSON.stringify(task)]);
+    const template = pulumi.all([assignment, source, pulumi.all(rerunOn)]).apply(([task, registry, causes]) => {
+        const owner = { cluster, registry };
+        const container = agentContainer("update", owner, ["apply", JSON.stringify(task)]);
         const metadata = {
-            labels: { "quorate/agent": cluster },
+            labels: { [agentLabel]: cluster },
             annotations: { "quorate/revision": checksum(causes) },
         };
-        return podOf(cluster, container, metadata, "Never");
+        return podOf(owner, container, metadata, "Never");
     });
     return createJob(home, "update", template, assignment.timeoutSeconds, dependsOn);
 }

@@ -1,4 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
+import type { RegistryArgs } from "../cluster/args";
 
 /** A machine that the controller reaches by SSH. */
 export interface HostArgs {
@@ -103,6 +104,11 @@ export interface KubernetesClusterArgs {
      * @default false
      */
     createCrd?: boolean;
+    /**
+     * A mirror and pull secrets for the image of Quorate's own two pods. A change restarts those, and touches no host.
+     * @default the makers' own registry, with no credentials
+     */
+    registry?: RegistryArgs;
     /** One-off actions. */
     triggers?: KubernetesClusterTriggersArgs;
 }

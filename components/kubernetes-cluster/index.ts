@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Assignment, Result } from "../../agent/kubernetes-cluster/description";
 import { defaultNamespace } from "../cluster/blueprint";
 import { gateOn } from "../cluster/job";
+import { type Registry, registryRule } from "../cluster/registry";
 import { withName } from "../cluster/rules";
 import { createEmptySecret, type Home } from "../cluster/secrets";
 import { withChildRules } from "../guards/children";
@@ -56,12 +57,20 @@ export class KubernetesCluster extends pulumi.ComponentResource {
         const labels = { "quorate/kubernetes-cluster": identity.name };
         const home: Home = { prefix: name, cluster: `${identity.name}-ecs`, namespace, labels, parent: this };
         const secretName = `${home.cluster}-result`;
+        const registry = resolveOne<unknown>(
+            kind,
+            name,
+            "registry",
+            registryRule,
+            clean.registry,
+            {},
+        ) as pulumi.Output<Registry>;
 
         // The resource depends on these, so that they are still there while it is deleted.
         const guardians = [
             ...(clean.createCrd ? [applyCrd(`${name}-crd`, this)] : []),
             ...createPolicy(name, identity.name, namespace, this),
-            createWatcher(home, identity.name, secretName),
+            createWatcher(home, identity.name, secretName, registry),
         ];
         const resource = createResource(
             `${name}-cluster`,
@@ -78,7 +87,7 @@ export class KubernetesCluster extends pulumi.ComponentResource {
             secretName,
         }));
         const rerunOn = [revisionOf(resource), secret.metadata.apply((metadata) => metadata?.uid)];
-        const job = createUpdate(home, assignment, rerunOn, [resource, secret]);
+        const job = createUpdate(home, assignment, registry, rerunOn, [resource, secret]);
 
         const result = k8s.core.v1.Secret.get(`${name}-outcome`, gateOn(resource, job)(secret.id), { parent: this });
         this.phase = pulumi.unsecret(resultField(result, "phase", ""));

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { isIP } from "node:net";
 import { defaultNamespace } from "../cluster/blueprint";
+import { registryRule } from "../cluster/registry";
 import { addressRange, hostAddress, overlap } from "../validation/addresses";
 import type { ChangeCheck } from "../validation/hook";
 import * as kubernetes from "../validation/kubernetes";
@@ -109,6 +110,7 @@ export const parser: Parser<KubernetesClusterArgs> = {
         timeoutSeconds: integer(15, 86_400),
         skipAwait: boolean,
         createCrd: boolean,
+        registry: registryRule,
         triggers: object<KubernetesClusterTriggersArgs>({ retry: input(text) }),
     }),
     across: checkCluster,

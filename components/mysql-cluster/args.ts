@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { ClusterArgs, TlsArgs, TriggersArgs, Untyped } from "../cluster/args";
+import type { ClusterArgs, ServiceArgs, TlsArgs, TriggersArgs, Untyped } from "../cluster/args";
 
 /** A MySQL account, which may connect from any host. */
 export interface MysqlUserArgs {
@@ -107,6 +107,11 @@ export interface MysqlClusterArgs extends ClusterArgs {
      * @default an update leaves the primary where it is
      */
     preferredPrimary?: pulumi.Input<number>;
+    /**
+     * The replicas' Service, as `service` is the primary's. A change restarts nothing.
+     * @default a ClusterIP
+     */
+    readService?: ServiceArgs;
     /**
      * A headless Service of the cluster's own, where the shared name `mysql` is taken. It cannot be changed.
      * @default the `mysql` Service, shared by the namespace's clusters

@@ -22,7 +22,9 @@ import {
     authoritySecretName,
     memberCertificate,
     memberHosts,
+    serverCertificate,
     serviceHosts,
+    suppliedSecrets,
     tlsSecretName,
     userSecretName,
 } from "../cluster/certificates";
@@ -42,9 +44,10 @@ const mysqlUserId = 999;
 const readPrivileges = ["SELECT", "SHOW VIEW"];
 
 export function mysqlSecrets(cluster: string, { users = {} }: MysqlClusterArgs): FilledSecret[] {
-    const own = [authoritySecretName(cluster), tlsSecretName(cluster, "agent"), tlsSecretName(cluster, "server")];
+    const own = [authoritySecretName(cluster), tlsSecretName(cluster, "agent")];
     return [
         ...own.map((name) => ({ name, copies: [] })),
+        { name: tlsSecretName(cluster, "server"), copies: [], issuable: true },
         ...Object.entries(users).map(([user, { secretNamespaces = [] }]) => ({
             name: userSecretName(cluster, user),
             copies: secretNamespaces,
@@ -69,11 +72,13 @@ function describe(outline: Outline, values: Values, settings: Settings): Omit<My
     const { name: cluster, ownName, headlessService } = outline;
     const { namespace } = settings;
     const services = serviceNames(cluster);
+    const groupHosts = `*.${headlessService}.${namespace}`;
+    const essential = [`${services.primary}.${namespace}.svc`, `${services.replicas}.${namespace}.svc`, groupHosts];
     const hosts = [
         "localhost",
-        ...Object.values(services).flatMap((service) => serviceHosts(service, namespace)),
-        `*.${headlessService}.${namespace}`,
-        ...memberHosts(headlessService, namespace),
+        ...Object.values(services).flatMap((service) => serviceHosts(service, values)),
+        groupHosts,
+        ...memberHosts(headlessService, values),
     ];
     const shared = sharedDescription(outline, settings);
     return {
@@ -82,7 +87,11 @@ function describe(outline: Outline, values: Values, settings: Settings): Omit<My
         triggers: { ...shared.triggers, retirePasswords: values.triggers?.retirePasswords },
         certificates: {
             ...agentCertificates(cluster, values),
-            server: memberCertificate(cluster, "server", values, "mysql server", hosts),
+            server: serverCertificate(
+                memberCertificate(cluster, "server", values, "mysql server", hosts),
+                values,
+                essential,
+            ),
             clients: [],
         },
         service: { host: `${services.primary}.${namespace}.svc`, port: ports.mysql },
@@ -115,7 +124,7 @@ export function mysqlBlueprint(outline: Outline, values: Values): Blueprint {
     const read = [
         description.passwordsSecretName,
         values.secretName,
-        values.tls?.caSecretName,
+        ...suppliedSecrets(description.certificates),
         description.discovery?.clientSecret?.name,
     ];
     return {
@@ -125,6 +134,7 @@ export function mysqlBlueprint(outline: Outline, values: Values): Blueprint {
         podLabels: fullLabels(outline.ownName, settings.version, settings.labels),
         readSecrets: read.filter((secret) => secret !== undefined),
         backupSecrets: [description.passwordsSecretName],
+        reaches: description.discovery?.endpoints ?? [],
         userId: mysqlUserId,
         // Flushing a large buffer pool takes minutes, and a kill would only move that time to the next start.
         gracePeriodSeconds: 300,

@@ -3,6 +3,7 @@ import { type DiscoveryPlan, ports } from "../../agent/description";
 import { standardKeys, tlsSecretName } from "../cluster/certificates";
 import { EtcdCluster } from "../etcd-cluster";
 import type { MysqlClusterArgs, MysqlDiscovery } from "./args";
+import { selectorLabels } from "./labels";
 import { isDiscoveryOn } from "./rules";
 
 const etcdName = (name: string): string => `${name}-discovery`;
@@ -28,7 +29,7 @@ export function createDiscovery(
     args: MysqlClusterArgs,
     namespace: pulumi.Output<string>,
 ): MysqlDiscovery | undefined {
-    const { name = prefix, discovery, scheduling, labels, storage } = args;
+    const { name = prefix, discovery, scheduling, labels, storage, networkPolicy } = args;
     if (!discovery || !isDiscoveryOn(discovery)) return undefined;
     const keyPrefix = pulumi
         .all([namespace, discovery])
@@ -38,6 +39,7 @@ export function createDiscovery(
             discovery.clientSecretName === undefined ? undefined : pulumi.output(discovery.clientSecretName);
         return { endpoints: pulumi.output(discovery.endpoints), prefix: keyPrefix, clientSecretName };
     }
+    const members = { podLabels: selectorLabels(name) };
     const etcd = new EtcdCluster(
         `${prefix}-discovery`,
         {
@@ -48,6 +50,13 @@ export function createDiscovery(
             resources: { requests: { cpu: "20m", memory: "128Mi" } },
             secretNamespaces: discovery.secretNamespaces,
             timeoutSeconds: args.timeoutSeconds,
+            registry: args.registry,
+            clusterDomain: args.clusterDomain,
+            monitoring: args.monitoring,
+            networkPolicy: networkPolicy && {
+                ...networkPolicy,
+                clients: pulumi.output(networkPolicy.clients ?? []).apply((clients) => [...clients, members]),
+            },
             scheduling,
             labels,
         },

@@ -111,7 +111,7 @@ export class MysqlCluster extends pulumi.ComponentResource {
         const { whenServing, job } = deployCluster(this, name, outline, blueprint, {
             beforeMembers: [createHeadlessService(this, name, outline, serviceLabels), passwords.secret],
             beforeUpdate: [
-                ...createClientServices(this, name, outline, serviceLabels),
+                ...createClientServices(this, name, outline, serviceLabels, clean),
                 createBudget(this, name, outline, blueprint),
             ],
             rerunOn: [passwords.secret.metadata.apply((metadata) => metadata?.uid)],

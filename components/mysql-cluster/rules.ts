@@ -3,13 +3,15 @@ import type { TlsArgs } from "../cluster/args";
 import { type Defaults, defaultReplicas } from "../cluster/blueprint";
 import {
     checkCluster,
+    checkService,
     clusterFields,
     secretNamespacesRule,
-    tlsFields,
+    serviceRule,
     triggerFields,
     versionRule,
 } from "../cluster/rules";
 import { checkCopies } from "../cluster/secrets";
+import { tlsFields } from "../cluster/tls-rules";
 import * as kubernetes from "../validation/kubernetes";
 import { suggestion } from "../validation/nearest";
 import type { Parser } from "../validation/parse";
@@ -142,6 +144,7 @@ function checkDiscovery({ discovery, name = "", namespace }: MysqlClusterArgs, p
 
 function checkMysql(args: MysqlClusterArgs, problems: Problems): void {
     checkCluster(args, reservedLabels, problems);
+    checkService("readService", args.readService, problems);
     checkAccounts(args, problems);
     checkDiscovery(args, problems);
     const [preferred, replicas] = [known(args.preferredPrimary), known(args.replicas ?? defaultReplicas)];
@@ -170,6 +173,7 @@ export const parser: Parser<MysqlClusterArgs> = {
         settings: settingsRule,
         maxLagSeconds: input(integer(1, 86_400)),
         preferredPrimary: input(integer(0, maxMembers - 1)),
+        readService: serviceRule,
         headlessServiceName: kubernetes.serviceName(),
         discovery: object<MysqlDiscoveryArgs>({
             enabled: boolean,

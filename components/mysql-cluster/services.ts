@@ -1,8 +1,9 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import { ports } from "../../agent/description";
+import { metricsPorts, ports } from "../../agent/description";
 import type { Labels, Outline } from "../cluster/blueprint";
-import { createService, headless, tcpPort } from "../cluster/services";
+import { createService, exposureOf, headless, tcpPort } from "../cluster/services";
+import type { MysqlClusterArgs } from "./args";
 import { commonLabels, serviceTypeLabel } from "./labels";
 
 export const sharedServiceName = "mysql";
@@ -24,7 +25,7 @@ export function createHeadlessService(
     labels: pulumi.Output<Labels>,
 ): pulumi.Resource {
     const { headlessService: name, namespace } = outline;
-    const spec = { ...headless, ports: [mysqlPort, tcpPort("prometheus", 9125)] };
+    const spec = { ...headless, ports: [mysqlPort, tcpPort("prometheus", metricsPorts.mysql)] };
     if (name !== sharedServiceName) {
         return createService(
             `${prefix}-headless`,
@@ -48,6 +49,7 @@ export function createClientServices(
     prefix: string,
     outline: Outline,
     labels: pulumi.Output<Labels>,
+    args: MysqlClusterArgs,
 ): pulumi.Resource[] {
     const { selector, namespace, protect } = outline;
     const names = serviceNames(outline.name);
@@ -55,24 +57,36 @@ export function createClientServices(
         which: keyof typeof names,
         type: string,
         spec: k8s.types.input.core.v1.ServiceSpec,
+        argument?: "service" | "readService",
     ): pulumi.Resource => {
+        const exposure = argument && exposureOf("MysqlCluster", prefix, argument, args[argument]);
         const typed = labels.apply((all) => ({ ...all, [serviceTypeLabel]: type }));
         return createService(
             `${prefix}-${which}`,
-            { name: names[which], namespace, labels: typed, spec, protect },
+            { name: names[which], namespace, labels: typed, spec, exposure, protect },
             parent,
         );
     };
     return [
-        create("primary", "master", { selector: { ...selector, role: "master" }, ports: [mysqlPort, sidecarPort] }),
+        create(
+            "primary",
+            "master",
+            { selector: { ...selector, role: "master" }, ports: [mysqlPort, sidecarPort] },
+            "service",
+        ),
         create("any", "ready-nodes", {
             type: "ClusterIP",
             selector: { ...selector, healthy: "yes" },
             ports: [mysqlPort],
         }),
-        create("replicas", "ready-replicas", {
-            selector: { ...selector, role: "replica", healthy: "yes" },
-            ports: [mysqlPort, sidecarPort],
-        }),
+        create(
+            "replicas",
+            "ready-replicas",
+            {
+                selector: { ...selector, role: "replica", healthy: "yes" },
+                ports: [mysqlPort, sidecarPort],
+            },
+            "readService",
+        ),
     ];
 }

@@ -42,6 +42,29 @@ export const addressRange: Rule = (value, path, problems) => {
         : problems.add(path, value, "Give a range such as 10.244.0.0/16.");
 };
 
+const domain = /^(?=.{1,253}$)[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?(?:\.[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?)*$/;
+const tidyName = (value: unknown): string =>
+    typeof value === "string" ? value.trim().toLowerCase().replace(/\.$/, "") : "";
+
+export const domainName: Rule = (value, path, problems) =>
+    domain.test(tidyName(value))
+        ? tidyName(value)
+        : problems.add(path, value, "Give a DNS name such as cluster.local.");
+
+/** A name for a certificate. */
+export const certifiedName: Rule = (value, path, problems) => {
+    const name = tidyName(value);
+    if (isIP(name) && !name.includes("%"))
+        return new SocketAddress({ address: name, family: nodeFamilyOf(name) }).address;
+    return domain.test(name.replace(/^\*\./, ""))
+        ? name
+        : problems.add(
+              path,
+              value,
+              "Give a host name or an IP address with no scheme or port, such as db.example.com.",
+          );
+};
+
 /** Two ranges overlap only if one holds the other, and so its first address. */
 export function overlap(first: string, second: string): boolean {
     const holds = (range: string, other: string): boolean => {

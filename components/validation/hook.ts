@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { AsyncResource } from "node:async_hooks";
 import { Problems } from "./problems";
 
 /** `inputs` are what the component passes to `super()`, in which a value that a preview does not know is `pulumi.unknown`. */
@@ -11,8 +12,11 @@ const runsHooks = (): boolean => typeof pulumi.runtime.getMonitor()?.registerRes
 
 /** A hook that runs in previews too, as a list that is empty under mocks. */
 export function previewHook(name: string, run: pulumi.ResourceHookFunction): pulumi.ResourceHook[] {
+    if (!runsHooks()) return [];
+    // Called from another language, the SDK knows the engine only in the component's own context, and would log nowhere.
+    const bound = AsyncResource.bind(run);
     // Hooks need unique names, and components under different parents may share one.
-    return runsHooks() ? [new pulumi.ResourceHook(`quorate-${name}-${++hookCount}`, run, { onDryRun: true })] : [];
+    return [new pulumi.ResourceHook(`quorate-${name}-${++hookCount}`, bound, { onDryRun: true })];
 }
 
 /**

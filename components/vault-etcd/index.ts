@@ -3,7 +3,7 @@ import { ports } from "../../agent/description";
 import { tlsSecretName } from "../cluster/certificates";
 import { withName } from "../cluster/rules";
 import { createEmptySecret } from "../cluster/secrets";
-import { createService, headless, tcpPort } from "../cluster/services";
+import { createService, exposureOf, headless, tcpPort } from "../cluster/services";
 import { EtcdCluster, maxClusterNameLength } from "../etcd-cluster";
 import { coreosKeys, coreosLabels } from "../etcd-cluster/coreos";
 import type { EtcdParent, EtcdProfile } from "../etcd-cluster/profile";
@@ -49,7 +49,7 @@ function createServices(
     owner: pulumi.Resource,
     name: string,
     { profile, namespace, values }: EtcdParent,
-    protect: true | undefined,
+    { deletionProtection, service }: VaultEtcdArgs,
 ): Partial<EtcdParent> {
     const { selector } = profile;
     const common = { namespace, labels: values.apply(({ labels }) => ({ ...labels, ...selector })) };
@@ -63,7 +63,8 @@ function createServices(
             {
                 ...common,
                 name: profile.clientService,
-                protect,
+                protect: deletionProtection || undefined,
+                exposure: exposureOf(parser.kind, name, "service", service),
                 annotations: tolerating(false),
                 spec: { selector, ports: [client] },
             },
@@ -110,7 +111,7 @@ export class VaultEtcd extends pulumi.ComponentResource {
         const secrets = new Map(secretNames.map((secret) => [secret, createEmptySecret(home, secret)]));
         const operated = clean.backend === "operator";
         const setting = { profile, namespace, values, guard, secrets };
-        const services = operated ? {} : createServices(this, name, setting, clean.deletionProtection || undefined);
+        const services = operated ? {} : createServices(this, name, setting, clean);
         const etcd = new EtcdCluster(`${name}-etcd`, clean, { parent: this }, { ...setting, ...services });
 
         this.endpoint = etcd.endpoint;

@@ -29,6 +29,11 @@ describe("the package", () => {
         assert.deepEqual(Object.keys(require("quorate")).toSorted(), Object.keys(sources).toSorted());
     });
 
+    it("has one name and version, also for other languages", () => {
+        const { name, version } = JSON.parse(readFileSync(join(root, "plugin", "package.json"), "utf8"));
+        assert.deepEqual([name, version], [manifest.name, manifest.version]);
+    });
+
     it("has components that import only the descriptions and their peer dependencies", () => {
         assert.deepEqual(
             importsOf("components"),

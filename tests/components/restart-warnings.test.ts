@@ -24,6 +24,11 @@ describe("the warning of a restart", () => {
         );
     });
 
+    it("names the CAs when etcd is to trust its clients' own, and not for the server's", async () => {
+        assert.match(await warningFor({ tls: { clientSecretName: "mine" } }), /because the CAs change/);
+        assert.equal(await warningFor({ tls: { serverSecretName: "mine" } }), undefined);
+    });
+
     it("names every cause", async () => {
         const warning = await warningFor({
             resources: { requests: { cpu: "1" } },

@@ -101,10 +101,14 @@ function common(longestName: number): Record<string, Draw> {
         labels,
         annotations,
         deletionProtection: flag,
+        registry: some({ mirror: oneOf("example.com:5000/a"), pullSecretNames: listOf(objectName) }),
     };
 }
 
 const native = {
+    service: some({ annotations }),
+    monitoring: some({ labels, dashboard: flag }),
+    networkPolicy: some({ clients: listOf(some({ podLabels: labels }, { namespace: dnsLabel })) }),
     backup: store({ schedule: oneOf("0 3 * * MON", "@daily"), timeZone: oneOf("utc", "Asia/Kolkata"), verify: flag }),
     restore: store({ cluster: oneOf("old", "db/old") }),
     triggers: some({ restart: token, retry: token, rotateCa: token }),

@@ -1,9 +1,7 @@
-import { buildSync } from "esbuild";
 import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
 import { duplexPair } from "node:stream";
 import { connect, createServer } from "node:tls";
-import { compileFunction } from "node:vm";
 import { type Authority, dueChange } from "../../agent/certificates/authority";
 import { type Credentials, splitPem } from "../../agent/certificates/credentials";
 import { expiryOf, type KeyPair, reasonToIssue } from "../../agent/certificates/policy";
@@ -11,6 +9,7 @@ import { renewalIntervalMs } from "../../agent/certificates/renewal";
 import { createAuthority, issue } from "../../agent/certificates/signing";
 import type { Site } from "../../agent/cluster/site";
 import type { CertificatePlan, Description } from "../../agent/description";
+import { bundled } from "./support/bundled";
 import { aDescription, aPlan } from "./support/cluster";
 
 const plan = aPlan({
@@ -21,22 +20,14 @@ const plan = aPlan({
 
 async function anAuthority(): Promise<Authority> {
     const pair = await createAuthority();
-    return { ...pair, trusted: pair.certificate, chain: "", rotated: "", retired: "" };
-}
-
-/** Bundled as the agent is, since ts-node cannot follow the module's lazy import of the signing code. */
-function bundledAuthority(): typeof import("../../agent/certificates/authority.js") {
-    const entryPoints = [require.resolve("../../agent/certificates/authority")];
-    const { outputFiles } = buildSync({
-        entryPoints,
-        bundle: true,
-        platform: "node",
-        packages: "external",
-        write: false,
-    });
-    const module = { exports: {} as any };
-    compileFunction(outputFiles[0]!.text, ["module", "require"])(module, require);
-    return module.exports;
+    return {
+        ...pair,
+        trusted: pair.certificate,
+        chain: "",
+        admitted: { server: "", client: "" },
+        rotated: "",
+        retired: "",
+    };
 }
 
 async function credentialsFrom(authority: Authority, wanted: CertificatePlan = plan): Promise<Credentials> {
@@ -141,7 +132,7 @@ describe("certificates", () => {
 
     describe("through a rotation of the authority", () => {
         it("let old and new trust each other both ways, even after a second rotation", async () => {
-            const { rotated } = bundledAuthority();
+            const { rotated } = bundled("../../agent/certificates/authority");
             const second = await rotated(authority, await createAuthority());
             const third = await rotated(second, await createAuthority());
             assert.equal(splitPem(third.trusted).length, 3);

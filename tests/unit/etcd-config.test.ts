@@ -3,7 +3,7 @@ import type { EtcdDescription } from "../../agent/description";
 import { permissionFor } from "../../agent/etcd/access";
 import { nameOf } from "../../agent/etcd/actions";
 import { memberList, renderConfig } from "../../agent/etcd/config";
-import { parseLoneFacts } from "../../agent/etcd/metrics";
+import { parseLoneFacts } from "../../agent/etcd/lone-facts";
 import { aDescription } from "./support/cluster";
 
 const place = { namespace: "db", pod: "m-1" };

@@ -1,0 +1,68 @@
+import assert from "node:assert/strict";
+import { exposition } from "../../agent/metrics/exposition";
+import { statusSample, variableSample } from "../../agent/mysql/metrics";
+import { longestPauseSeconds } from "../../components/validation/cron";
+
+describe("metrics", () => {
+    const lines = (convert, values: Record<string, string>) =>
+        exposition(Object.entries(values).map(([Variable_name, Value]) => convert({ Variable_name, Value })))
+            .trimEnd()
+            .split("\n");
+
+    it("have mysqld_exporter's names, and leave out what is no number", () => {
+        const status = {
+            Com_select: "7",
+            Compression: "OFF",
+            Com_show_status: "1",
+            Innodb_buffer_pool_pages_dirty: "2",
+            Innodb_buffer_pool_pages_flushed: "3",
+            Innodb_buffer_pool_pages_free: "4",
+            Innodb_rows_read: "5",
+            Ssl_cipher: "",
+            Ssl_version: "TLSv1.3",
+        };
+        assert.deepEqual(lines(statusSample, status), [
+            "mysql_global_status_buffer_pool_dirty_pages 2",
+            'mysql_global_status_buffer_pool_page_changes_total{operation="flushed"} 3',
+            'mysql_global_status_buffer_pool_pages{state="free"} 4',
+            'mysql_global_status_commands_total{command="select"} 7',
+            'mysql_global_status_commands_total{command="show_status"} 1',
+            "mysql_global_status_compression 0",
+            'mysql_global_status_innodb_row_ops_total{operation="read"} 5',
+        ]);
+        assert.deepEqual(
+            lines(variableSample, {
+                read_only: "ON",
+                "validate_password.length": "8",
+                datadir: "/d",
+                version: "8.4.2",
+            }),
+            [
+                "mysql_global_variables_read_only 1",
+                "mysql_global_variables_validate_password_length 8",
+                'mysql_version_info{version="8.4.2"} 1',
+            ],
+        );
+    });
+
+    it("keep a label's text as text", () => {
+        assert.equal(exposition([{ name: "a", labels: { b: 'x"\\\n' }, value: true }]), 'a{b="x\\"\\\\\\n"} 1\n');
+    });
+});
+
+describe("a schedule's longest pause", () => {
+    const hours = {
+        "*/15 * * * *": 0.25,
+        "@hourly": 1,
+        "0 3 * * *": 24,
+        "0 2/6 * * *": 6,
+        "0 9-17 * * *": 16,
+        "30 1,13 * * mon-fri": 60,
+        "@weekly": 168,
+        "0 0 1 * *": 744,
+        "0 0 1 * mon": 168,
+        "0 0 29 feb *": 1461 * 24,
+    };
+    for (const [line, expected] of Object.entries(hours))
+        it(`is ${expected} h for ${line}`, () => assert.equal(longestPauseSeconds(line) / 3600, expected));
+});
