@@ -6,6 +6,8 @@ import type { MemberState, ServerState } from "./server";
 export interface MysqlCondition extends Condition {
     /** Absent while mysqld does not answer. */
     state?: MemberState;
+    /** Whether it is in the midst of an attempt to join, during which its state is still OFFLINE. */
+    joining?: boolean;
 }
 
 export interface MysqlObservation {
@@ -24,6 +26,12 @@ export interface MysqlObservation {
     hungSeconds: number;
     /** Whether clients may have connected while the member was the primary. */
     hadWriters: boolean;
+    /** Whether its group has long agreed on nothing, although every member that it lists is reachable. */
+    stalled: boolean;
+    /** For how long there has been a group to join, since the last attempt. */
+    queuedSeconds: number;
+    /** How long this mysqld's last attempt to join took, if it failed. */
+    failedJoinSeconds?: number;
     /** The rest is gathered only outside a group. */
     transactions: string;
     peers: Report<MysqlCondition>[];
@@ -46,6 +54,13 @@ export type MysqlStep =
     | { do: "drop-writers" };
 
 export const hungLimitSeconds = 120;
+
+/** How long a member waits for each one ahead of it, which may be unable to join at all. */
+export const turnSeconds = 15;
+
+/** A join that took this long to fail has met one of Group Replication's own timeouts. */
+const joinTimeoutSeconds = 30;
+const pauseAfterFailureSeconds = 3;
 
 /** Whether the member is in a group that can agree on anything. */
 export function isInQuorum({ state, view }: ServerState): boolean {
@@ -77,12 +92,17 @@ export function decideMysql(seen: MysqlObservation): MysqlStep {
     if (server.state !== "OFFLINE") return { do: "leave-group" };
     if (!seen.seated) return { do: "nothing", state: "leaving the cluster" };
     if (seen.terminating) return { do: "nothing", state: "stopping" };
+    // Its communication engine may never stop after that, and would spoil the next group that it tried.
+    if ((seen.failedJoinSeconds ?? 0) >= joinTimeoutSeconds)
+        return { do: "restart-pod", why: "its attempt to join the group timed out" };
     return decideOutsideGroup(seen);
 }
 
 function decideInGroup(seen: MysqlObservation, server: ServerState): MysqlStep {
     // Going read-only would wait behind commits that cannot finish. The group's own timeout ends this state.
     if (!isInQuorum(server)) return { do: "nothing", state: "cut off from the majority of its group" };
+    // A join that broke off leaves a member that votes and is never listed. Enough of those cost the majority for good.
+    if (seen.stalled) return { do: "restart-pod", why: "its group can no longer agree on anything" };
     const mayWrite = server.primary && holdsRecordedMajority(server, seen.seats);
     if (server.writable && !mayWrite) return { do: "fence" };
     if (!server.writable && mayWrite) return { do: "allow-writes" };
@@ -98,6 +118,20 @@ function decideInGroup(seen: MysqlObservation, server: ServerState): MysqlStep {
     };
 }
 
+/** Members that join at once can block each other's connections, until every one of them breaks off. */
+function awaitTurn(
+    { self, queuedSeconds, failedJoinSeconds }: MysqlObservation,
+    peers: Report<MysqlCondition>[],
+): MysqlStep | undefined {
+    const earlier = peers.filter(({ member, state }) => state === "OFFLINE" && member < self);
+    const ahead =
+        peers.find(({ joining }) => joining) ?? (queuedSeconds < earlier.length * turnSeconds ? earlier[0] : undefined);
+    if (ahead) return { do: "nothing", state: `waiting for ${ahead.member} to join first` };
+    // Leaves a gap for the others, in case it can never join.
+    const pausing = failedJoinSeconds !== undefined && queuedSeconds < pauseAfterFailureSeconds;
+    return pausing ? { do: "nothing", state: "could not join the group: see mysqld's log" } : undefined;
+}
+
 function decideOutsideGroup(seen: MysqlObservation): MysqlStep {
     const { self, seats } = seen;
     // A member whose seat has passed on may be in a group that the cluster has abandoned.
@@ -106,7 +140,8 @@ function decideOutsideGroup(seen: MysqlObservation): MysqlStep {
     // A join while the group still lists the member's earlier process hangs for a minute before it fails.
     if (peers.some(({ serving, roster }) => serving && roster?.includes(self)))
         return { do: "nothing", state: "waiting for the group to notice that it has restarted" };
-    if (seeds.length > 0) return { do: "join", seeds, clone: seen.transactions === "" && !seen.founder };
+    if (seeds.length > 0)
+        return awaitTurn(seen, peers) ?? { do: "join", seeds, clone: seen.transactions === "" && !seen.founder };
 
     const busy = peers.filter(({ state }) => state !== undefined && state !== "OFFLINE").map(({ member }) => member);
     if (busy.length > 0)

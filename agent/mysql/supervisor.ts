@@ -8,6 +8,7 @@ import { readText } from "../files";
 import { crashOf } from "../kubernetes/pods";
 import { log, messageOf, onChange } from "../log";
 import type { Neighbourhood } from "../member/neighbourhood";
+import type { Sample } from "../metrics/exposition";
 import { repeat, Stopwatch } from "../timing";
 import { mysqlActions } from "./actions";
 import { readLog } from "./archive/binlog-source";
@@ -16,7 +17,9 @@ import { decideMysql, isInQuorum, type MysqlCondition, type MysqlObservation, ty
 import { type PublishedRole, Publisher } from "./discovery";
 import { Group } from "./group";
 import { applyLabels, labelChanges, type Labels } from "./labels";
+import { serverMetrics } from "./metrics";
 import { replicationPasswordFile } from "./prepare";
+import { Pulse, pulseSeconds, readBeat } from "./pulse";
 import { readLagSeconds, readServer, readTransactions, type ServerState } from "./server";
 import { Session } from "./session";
 import { LiveSettings } from "./settings";
@@ -42,6 +45,7 @@ export class MysqlSupervisor implements Supervisor {
     private readonly complain = onChange((message) => log(`cannot label the pods: ${message}`));
     private started: boolean;
     private answeredInstance: string | undefined;
+    private readonly pulse = new Pulse();
     private hadWriters = false;
     private labelling = false;
     private lagSeconds = 0;
@@ -74,6 +78,7 @@ export class MysqlSupervisor implements Supervisor {
             leader: isServing(server) && server.primary && server.writable,
             lagging: this.lagSeconds > this.around.description.maxLagSeconds,
             state: server?.state,
+            joining: this.group.joining,
             version: server?.version,
             roster: server?.view.map(({ name }) => name),
             position:
@@ -81,6 +86,10 @@ export class MysqlSupervisor implements Supervisor {
             restartFor: restart ? `its settings changed (${pending.join(", ")})` : undefined,
             unconfigured: pending.length > 0,
         };
+    }
+
+    async metrics(): Promise<Sample[]> {
+        return [...(await serverMetrics()), { name: "quorate_replication_lag_seconds", value: this.lagSeconds }];
     }
 
     async step(): Promise<Outcome> {
@@ -145,8 +154,10 @@ export class MysqlSupervisor implements Supervisor {
         this.hadWriters ||= server?.primary === true;
 
         const outside = server?.state === "OFFLINE";
+        if (server && !outside) this.group.failedJoinSeconds = undefined;
         const peers = outside ? await around.reports<MysqlCondition>() : [];
-        const silent = outside && !peers.some(({ serving }) => serving) ? around.others : [];
+        const joinable = peers.some(({ serving }) => serving);
+        const silent = outside && !joinable ? around.others : [];
         const notes = await readNotes(around.site, silent);
         return {
             self,
@@ -163,6 +174,9 @@ export class MysqlSupervisor implements Supervisor {
                 !server && instance !== undefined && instance === this.answeredInstance,
             ),
             hadWriters: this.hadWriters,
+            stalled: this.pulse.stalled,
+            failedJoinSeconds: this.group.failedJoinSeconds,
+            queuedSeconds: this.stopwatch.seconds("queued", joinable),
             transactions: outside ? await readTransactions(this.session) : "",
             peers,
             lost: silent.filter((member) => notes[member] && notes[member].volume !== record.seats[member]?.volume),
@@ -180,6 +194,7 @@ export class MysqlSupervisor implements Supervisor {
             case "leave-group":
                 return group.leave();
             case "join":
+                this.stopwatch.seconds("queued", false);
                 await group.join(
                     step.seeds.map((seed) => `${hostOf(site.namespace, description, seed)}:${ports.mysql}`),
                     step.clone,
@@ -256,6 +271,10 @@ export class MysqlSupervisor implements Supervisor {
             this.lagSeconds =
                 this.current.serving && this.current.role !== "primary" ? await readLagSeconds(chores) : 0;
             return 1000;
+        });
+        repeat("take the group's pulse", async () => {
+            this.pulse.note(this.current.serving ? await readBeat(chores) : undefined);
+            return pulseSeconds * 1000;
         });
         const publisher = new Publisher(this.around);
         repeat("publish this member in etcd", async () => {

@@ -1,5 +1,5 @@
 // What happens to a cluster from outside. No event depends on the cluster's state, so any can be left out of a history.
-import { Random } from "./random";
+import { Random } from "../support/random";
 
 const memberFaults = [
     "kill-server",

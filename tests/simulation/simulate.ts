@@ -4,7 +4,7 @@ import { checkDisks, shortfall, Violation } from "./model/invariants";
 import { startJob } from "./model/job";
 import { runCalmly, runUnevenly, write } from "./model/scheduler";
 import { type Engine, type Rules, World } from "./model/world";
-import { Random } from "./random";
+import { Random } from "../support/random";
 import { shrink } from "./shrink";
 
 export interface Subject {

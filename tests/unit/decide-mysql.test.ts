@@ -43,6 +43,8 @@ function decide(change: Partial<MysqlObservation>): MysqlStep {
         started: true,
         initializationBroke: false,
         hungSeconds: 0,
+        stalled: false,
+        queuedSeconds: 0,
         hadWriters: false,
         transactions: "",
         peers: [],
@@ -120,6 +122,15 @@ describe("decideMysql", () => {
             assert.equal(decide({ server: server(["ONLINE", "ONLINE"], writing), seats }).do, "fence");
         });
 
+        it("restarts when its group lists every member as reachable, and yet agrees on nothing", () => {
+            assert.equal(decide({ server: server(["ONLINE"], writing), stalled: true }).do, "restart-pod");
+            assertSays(
+                decide({ server: server(["ONLINE", "UNREACHABLE", "UNREACHABLE"]), stalled: true }),
+                "nothing",
+                /cut off/,
+            );
+        });
+
         it("fences a replica that someone made writable", () => {
             assert.deepEqual(decide({ server: server(whole, { writable: true }) }), { do: "fence" });
         });
@@ -144,6 +155,42 @@ describe("decideMysql", () => {
         it("joins the group that exists after a restart, and does not split the cluster by starting another", () => {
             const step = outside("g:1-9", [stopped("m-1", "g:1"), serving("m-2")]);
             assert.deepEqual(step, { do: "join", seeds: ["m-2"], clone: false });
+        });
+
+        it("joins in turn: after those of an earlier name, and after any that has begun", () => {
+            const [group, joining] = [serving("m-1"), { ...stopped("m-2", "g:1"), joining: true }];
+            assertSays(
+                outside("g:1", [stopped("m-0", "g:1"), group], { self: "m-2" }),
+                "nothing",
+                /for m-0 to join first/,
+            );
+            assertSays(outside("g:1", [group, joining], { queuedSeconds: 99 }), "nothing", /for m-2 to join first/);
+            assert.equal(outside("g:1", [group, stopped("m-2", "g:1")]).do, "join");
+        });
+
+        it("stops waiting for members that cannot join, and not at the same moment as the next in line", () => {
+            const peers = [stopped("m-0", "g:1"), stopped("m-1", "g:1"), stopped("m-2", "g:1"), serving("m-3")];
+            const seats = seatsOf(["m-0", "m-1", "m-2", "m-3"]);
+            const after = (queuedSeconds) =>
+                ["m-1", "m-2"].map(
+                    (self) =>
+                        outside(
+                            "g:1",
+                            peers.filter(({ member }) => member !== self),
+                            { self, seats, queuedSeconds },
+                        ).do,
+                );
+            assert.deepEqual([14, 15, 30].map(after), [
+                ["nothing", "nothing"],
+                ["join", "nothing"],
+                ["join", "join"],
+            ]);
+        });
+
+        it("pauses after a join that failed, and restarts after one that timed out", () => {
+            const after = (failedJoinSeconds, queuedSeconds) =>
+                outside("g:1", [serving("m-1")], { failedJoinSeconds, queuedSeconds }).do;
+            assert.deepEqual([after(5, 1), after(5, 3), after(60, 3)], ["nothing", "join", "restart-pod"]);
         });
 
         it("does not try to join while the group still lists its earlier process", () => {

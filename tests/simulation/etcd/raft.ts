@@ -3,7 +3,7 @@ import { isMost } from "../model/invariants";
 import { crashServer } from "../model/kubernetes";
 import { append, emptyLog, type Log } from "../model/log";
 import type { Data, Failure, Member, World } from "../model/world";
-import type { Random } from "../random";
+import type { Random } from "../../support/random";
 
 export interface Entry {
     id: string;

@@ -1,5 +1,5 @@
 // Gives the world's processes their turns, and a client its writes.
-import { Random } from "../random";
+import { Random } from "../../support/random";
 import { acknowledge, checkDisks } from "./invariants";
 import { controlStatefulSet } from "./kubernetes";
 import { Process } from "./process";

@@ -9,7 +9,7 @@ import type { Marker } from "../../../agent/member/volume";
 import { decideMysql } from "../../../agent/mysql/decide";
 import { decideRollout } from "../../../agent/rollout/decide";
 import { aDescription, names } from "../../unit/support/cluster";
-import type { Random } from "../random";
+import type { Random } from "../../support/random";
 import { emptyLog, type Log } from "./log";
 import type { Pass, Process } from "./process";
 

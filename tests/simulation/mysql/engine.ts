@@ -44,7 +44,7 @@ export function mysqlEngine(world: World): Engine {
         };
     }
 
-    function* supervise(node: Node, memory: { hadWriters: boolean }): Pass {
+    function* supervise(node: Node, memory: { hadWriters: boolean; queuedSeconds: number }): Pass {
         const [{ name: self }, pod, sidecar] = [node, node.pod!, node.pod!.sidecar!];
         const { record, volume } = sidecar;
         const server = pod.server && group.read(pod.server);
@@ -69,6 +69,8 @@ export function mysqlEngine(world: World): Engine {
             recoveringFrom: record.recoveringFrom,
             server,
             hungSeconds: 0,
+            stalled: false,
+            queuedSeconds: memory.queuedSeconds,
             hadWriters: memory.hadWriters,
             transactions: outside ? transactionsOf(node) : "",
             peers,
@@ -78,6 +80,10 @@ export function mysqlEngine(world: World): Engine {
         });
         sidecar.serving = isServing(server);
         checkFence(node, server, step);
+        // Time passes for a member that waits for its turn, even if nothing else moves.
+        const queued = step.do === "nothing" && step.state.endsWith("to join first");
+        memory.queuedSeconds = queued ? memory.queuedSeconds + 5 : 0;
+        if (queued) world.changes++;
         if (step.do === "nothing") return void (pod.state = step.state);
         yield;
 
@@ -131,7 +137,7 @@ export function mysqlEngine(world: World): Engine {
             return world.reachesApi(node);
         },
         supervise(node: Node) {
-            const memory = { hadWriters: false };
+            const memory = { hadWriters: false, queuedSeconds: 0 };
             return () => supervise(node, memory);
         },
         condition,

@@ -4,7 +4,7 @@ import type { MemberState, ServerState } from "../../../agent/mysql/server";
 import { isMost, Violation } from "../model/invariants";
 import { append, emptyLog, includes, type Log } from "../model/log";
 import type { Data, Member, World } from "../model/world";
-import type { Random } from "../random";
+import type { Random } from "../../support/random";
 
 export type Node = Member<Data, Server>;
 
