@@ -1,13 +1,16 @@
 // Ways for tests to break things, from outside the pods and without their help.
+import { statfsSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { findCgroup, isFrozen, processesIn, setFrozen, thawAll } from "./node/cgroups";
 import { orderNode } from "./node/control";
-import { inNodeNetwork } from "./node/network";
+import { inNodeNetwork, onNode } from "./node/network";
 import { state } from "./paths";
 import { requireProgram, run } from "./support/run";
 import { waitFor } from "./support/wait";
 
 const CUT_TABLE_PREFIX = "cut_";
+const TMPFS = 0x01021994;
 
 /** A pod as it was when looked up. Faults can be set and lifted with it while the API server is down. */
 export interface Pod {
@@ -70,6 +73,20 @@ export async function claimDirectory(namespace: string, claim: string): Promise<
         throw new Error(`The claim ${namespace}/${claim} is not bound.`);
     }
     return volumeDirectory(spec.volumeName);
+}
+
+/** Takes all the free space of a claim of the class `sized`, until the result is called. */
+export async function fillVolume(namespace: string, claim: string): Promise<() => Promise<void>> {
+    const directory = onNode(await claimDirectory(namespace, claim));
+    const { type, bavail, bsize } = statfsSync(directory);
+    if (type !== TMPFS) throw new Error(`The claim ${namespace}/${claim} is on the host's own disk.`);
+    const filler = join(directory, "filler");
+    // Most of it at once, and then whatever the server has left of the rest.
+    await run(["fallocate", "--length", String(Math.max(1, bavail * bsize - 2 ** 25)), filler]);
+    await run(["dd", "if=/dev/zero", `of=${filler}`, "bs=4096", "count=20000", "oflag=append", "conv=notrunc"]).catch(
+        () => undefined,
+    );
+    return () => rm(filler, { force: true });
 }
 
 /** The host's PIDs of a container's processes, lowest first. */

@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { buildImageStore, copyImageStore } from "./images/store";
 import { orderNode } from "./node/control";
 import { runningNode, startNode, stopNode } from "./node/process";
-import { sandboxName, state } from "./paths";
+import { repository, sandboxName, state } from "./paths";
 import { accessProblems, refuseIfAny, startProblems, thisMachine } from "./preflight";
 import { ensureStacks } from "./pulumi/stacks";
 import { buildPulumi, installPulumi, userHasPulumi } from "./pulumi/toolchain";
@@ -38,7 +38,7 @@ async function installClients(): Promise<void> {
     if (!userHasPulumi()) {
         await installPulumi();
     }
-    await ensureStacks(join(__dirname, ".."));
+    await ensureStacks(repository);
 }
 
 /** Makes sure that the sandbox is running and ready. A running cluster is kept; a dead one is replaced by an empty one. */

@@ -2,6 +2,8 @@ import { createHash } from "node:crypto";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 
+export const repository = join(__dirname, "..");
+
 /** Holds everything that the sandbox downloads, builds or writes. */
 export const cacheDirectory = resolve(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "quorate");
 

@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type * as quorate from "quorate";
 import { sandboxEnvironment } from "./environment";
+import { repository } from "./paths";
 
 export interface Libraries {
     quorate: typeof quorate;
@@ -30,8 +31,6 @@ export interface Running {
     kill(): void;
 }
 
-const repository = join(__dirname, "..");
-
 const oneComponent: Program<{ type: string; name: string; args: object }> = ({ quorate }, { type, name, args }) => {
     const Component = quorate[type as "EtcdCluster"];
     const fields = Object.entries(new Component(name, args)).filter(
@@ -49,27 +48,38 @@ export class Project {
     };
     private created: Promise<string> | undefined;
 
-    constructor() {
+    /** `quorate` is the folder of the package to use. With null, the project starts out empty. */
+    constructor(quorate: string | null = repository) {
+        if (quorate === null) return;
         const modules = join(this.directory, "node_modules");
         mkdirSync(modules);
         for (const name of readdirSync(join(repository, "node_modules")))
             symlinkSync(join(repository, "node_modules", name), join(modules, name));
-        symlinkSync(repository, join(modules, "quorate"));
-        writeFileSync(join(this.directory, "package.json"), '{ "main": "index.js" }');
-        writeFileSync(
-            join(this.directory, "Pulumi.yaml"),
-            "name: test\nruntime: { name: nodejs, options: { typescript: false } }\n",
-        );
+        this.use(quorate).files({
+            "package.json": '{ "main": "index.js" }',
+            "Pulumi.yaml": "name: test\nruntime: { name: nodejs, options: { typescript: false } }\n",
+        });
+    }
+
+    /** Moves to another build of the package. */
+    use(quorate = repository): this {
+        const link = join(this.directory, "node_modules", "quorate");
+        rmSync(link, { force: true });
+        symlinkSync(quorate, link);
+        return this;
+    }
+
+    files(contents: Record<string, string>): this {
+        for (const [name, content] of Object.entries(contents)) writeFileSync(join(this.directory, name), content);
+        return this;
     }
 
     write<Input>(program: Program<Input>, input: Input): this {
         const libraries =
             '{ quorate: require("quorate"), k8s: require("@pulumi/kubernetes"), pulumi: require("@pulumi/pulumi") }';
-        writeFileSync(
-            join(this.directory, "index.js"),
-            `module.exports = (${program.toString()})(${libraries}, ${JSON.stringify(input)}) ?? {};\n`,
-        );
-        return this;
+        return this.files({
+            "index.js": `module.exports = (${program.toString()})(${libraries}, ${JSON.stringify(input)}) ?? {};\n`,
+        });
     }
 
     /** A program of one component, whose outputs are the stack's. */
@@ -90,8 +100,18 @@ export class Project {
         return this;
     }
 
-    async start(...args: string[]): Promise<Running> {
+    /** Done when first needed. A measurement does it beforehand. */
+    async init(): Promise<void> {
         await (this.created ??= succeeded(this.spawn(["stack", "init", "test"]).result));
+    }
+
+    /** A command that takes no stack. */
+    command(...args: string[]): Promise<string> {
+        return succeeded(this.spawn(args).result);
+    }
+
+    async start(...args: string[]): Promise<Running> {
+        await this.init();
         return this.spawn([...args, "--stack", "test"]);
     }
 

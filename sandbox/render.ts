@@ -5,13 +5,11 @@ import { devNull } from "node:os";
 import { join, resolve } from "node:path";
 import { parseDocument } from "yaml";
 import { sandboxEnvironment } from "./environment";
-import { cacheDirectory, state } from "./paths";
+import { cacheDirectory, repository, state } from "./paths";
 import { stackNames } from "./pulumi/stacks";
 import { buildPulumi, installPulumi, userHasPulumi } from "./pulumi/toolchain";
 import { run } from "./support/run";
 import { messageOf } from "./support/wait";
-
-const repository = join(__dirname, "..");
 
 async function render(stack = "", directory = join("rendered", stack)): Promise<void> {
     const known = stackNames(readdirSync(join(repository, "stacks")));

@@ -3,6 +3,8 @@ import type { Kubectl } from "./kubectl";
 
 export interface ClientPod extends Pick<Container, "image" | "command" | "env"> {
     name: string;
+    /** A ServiceAccount whose token it gets. */
+    account?: string;
     /** Volumes by the path at which each is mounted. */
     mounts?: Record<string, Omit<Volume, "name">>;
 }
@@ -14,18 +16,22 @@ export async function removePod(kubectl: Kubectl, name: string): Promise<void> {
     await kubectl.run(["delete", "pod", name, "--ignore-not-found", "--now"]);
 }
 
-/** Starts a pod that meets the restricted standard, in place of any earlier one of that name. */
-export async function startPod(kubectl: Kubectl, { name, mounts, env = [], ...container }: ClientPod): Promise<void> {
+/** Starts a pod that meets the restricted standard, labelled `app` with its name, in place of any earlier one of that name. */
+export async function startPod(
+    kubectl: Kubectl,
+    { name, account, mounts, env = [], ...container }: ClientPod,
+): Promise<void> {
     const volumes = Object.entries({ "/tmp": { emptyDir: {} }, ...mounts });
     await removePod(kubectl, name);
     await kubectl.apply({
         apiVersion: "v1",
         kind: "Pod",
-        metadata: { name },
+        metadata: { name, labels: { app: name } },
         spec: {
             restartPolicy: "Never",
             terminationGracePeriodSeconds: 5,
-            automountServiceAccountToken: false,
+            serviceAccountName: account,
+            automountServiceAccountToken: account !== undefined,
             enableServiceLinks: false,
             securityContext: { runAsNonRoot: true, runAsUser: 999, seccompProfile: { type: "RuntimeDefault" } },
             containers: [

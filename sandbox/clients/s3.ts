@@ -47,7 +47,6 @@ async function startServer(kubectl: Kubectl, keys: S3Credentials): Promise<strin
         ],
         mounts: { "/config": { secret: { secretName: "s3-server" } } },
     });
-    await kubectl.run(["label", "pod", name, `app=${name}`]);
     await waitFor(
         "the S3 server to listen",
         90,

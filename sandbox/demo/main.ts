@@ -2,9 +2,10 @@
 import { spawnSync } from "node:child_process";
 import { parseArgs } from "node:util";
 import { Kubectl } from "../clients/kubectl";
+import { repository } from "../paths";
 import { run } from "../support/run";
 import { messageOf } from "../support/wait";
-import { contextTarget, repository, sandboxTarget, type Target } from "./target";
+import { contextTarget, sandboxTarget, type Target } from "./target";
 import { type DevOutputs, useMysql, useVault, useVitess } from "./tour";
 
 function chosenContext(): string | undefined {

@@ -5,10 +5,8 @@ import { join } from "node:path";
 import { parseDocument } from "yaml";
 import { sandboxEnvironment, shellExports } from "../environment";
 import { up } from "../lifecycle";
-import { cacheDirectory } from "../paths";
+import { cacheDirectory, repository } from "../paths";
 import { findProgram, run } from "../support/run";
-
-export const repository = join(__dirname, "..", "..");
 
 export interface Target {
     env: Record<string, string>;

@@ -1,7 +1,8 @@
 // Puts keys through a Service with the gRPC library, on one connection, as etcd's own clients do.
 import { Client, credentials, Metadata } from "@grpc/grpc-js";
+import { parse } from "protobufjs";
 import { schema } from "../../agent/etcd/protocol";
-import { runWriter } from "./loop";
+import { type Receipt, runWriter } from "./loop";
 
 export interface EtcdWriterConfig {
     endpoint: string;
@@ -11,33 +12,50 @@ export interface EtcdWriterConfig {
 /** A leader transfer can drop a write in flight, which etcd itself would leave hanging for 7 s. */
 const deadlineMs = 1000;
 
+const channel = {
+    "grpc.initial_reconnect_backoff_ms": 100,
+    "grpc.max_reconnect_backoff_ms": 250,
+    "grpc.dns_min_time_between_resolutions_ms": 2000,
+    "grpc.keepalive_time_ms": 10_000,
+    "grpc.keepalive_timeout_ms": 2000,
+    "grpc.service_config_disable_resolution": 1,
+    "grpc.enable_http_proxy": 0,
+};
+
+const reply = parse(`syntax = "proto3";
+    message Header { uint64 cluster = 1; int64 revision = 3; }
+    message Reply { Header header = 1; }`).root.lookupType("Reply");
+
+function receiptIn(bytes: Buffer): Receipt {
+    const { header } = reply.toObject(reply.decode(bytes), { longs: String }) as {
+        header: Record<"cluster" | "revision", string>;
+    };
+    return [header.cluster, header.revision];
+}
+
 runWriter<EtcdWriterConfig>(({ endpoint, tls }) => {
     const security = tls
         ? credentials.createSsl(Buffer.from(tls.ca), Buffer.from(tls.key), Buffer.from(tls.cert))
         : credentials.createInsecure();
-    const client = new Client(new URL(endpoint).host, security, {
-        "grpc.initial_reconnect_backoff_ms": 100,
-        "grpc.max_reconnect_backoff_ms": 250,
-        "grpc.keepalive_time_ms": 10_000,
-        "grpc.keepalive_timeout_ms": 2000,
-        "grpc.service_config_disable_resolution": 1,
-        "grpc.enable_http_proxy": 0,
-    });
+    const { hostname, port } = new URL(endpoint);
+    const clients = new Map<string, Client>();
     const put = schema.lookupType("Put");
     const encode = (number: number): Buffer =>
         Buffer.from(put.encode({ key: Buffer.from(`/load/${number}`), value: Buffer.from("x") }).finish());
-    return (number) =>
+    return (number, host = hostname) =>
         new Promise((resolve, reject) => {
+            const client = clients.get(host) ?? new Client(`${host}:${port}`, security, channel);
+            clients.set(host, client);
             const options = { deadline: Date.now() + deadlineMs };
             const patient = new Metadata({ waitForReady: true });
             client.makeUnaryRequest(
                 "/etcdserverpb.KV/Put",
                 encode,
-                () => true,
+                receiptIn,
                 number,
                 patient,
                 options,
-                (error) => (error ? reject(error) : resolve()),
+                (error, receipt) => (receipt ? resolve(receipt) : reject(error ?? new Error("etcd sent no reply"))),
             );
         });
 });

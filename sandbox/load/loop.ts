@@ -1,9 +1,21 @@
 // The body of a writer process. It writes rising numbers until its standard input ends, then prints what happened.
 import { setTimeout as sleep } from "node:timers/promises";
+import { programConfig } from "../node/program";
 import { messageOf } from "../support/wait";
+
+export interface Manner {
+    /** Hosts to use in place of the Service. The writer stays with one for as long as that takes its writes. */
+    roam?: string[];
+    pauseMs?: number;
+    longestMinutes?: number;
+}
+
+/** Which cluster says that it committed a write, and at which place in its history. */
+export type Receipt = [cluster: string, position: string];
 
 export interface Tally {
     acknowledged: number[];
+    receipts: Receipt[];
     /** Writes whose first attempt failed, and those whose one retry failed too. */
     failedOnce: number;
     failedTwice: number;
@@ -12,38 +24,38 @@ export interface Tally {
     errors: string[];
 }
 
-export type Write = (number: number) => Promise<void>;
+/** `host` is absent for the Service. */
+export type Write = (number: number, host: string | undefined) => Promise<Receipt>;
 
 const retryMs = 250;
-const pauseMs = 15;
-const longestRunMs = 30 * 60_000;
 
-async function writeUntilStopped(write: Write, first: number): Promise<Tally> {
+async function writeUntilStopped(
+    write: Write,
+    first: number,
+    { roam = [], pauseMs = 15, longestMinutes = 30 }: Manner,
+): Promise<Tally> {
     let stopped = false;
     process.stdin.on("end", () => (stopped = true)).resume();
-    const tally: Tally = { acknowledged: [], failedOnce: 0, failedTwice: 0, longestGapMs: 0, errors: [] };
-    const attempt = (number: number): Promise<boolean> =>
-        write(number).then(
-            () => true,
-            async (error: unknown) => {
-                if (tally.errors.length < 50) tally.errors.push(`${new Date().toISOString()} ${messageOf(error)}`);
-                await sleep(retryMs);
-                return false;
-            },
-        );
-
+    const tally: Tally = { acknowledged: [], receipts: [], failedOnce: 0, failedTwice: 0, longestGapMs: 0, errors: [] };
+    let failures = 0;
+    const attempt = (number: number): Promise<Receipt | undefined> =>
+        write(number, roam[failures % roam.length]).catch(async (error: unknown) => {
+            if (failures++ < 50) tally.errors.push(`${new Date().toISOString()} ${messageOf(error)}`);
+            return sleep(retryMs, undefined);
+        });
     let last: number | undefined;
-    for (let number = first; !stopped && performance.now() < longestRunMs; number++) {
-        let done = await attempt(number);
-        if (!done) {
+    for (let number = first; !stopped && performance.now() < longestMinutes * 60_000; number++) {
+        let receipt = await attempt(number);
+        if (!receipt) {
             tally.failedOnce++;
-            done = await attempt(number);
+            receipt = await attempt(number);
         }
-        if (!done) {
+        if (!receipt) {
             tally.failedTwice++;
             continue;
         }
         tally.acknowledged.push(number);
+        tally.receipts.push(receipt);
         tally.longestGapMs = Math.max(tally.longestGapMs, performance.now() - (last ?? Infinity));
         last = performance.now();
         console.log("acknowledged");
@@ -52,10 +64,10 @@ async function writeUntilStopped(write: Write, first: number): Promise<Tally> {
     return tally;
 }
 
-export function runWriter<Config>(connect: (config: Config) => Write | Promise<Write>): void {
-    const config = JSON.parse(process.env.WRITER_CONFIG ?? "{}") as Config;
-    // Numbers from the clock, so that one cluster can take several writers in turn.
-    void Promise.resolve(connect(config))
-        .then((write) => writeUntilStopped(write, Date.now() * 1000))
+export function runWriter<Target>(connect: (target: Target) => Write | Promise<Write>): void {
+    const { target, manner } = programConfig<{ target: Target; manner: Manner }>();
+    // Numbers from the clock, so that one cluster can take several writers that start a second apart.
+    void Promise.resolve(connect(target))
+        .then((write) => writeUntilStopped(write, Date.now() * 1000, manner))
         .then((tally) => process.stdout.write(`${JSON.stringify(tally)}\n`, () => process.exit(0)));
 }

@@ -7,8 +7,8 @@ export type MysqlWriterConfig = Record<string, string>;
 
 const deadlineMs = 1000;
 
-runWriter<MysqlWriterConfig>(async ({ host, port, username, password, database, "ca.crt": ca }) => {
-    const dial = async (): Promise<Connection> => {
+runWriter<MysqlWriterConfig>(async ({ host: service, port, username, password, database, "ca.crt": ca }) => {
+    const dial = async (host = service): Promise<Connection> => {
         const ssl = ca ? { ca } : { rejectUnauthorized: false };
         const connection = await createConnection({
             host,
@@ -21,16 +21,21 @@ runWriter<MysqlWriterConfig>(async ({ host, port, username, password, database, 
         });
         return connection.on("error", () => {});
     };
-    let connection: Connection | undefined = await dial();
-    await connection.query(
-        "CREATE TABLE IF NOT EXISTS writes (id BIGINT PRIMARY KEY, attempts INT NOT NULL DEFAULT 1)",
-    );
-    return async (number) => {
+    const first = await dial();
+    await first.query("CREATE TABLE IF NOT EXISTS writes (id BIGINT PRIMARY KEY, attempts INT NOT NULL DEFAULT 1)");
+    await first.end();
+    let connection: Connection | undefined;
+    return async (number, host) => {
         try {
-            connection ??= await dial();
+            if (!connection) {
+                connection = await dial(host);
+                await connection.query({ sql: "SET session_track_gtids = OWN_GTID", timeout: deadlineMs });
+            }
             // A retry changes the row even if the first attempt was committed, so that its answer is a commit's too.
             const sql = `INSERT INTO writes (id) VALUES (${number}) ON DUPLICATE KEY UPDATE attempts = attempts + 1`;
-            await connection.query({ sql, timeout: deadlineMs });
+            const [result] = await connection.query({ sql, timeout: deadlineMs });
+            const [gtid = ""] = (result as { stateChanges?: { gtids: string[] } }).stateChanges?.gtids ?? [];
+            return [gtid.split(":")[0] ?? "", gtid];
         } catch (error) {
             connection?.destroy();
             connection = undefined;

@@ -1,40 +1,30 @@
-import { type ChildProcessByStdio, spawn } from "node:child_process";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
-import type { Readable, Writable } from "node:stream";
-import { inNodeNetwork } from "../node/network";
+import { NodeProgram } from "../node/program";
 import { waitFor } from "../support/wait";
 import type { EtcdWriterConfig } from "./etcd-writer";
-import type { Tally } from "./loop";
+import type { Manner, Tally } from "./loop";
 import type { MysqlWriterConfig } from "./mysql-writer";
 
 /** A client in the node's network that keeps writing, and remembers which writes were acknowledged. */
 export class Writer {
     /** How many writes have been acknowledged so far. */
     count = 0;
-    private readonly child: ChildProcessByStdio<Writable, Readable, null>;
-    private readonly tally: Promise<Tally | undefined>;
+    private readonly program: NodeProgram;
+    private readonly tally: Promise<Tally>;
 
-    private constructor(script: string, config: object) {
-        const [program = "", ...args] = inNodeNetwork([
-            process.execPath,
-            "-r",
-            require.resolve("ts-node/register"),
-            join(__dirname, script),
-        ]);
-        this.child = spawn(program, args, {
-            env: { ...process.env, WRITER_CONFIG: JSON.stringify(config) },
-            stdio: ["pipe", "pipe", "inherit"],
-        });
+    private constructor(script: string, target: object, manner: Manner) {
+        this.program = new NodeProgram(join(__dirname, script), { target, manner });
         this.tally = this.read();
+        // Whoever stops it learns of a failure.
+        this.tally.catch(() => undefined);
     }
 
-    static etcd(config: EtcdWriterConfig): Promise<Writer> {
-        return new Writer("etcd-writer.ts", config).started();
+    static etcd(config: EtcdWriterConfig, manner: Manner = {}): Promise<Writer> {
+        return new Writer("etcd-writer.ts", config, manner).started();
     }
 
-    static mysql(config: MysqlWriterConfig): Promise<Writer> {
-        return new Writer("mysql-writer.ts", config).started();
+    static mysql(config: MysqlWriterConfig, manner: Manner = {}): Promise<Writer> {
+        return new Writer("mysql-writer.ts", config, manner).started();
     }
 
     /** Waits until further writes have been acknowledged. */
@@ -43,11 +33,9 @@ export class Writer {
         await waitFor("writes to be acknowledged", seconds, () => this.count >= target);
     }
 
-    async stop(): Promise<Tally> {
-        this.child.stdin.end();
-        const tally = await this.tally;
-        if (!tally) throw new Error("The writer ended without a result.");
-        return tally;
+    stop(): Promise<Tally> {
+        this.program.dismiss();
+        return this.tally;
     }
 
     private async started(): Promise<this> {
@@ -57,11 +45,10 @@ export class Writer {
         return this;
     }
 
-    private async read(): Promise<Tally | undefined> {
-        for await (const line of createInterface({ input: this.child.stdout })) {
+    private async read(): Promise<Tally> {
+        for (; ; this.count++) {
+            const line = await this.program.line();
             if (line.startsWith("{")) return JSON.parse(line) as Tally;
-            this.count++;
         }
-        return undefined;
     }
 }

@@ -15,3 +15,6 @@ export function inNodeNetwork(command: readonly string[]): string[] {
         ...command,
     ];
 }
+
+/** A path of the node's own mounts, as the host can reach it. */
+export const onNode = (path: string): string => `/proc/${requireNode().pid}/root${path}`;

@@ -1,6 +1,7 @@
-import { existsSync } from "node:fs";
-import { delimiter } from "node:path";
+import { existsSync, readdirSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import { refuseIfAny } from "../preflight";
+import { cacheEntry, ensureBuilt } from "../support/cache";
 import { step } from "../support/progress";
 import { findProgram, run, SYSTEM_DIRECTORIES } from "../support/run";
 
@@ -23,8 +24,11 @@ function isPresent(evidence: string): boolean {
     return evidence.startsWith("/") ? existsSync(evidence) : findProgram(evidence, SYSTEM_DIRECTORIES) !== undefined;
 }
 
-export async function installSystemPackages(): Promise<void> {
-    const missing = Object.entries(PACKAGES)
+const env = { DEBIAN_FRONTEND: "noninteractive", PATH: SYSTEM_DIRECTORIES.join(delimiter) };
+const apt = ["apt-get", "--yes", "--option", "DPkg::Lock::Timeout=300"];
+
+export async function installSystemPackages(packages = PACKAGES): Promise<void> {
+    const missing = Object.entries(packages)
         .filter(([, evidence]) => !isPresent(evidence))
         .map(([name]) => name);
     if (missing.length === 0) {
@@ -34,11 +38,24 @@ export async function installSystemPackages(): Promise<void> {
         refuseIfAny([`It needs apt-get, or else the equivalents of these Debian packages: ${missing.join(", ")}.`]);
     }
     await step(`installing ${missing.join(", ")}`, async () => {
-        const env = { DEBIAN_FRONTEND: "noninteractive", PATH: SYSTEM_DIRECTORIES.join(delimiter) };
-        const apt = ["apt-get", "--yes", "--option", "DPkg::Lock::Timeout=300"];
         // apt refuses to work after an interrupted install. If that install still runs, apt waits for it below.
         await run(["dpkg", "--configure", "--pending"], { env }).catch(() => undefined);
         await run([...apt, "update"], { env });
         await run([...apt, "install", "--no-install-recommends", ...missing], { env });
     });
+}
+
+/** Returns its path. Its package is unpacked and not installed, which would start a Prometheus on the machine. */
+export async function fetchPromtool(): Promise<string> {
+    const present = findProgram("promtool");
+    if (present) return present;
+    const entry = cacheEntry("promtool", []);
+    await ensureBuilt(entry, async (cwd) => {
+        await run([...apt, "update"], { env });
+        // It has a package of its own from Debian 13 on.
+        const download = (name: string): Promise<string> => run([...apt, "download", name], { env, cwd });
+        await download("promtool").catch(() => download("prometheus"));
+        await run(["dpkg-deb", "--extract", readdirSync(cwd)[0] ?? "", "."], { cwd });
+    });
+    return join(entry, "usr", "bin", "promtool");
 }

@@ -1,4 +1,5 @@
 import { copyFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { cacheEntry, ensureBuilt, folderContents } from "../support/cache";
 import { step } from "../support/progress";
@@ -33,6 +34,7 @@ const MODULES = {
             path: "cmd/pulumi-resource-kubernetes/schema.json",
         },
     },
+    "network-policies": { programs: { "kube-network-policies": "sigs.k8s.io/kube-network-policies/cmd" } },
     pulumi: {
         programs: { pulumi: "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi" },
         versionStamp: {
@@ -43,6 +45,7 @@ const MODULES = {
     vitess: {
         programs: { vtctld: "vitess.io/vitess/go/cmd/vtctld", vtctldclient: "vitess.io/vitess/go/cmd/vtctldclient" },
     },
+    "yaml-host": { programs: { "pulumi-language-yaml": "." } },
 } satisfies Record<string, GoModule>;
 
 export type GoModuleName = keyof typeof MODULES;
@@ -59,7 +62,7 @@ export function goPrograms(name: GoModuleName): string {
     return cacheEntry(name, [MODULES[name], BUILD_ENVIRONMENT, folderContents(sourceFolder(name))]);
 }
 
-/** The path of a built program, such as `goProgram("etcd-3.7", "etcdctl")`. It exists after `up`. */
+/** The path of a built program, such as `goProgram("etcd-3.7", "etcdctl")`. It exists after `buildGoModule`. */
 export function goProgram(name: GoModuleName, program: string): string {
     return join(goPrograms(name), program);
 }
@@ -87,4 +90,10 @@ export function buildGoModule(name: GoModuleName): Promise<void> {
     return ensureBuilt(goPrograms(name), (folder) =>
         step(`building ${name} (once; it can take minutes)`, () => compile(name, folder)),
     );
+}
+
+/** The folder of a module's files, for the sake of those that are no Go. `release` is a path, an @ and a version. */
+export async function goSource(release: string): Promise<string> {
+    const reply = await run(["go", "mod", "download", "-json", release], { cwd: tmpdir(), env: BUILD_ENVIRONMENT });
+    return (JSON.parse(reply) as { Dir: string }).Dir;
 }

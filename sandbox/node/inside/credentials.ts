@@ -35,6 +35,13 @@ function writeKubeconfig(path: string, server: string, { ca, cert, key }: Creden
     writeFileSync(path, JSON.stringify(kubeconfig, undefined, 2), { mode: 0o600 });
 }
 
+export function adminCredentials(): Credentials {
+    const generated = readFileSync(pkiFile("super-admin.conf"), "utf8");
+    const field = (name: string): Buffer =>
+        Buffer.from(new RegExp(`${name}-data: (\\S+)`).exec(generated)?.[1] ?? "", "base64");
+    return { ca: field("certificate-authority"), cert: field("client-certificate"), key: field("client-key") };
+}
+
 /** Makes the cluster's certificates and both kubeconfigs, and returns the administrator's credentials. */
 export async function createCredentials(hostPort: number): Promise<Credentials> {
     const apiVersion = "kubeadm.k8s.io/v1beta4";
@@ -60,10 +67,7 @@ export async function createCredentials(hostPort: number): Promise<Credentials> 
     await run([...phase, "certs", "all", "--config", config]);
     await run([...phase, "kubeconfig", "super-admin", "--config", config, "--kubeconfig-dir", state.pki]);
 
-    const generated = readFileSync(pkiFile("super-admin.conf"), "utf8");
-    const field = (name: string): Buffer =>
-        Buffer.from(new RegExp(`${name}-data: (\\S+)`).exec(generated)?.[1] ?? "", "base64");
-    const admin = { ca: field("certificate-authority"), cert: field("client-certificate"), key: field("client-key") };
+    const admin = adminCredentials();
     writeKubeconfig(NODE_KUBECONFIG, `https://${NODE_ADDRESS}:${API_PORT}`, admin);
     writeKubeconfig(state.kubeconfig, `https://127.0.0.1:${hostPort}`, admin);
     return admin;

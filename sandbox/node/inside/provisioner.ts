@@ -1,7 +1,7 @@
 // Gives each claim a folder of the host as a `local` volume, and removes it when the volume is released.
 import { mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { quantityOf } from "../../../agent/description";
+import { bytesOf } from "../../../agent/description";
 import { state } from "../../paths";
 import { run } from "../../support/run";
 import { NODE_NAME } from "../addresses";
@@ -46,8 +46,6 @@ const DEFAULT_CLASS = {
 
 /** Its volumes are file systems in memory, which really fill and really grow. Only the node sees their content. */
 const SIZED_CLASS = { ...DEFAULT_CLASS, metadata: { name: "sized" }, allowVolumeExpansion: true };
-
-const bytesOf = (size: string): number => Math.ceil(quantityOf(size) ?? 0);
 
 /** Kubernetes sets the annotation once it has found no existing volume for the claim. */
 export function needsVolume({ metadata, spec }: Claim): boolean {

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { IMAGES } from "../../images/names";
 import { state } from "../../paths";
 import { CNI_DIRECTORY } from "../../tools/debian";
-import { CLUSTER_DOMAIN, NODE_ADDRESS, POD_RANGE } from "../addresses";
+import { CLUSTER_DOMAIN, NODE_ADDRESS, OTHER_DOMAIN, POD_RANGE } from "../addresses";
 import { CGROUP_ROOT } from "../cgroups";
 import { configFile } from "./config-file";
 import { API_RATE } from "./control-plane";
@@ -76,7 +76,7 @@ export function serviceProxy(): Daemon {
 
 /** Answers are cached for 30 s, as in real clusters. Outside names must not exist, or search paths would break. */
 export function dnsServer(): Daemon {
-    const zones = `${CLUSTER_DOMAIN} in-addr.arpa ip6.arpa`;
+    const zones = `${CLUSTER_DOMAIN} ${OTHER_DOMAIN} in-addr.arpa ip6.arpa`;
     const corefile = `${zones} {
     errors
     ready 127.0.0.1:8181

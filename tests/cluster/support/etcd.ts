@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { etcdctl, tlsIn } from "../../../sandbox/clients/etcdctl";
 import type { Kubectl } from "../../../sandbox/clients/kubectl";
 import { Members } from "../../../sandbox/clients/members";
+import type { Manner } from "../../../sandbox/load/loop";
 import { Writer } from "../../../sandbox/load/writer";
 import { assertHolds } from "./load";
 
@@ -9,6 +10,8 @@ import { assertHolds } from "./load";
 export class Etcd extends Members {
     acknowledged: number[] = [];
     readonly endpoint: string;
+    /** How etcdctl in a member's pod checks the server. */
+    trust = "--cacert=/run/quorate/authorities.pem";
 
     constructor(
         kubectl: Kubectl,
@@ -30,11 +33,7 @@ export class Etcd extends Members {
 
     /** On one member, as the manual tells an operator to. */
     on(member: string, ...args: string[]) {
-        const tls = [
-            "--cacert=/run/quorate/authorities.pem",
-            "--cert=/run/quorate/agent.pem",
-            "--key=/run/quorate/agent.pem",
-        ];
+        const tls = [this.trust, "--cert=/run/quorate/agent.pem", "--key=/run/quorate/agent.pem"];
         return this.kubectl.exec(member, ["etcdctl", `--endpoints=${this.scheme}://localhost:2379`, ...tls, ...args]);
     }
 
@@ -53,8 +52,12 @@ export class Etcd extends Members {
         return /"cluster_id":(\d+)/.exec(await this.on(await this.leader(), "endpoint", "status", "-w", "json"))[1];
     }
 
-    async startWriter() {
-        return Writer.etcd({ endpoint: this.endpoint, tls: await this.clientTls() });
+    async startWriter(manner?: Manner) {
+        return Writer.etcd({ endpoint: this.endpoint, tls: await this.clientTls() }, manner);
+    }
+
+    async stored(member: string): Promise<string[]> {
+        return (await this.on(member, "get", "/load/", "--prefix", "--keys-only")).match(/\d+/g) ?? [];
     }
 
     async verify(acknowledged: number[]) {
@@ -62,8 +65,7 @@ export class Etcd extends Members {
         const { header } = await this.status(await this.leader());
         const hashes = [];
         for (const member of names) {
-            const keys = await this.on(member, "get", "/load/", "--prefix", "--keys-only");
-            assertHolds(member, keys.match(/\d+/g) ?? [], acknowledged);
+            assertHolds(member, await this.stored(member), acknowledged);
             const [{ HashKV }] = JSON.parse(
                 await this.on(member, "endpoint", "hashkv", `--rev=${header.revision}`, "-w", "json"),
             );

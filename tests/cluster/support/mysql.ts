@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import type { Kubectl } from "../../../sandbox/clients/kubectl";
 import { Members } from "../../../sandbox/clients/members";
+import type { Manner } from "../../../sandbox/load/loop";
 import { Writer } from "../../../sandbox/load/writer";
 import { assertHolds } from "./load";
 
@@ -41,21 +42,28 @@ export class Mysql extends Members {
         return endpoints.map(({ targetRef }) => targetRef.name).sort();
     }
 
-    async startWriter() {
-        return Writer.mysql(await this.kubectl.secret(`${this.cluster}-user-app`));
+    async startWriter(manner?: Manner) {
+        return Writer.mysql(await this.kubectl.secret(`${this.cluster}-user-app`), manner);
+    }
+
+    /** Once the member has caught up with the primary. */
+    async stored(member: string) {
+        const executed = (await this.on(await this.leader(), "SELECT @@gtid_executed")).replaceAll("\n", "");
+        assert.equal(await this.on(member, `SELECT WAIT_FOR_EXECUTED_GTID_SET('${executed}', 60)`), "0", `${member} does not catch up`);
+        return (await this.on(member, "SELECT id FROM shop.writes")).split("\n");
     }
 
     async verify(acknowledged: number[]) {
-        const primary = await this.leader();
-        const executed = (await this.on(primary, "SELECT @@gtid_executed")).replaceAll("\n", "");
+        const checksums = new Set();
         for (const member of await this.names()) {
-            assert.equal(await this.on(member, `SELECT WAIT_FOR_EXECUTED_GTID_SET('${executed}', 60)`), "0");
-            assertHolds(member, (await this.on(member, "SELECT id FROM shop.writes")).split("\n"), acknowledged);
-            const foreign = await this.on(
-                member,
-                `SELECT GTID_SUBTRACT(@@gtid_executed, CONCAT(@@group_replication_group_name, ':1-999999999'))`,
+            assertHolds(member, await this.stored(member), acknowledged);
+            const foreign = `SELECT GTID_SUBTRACT(@@gtid_executed, CONCAT(@@group_replication_group_name, ':1-999999999'))`;
+            const [checksum, outside = ""] = (await this.on(member, `CHECKSUM TABLE shop.writes; ${foreign}`)).split(
+                "\n",
             );
-            assert.equal(foreign, "", `${member} has transactions from outside the group`);
+            assert.equal(outside, "", `${member} has transactions from outside the group`);
+            checksums.add(checksum);
         }
+        assert.equal(checksums.size, 1, `the members' rows differ: ${[...checksums]}`);
     }
 }

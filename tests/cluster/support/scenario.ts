@@ -22,8 +22,8 @@ export class Scenario {
         return this.kubectl.in(name);
     }
 
-    project() {
-        const project = new Project();
+    project(quorate?: string | null) {
+        const project = new Project(quorate);
         this.atEnd(() => project.remove());
         return project;
     }
@@ -31,6 +31,15 @@ export class Scenario {
     /** Runs when the scenario ends, whether or not it passed, in reverse order. */
     atEnd(cleanup: () => unknown) {
         this.cleanups.unshift(cleanup);
+    }
+
+    async dump() {
+        for (const namespace of this.namespaces) await dump(this.kubectl.in(namespace));
+    }
+
+    async end() {
+        for (const cleanup of this.cleanups) await cleanup();
+        await Promise.all(this.namespaces.map((namespace) => removeNamespace(this.kubectl.in(namespace))));
     }
 }
 
@@ -49,7 +58,13 @@ async function dump(kubectl: Kubectl) {
         "--field-selector=reason!=Pulled,reason!=Created,reason!=Started",
     );
     for (const pod of await kubectl.list<any>("pods").catch(() => [])) {
-        await show("logs", pod.metadata.name, "--all-containers", "--ignore-errors", "--tail=30");
+        await show(
+            "logs",
+            pod.metadata.name,
+            "--all-containers",
+            "--ignore-errors",
+            `--tail=${process.env.DUMP_LINES ?? 30}`,
+        );
     }
 }
 
@@ -66,12 +81,9 @@ export function scenario(slug: string, title: string, define: (scenario: Scenari
             if (failed || this.currentTest?.state !== "failed") return;
             failed = true;
             console.log(this.currentTest.err?.stack);
-            for (const namespace of own.namespaces) await dump(own.kubectl.in(namespace));
+            await own.dump();
         });
-        after(async () => {
-            for (const cleanup of own.cleanups) await cleanup();
-            await Promise.all(own.namespaces.map((namespace) => removeNamespace(own.kubectl.in(namespace))));
-        });
+        after(() => own.end());
         define(own);
     });
 }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { MysqlClient } from "../../sandbox/clients/mysql";
-import { Mysql, shop, smallMysql } from "./support/mysql";
-import { scenario } from "./support/scenario";
+import { MysqlClient } from "../../../sandbox/clients/mysql";
+import { Mysql, shop, smallMysql } from "../support/mysql";
+import { scenario } from "../support/scenario";
 
 scenario("shared-namespace", "several MySQL clusters in one namespace", (s) => {
     const [first, second] = [s.project(), s.project()];
