@@ -4,8 +4,8 @@ export interface Figure {
     unit: string;
     quorate: number[];
     baseline: { name: string; values: number[] };
-    /** The most that the median may be, by itself or as a multiple of the baseline's. */
-    target?: { most?: number; ratio?: number };
+    /** The most that the median may be, by itself or as a multiple of the baseline's, and the least multiple. */
+    target?: { most?: number; ratio?: number; leastRatio?: number };
 }
 
 export function median(values: number[]): number {
@@ -17,12 +17,16 @@ export function median(values: number[]): number {
 export const ratioOf = ({ quorate, baseline }: Figure): number => median(quorate) / median(baseline.values);
 
 export function isMet(figure: Figure): boolean | undefined {
-    const { most, ratio } = figure.target ?? {};
+    const { most, ratio, leastRatio } = figure.target ?? {};
     if (!figure.target) return undefined;
-    return (most === undefined || median(figure.quorate) <= most) && (ratio === undefined || ratioOf(figure) <= ratio);
+    return (
+        (most === undefined || median(figure.quorate) <= most) &&
+        (ratio === undefined || ratioOf(figure) <= ratio) &&
+        (leastRatio === undefined || ratioOf(figure) >= leastRatio)
+    );
 }
 
-const short = (value: number): string => String(Number(value.toPrecision(3)));
+export const short = (value: number): string => String(Number(value.toPrecision(3)));
 
 function spread(values: number[], unit: string): string {
     return `${short(median(values))} (${short(Math.min(...values))}–${short(Math.max(...values))}) ${unit}`.trim();
@@ -34,6 +38,7 @@ export function tableOf(figures: Figure[]): string {
         const limits = [
             target?.most !== undefined && `${target.most} ${unit}`.trim(),
             target?.ratio && `${target.ratio} ×`,
+            target?.leastRatio && `at least ${target.leastRatio} ×`,
         ];
         const verdict = target ? `${limits.filter(Boolean).join(", ")}: ${isMet(figure) ? "met" : "MISSED"}` : "";
         const ratio = Number.isFinite(ratioOf(figure)) ? short(ratioOf(figure)) : "";

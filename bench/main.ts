@@ -1,32 +1,28 @@
 // `npm run bench`: measures Quorate beside its baselines on the sandbox.
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { cpus, totalmem } from "node:os";
-import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { up } from "../sandbox";
 import { messageOf } from "../sandbox/support/wait";
-import { type Figure, isMet, ratioOf, tableOf } from "./figures";
+import { type Figure, tableOf } from "./figures";
 import { etcdBackup, mysqlBackup } from "./measures/backup";
 import { etcdChanges } from "./measures/etcd-changes";
+import { etcdFirstWrite, mysqlFirstWrite } from "./measures/first-write";
 import { mysqlFailover } from "./measures/mysql-failover";
+import { preview } from "./measures/preview";
+import { etcdWrites, mysqlWrites } from "./measures/steady-writes";
+import { publish } from "./publish";
 import { type Measure, Rig } from "./rig";
 
 const measures: Record<string, Measure> = {
+    "etcd-first-write": etcdFirstWrite,
+    "mysql-first-write": mysqlFirstWrite,
     "etcd-changes": etcdChanges,
     "mysql-failover": mysqlFailover,
+    "etcd-writes": etcdWrites,
+    "mysql-writes": mysqlWrites,
+    preview,
     "etcd-backup": etcdBackup,
     "mysql-backup": mysqlBackup,
 };
-const resultsFile = join(__dirname, "results.json");
-
-function save(name: string, figures: Figure[]): void {
-    const earlier = existsSync(resultsFile) ? (JSON.parse(readFileSync(resultsFile, "utf8")) as object) : {};
-    const machine = `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
-    const judged = figures.map((figure) => ({ ...figure, ratio: ratioOf(figure), met: isMet(figure) }));
-    const rounded = (_key: string, value: unknown): unknown =>
-        typeof value === "number" ? Number(value.toPrecision(4)) : value;
-    writeFileSync(resultsFile, `${JSON.stringify({ ...earlier, [name]: { machine, figures: judged } }, rounded, 2)}\n`);
-}
 
 async function main(): Promise<void> {
     const { values, positionals } = parseArgs({
@@ -43,7 +39,7 @@ async function main(): Promise<void> {
         if (positionals.length > 0 && !positionals.includes(name)) continue;
         console.error(`measuring ${name} ...`);
         const figures = await measure(new Rig(Number(values.runs)));
-        save(name, figures);
+        publish(name, figures, Object.keys(measures));
         all.push(...figures);
     }
     console.log(tableOf(all));

@@ -1,9 +1,11 @@
 import { randomBytes } from "node:crypto";
+import { join } from "node:path";
 import { sandboxEnvironment } from "../sandbox";
 import { Kubectl } from "../sandbox/clients/kubectl";
 import { addNamespace, removeNamespace } from "../sandbox/clients/namespaces";
 import type { Tally } from "../sandbox/load/loop";
 import type { Writer } from "../sandbox/load/writer";
+import { NodeProgram } from "../sandbox/node/program";
 import { Project } from "../sandbox/project";
 import type { Figure } from "./figures";
 
@@ -18,11 +20,17 @@ export class Rig {
         return results;
     }
 
+    /** Takes turns, so that a machine that grows slower or faster favours neither. */
+    async compare<T>(quorate: () => Promise<T>, baseline: () => Promise<T>): Promise<[quorate: T[], baseline: T[]]> {
+        const pairs = await this.repeat(async () => [await quorate(), await baseline()] as const);
+        return [pairs.map(([own]) => own), pairs.map(([, other]) => other)];
+    }
+
     /** A namespace and a project that are gone afterwards, so that each side has the machine to itself. */
     async apart<T>(work: (kubectl: Kubectl, project: Project) => Promise<T>): Promise<T> {
         const kubectl = new Kubectl(`bench-${randomBytes(2).toString("hex")}`, sandboxEnvironment());
         const project = new Project();
-        await addNamespace(kubectl);
+        await Promise.all([addNamespace(kubectl), project.init()]);
         try {
             return await work(kubectl, project);
         } finally {
@@ -31,6 +39,9 @@ export class Rig {
         }
     }
 }
+
+export const startProgram = (name: string, config: object): NodeProgram =>
+    new NodeProgram(join(__dirname, "programs", name), config);
 
 export async function secondsOf(work: () => Promise<unknown>): Promise<number> {
     const start = performance.now();

@@ -1,16 +1,16 @@
 import { IMAGES } from "../../sandbox";
 import type { Kubectl } from "../../sandbox/clients/kubectl";
 import type { EtcdWriterConfig } from "../../sandbox/load/etcd-writer";
-import { deployPlain, plainHost, plainMembers } from "./plain";
+import { applyPlain, type Plain, plainCluster, plainHost, plainMembers } from "./plain";
 
 /** Three static members with mutual TLS, under the StatefulSet's own rolling update. */
-export async function deployPlainEtcd(kubectl: Kubectl): Promise<EtcdWriterConfig> {
+export function plainEtcd(kubectl: Kubectl): Promise<Plain> {
     const own = plainHost(kubectl, "$(POD)");
     const tlsFlags = (prefix: string): string[] =>
         ["cert-file=/tls/cert", "key-file=/tls/key", "trusted-ca-file=/tls/ca", "client-cert-auth"].map(
             (flag) => `--${prefix}${flag}`,
         );
-    const tls = await deployPlain(kubectl, 2379, {
+    return plainCluster(kubectl, 2379, {
         image: IMAGES.etcd37,
         command: [
             ...["etcd", "--name=$(POD)", "--data-dir=/data/etcd", "--listen-metrics-urls=http://0.0.0.0:2381"],
@@ -21,5 +21,10 @@ export async function deployPlainEtcd(kubectl: Kubectl): Promise<EtcdWriterConfi
         ],
         readinessProbe: { httpGet: { path: "/readyz", port: 2381 }, periodSeconds: 1 },
     });
-    return { endpoint: `https://plain-client.${kubectl.namespace}.svc:2379`, tls };
+}
+
+export async function deployPlainEtcd(kubectl: Kubectl): Promise<EtcdWriterConfig> {
+    const plain = await plainEtcd(kubectl);
+    await applyPlain(kubectl, plain);
+    return { endpoint: `https://plain-client.${kubectl.namespace}.svc:2379`, tls: plain.tls };
 }

@@ -2,13 +2,18 @@ import { randomUUID } from "node:crypto";
 import { IMAGES } from "../../sandbox";
 import type { Kubectl } from "../../sandbox/clients/kubectl";
 import { waitFor } from "../../sandbox/support/wait";
-import { deployPlain, plainHost, plainMembers } from "./plain";
+import { applyPlain, type Plain, plainCluster, plainHost, plainMembers } from "./plain";
 
 /** Group Replication with TLS and no agent, set up by script. Nothing moves a Service to its primary. */
 export class PlainMysql {
     constructor(private readonly kubectl: Kubectl) {}
 
     async deploy(): Promise<void> {
+        await applyPlain(this.kubectl, await this.manifests());
+        await this.setUp();
+    }
+
+    manifests(): Promise<Plain> {
         const { kubectl } = this;
         const address = (member: string): string => `${plainHost(kubectl, member)}:3306`;
         const group = [
@@ -45,12 +50,15 @@ export class PlainMysql {
             "-c",
             "[ -d /data/mysql ] || mysqld --no-defaults --initialize-insecure --datadir=/data/mysql",
         ];
-        await deployPlain(
+        return plainCluster(
             kubectl,
             3306,
             { image: IMAGES.mysql84, command, readinessProbe: { tcpSocket: { port: 3306 }, periodSeconds: 1 } },
             initialize,
         );
+    }
+
+    async setUp(): Promise<void> {
         for (const member of plainMembers)
             await this.on(
                 member,

@@ -1,18 +1,25 @@
 // What the two plain clusters share: a StatefulSet of three, its Services, and one certificate for every purpose.
 import type { Container } from "kubernetes-types/core/v1";
 import { createAuthority, issue } from "../../agent/certificates/signing";
+import type { ClientTls } from "../../sandbox/clients/etcdctl";
 import type { Kubectl } from "../../sandbox/clients/kubectl";
+import type { Project } from "../../sandbox/project";
 
 export const plainMembers = ["plain-0", "plain-1", "plain-2"];
 
 export const plainHost = (kubectl: Kubectl, member: string): string => `${member}.plain.${kubectl.namespace}.svc`;
 
-export async function deployPlain(
+export interface Plain {
+    objects: object[];
+    tls: ClientTls;
+}
+
+export async function plainCluster(
     kubectl: Kubectl,
     port: number,
     server: Omit<Container, "name">,
     initialize?: string[],
-): Promise<{ ca: string; cert: string; key: string }> {
+): Promise<Plain> {
     const authority = await createAuthority();
     const hosts = ["localhost", `plain-client.${kubectl.namespace}.svc`, plainHost(kubectl, "*")];
     const keys = { certificate: "", key: "", authorities: "" };
@@ -82,7 +89,29 @@ export async function deployPlain(
             },
         },
     ];
-    await kubectl.apply({ apiVersion: "v1", kind: "List", items });
+    return { objects: items, tls };
+}
+
+export async function applyPlain(kubectl: Kubectl, { objects }: Plain): Promise<void> {
+    await kubectl.apply({ apiVersion: "v1", kind: "List", items: objects });
     await kubectl.run(["rollout", "status", "statefulset/plain", "--timeout=300s"]);
-    return tls;
+}
+
+/** A program of the same objects. As in Quorate, Pulumi does not wait for Services. */
+export function declarePlain(project: Project, namespace: string, { objects }: Plain): Project {
+    return project.write(
+        ({ k8s }, input) => {
+            const classes = {
+                Secret: k8s.core.v1.Secret,
+                Service: k8s.core.v1.Service,
+                StatefulSet: k8s.apps.v1.StatefulSet,
+            };
+            for (const object of input.objects as { kind: keyof typeof classes; metadata: { name: string } }[]) {
+                const annotations = object.kind === "Service" ? { "pulumi.com/skipAwait": "true" } : undefined;
+                const metadata = { ...object.metadata, namespace: input.namespace, annotations };
+                new classes[object.kind](metadata.name, { ...object, metadata } as never);
+            }
+        },
+        { namespace, objects },
+    );
 }

@@ -10,7 +10,7 @@ import type { Project } from "../../sandbox/project";
 import { run } from "../../sandbox/support/run";
 import type { Figure } from "../figures";
 import { anonymousMegabytes, readProcess } from "../processes";
-import { type Measure, type Rig, secondsOf } from "../rig";
+import { type Measure, type Rig, secondsOf, startProgram } from "../rig";
 import { clientOf } from "./etcd-changes";
 
 interface Cost {
@@ -129,22 +129,16 @@ const measure =
             return subject.plain ? [...figures, beside] : figures;
         });
 
-function inNode(script: string, config: object): Promise<string> {
-    const command = [
-        process.execPath,
-        "-r",
-        require.resolve("ts-node/register"),
-        join(__dirname, "..", "programs", script),
-    ];
-    return run(inNodeNetwork(command), { env: { BENCH_CONFIG: JSON.stringify(config) } });
-}
-
 export const etcdBackup = measure({
     engine: "etcd",
     type: "EtcdCluster",
     cluster: "db",
     args: {},
-    fill: async (kubectl, megabytes) => inNode("fill-etcd.ts", { ...(await clientOf(kubectl, "db")), megabytes }),
+    fill: async (kubectl, megabytes) =>
+        startProgram("fill-etcd.ts", {
+            ...(await clientOf(kubectl, "db")),
+            megabytes,
+        }).line(),
     async plain(kubectl, project, s3) {
         const { endpoint, tls } = await clientOf(kubectl, "db");
         const file = join(project.directory, "snapshot.db");

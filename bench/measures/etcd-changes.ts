@@ -62,8 +62,8 @@ export const etcdChanges: Measure = async (rig) => {
         return [
             roll("changes of leader", "", "elections", { most: 1 }),
             roll("failed writes with one retry", "", "failedTwice", { most: 0 }),
-            roll("failed writes with no retry", "", "failedOnce"),
-            roll("duration, with Pulumi", "s", "seconds"),
+            roll("failed writes with no retry", "", "failedOnce", { ratio: 0.99 }),
+            roll("duration, with Pulumi", "s", "seconds", { most: 20 }),
             {
                 name: "etcd volume lost, until three voters",
                 unit: "s",

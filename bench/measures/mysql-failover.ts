@@ -7,7 +7,7 @@ import type { Figure } from "../figures";
 import { type Measure, type Rig, whileWriting } from "../rig";
 import { idleSidecars } from "./idle";
 
-const benchMysql = {
+export const benchMysql = {
     resources: { requests: { cpu: "100m" }, limits: { memory: "1Gi" } },
     databases: ["shop"],
     users: { app: { databases: ["shop"] } },
@@ -70,23 +70,25 @@ export const mysqlFailover: Measure = async (rig) => {
                 await members.whole();
                 return longestGapMs / 1000;
             });
-        const figure = (what: string, quorate: number[], values: number[], most: number): Figure => ({
+        const figure = (what: string, quorate: number[], values: number[], target: Figure["target"]): Figure => ({
             name: `MySQL write gap: ${what}`,
             unit: "s",
             quorate,
             baseline: { name: "the group's own election", values },
-            target: { most },
+            target,
         });
         return [
             figure(
                 "planned switchover",
                 await gaps(({ name }) => deploy({ preferredPrimary: (Number(name.at(-1)) + 1) % 3 })),
                 plain.switchover,
-                1.5,
+                { most: 1.5 },
             ),
-            figure("primary's pod deleted", await gaps(({ name }) => members.delete(name)), plain.switchover, 1.5),
-            figure("primary killed", await gaps((pod) => faults.killed(pod, "mysql")), plain.killed, 8),
-            figure("primary frozen", await gaps((pod) => faults.frozen(pod, "mysql")), plain.frozen, 8),
+            figure("primary's pod deleted", await gaps(({ name }) => members.delete(name)), plain.switchover, {
+                most: 1.5,
+            }),
+            figure("primary killed", await gaps((pod) => faults.killed(pod, "mysql")), plain.killed, { ratio: 1.2 }),
+            figure("primary frozen", await gaps((pod) => faults.frozen(pod, "mysql")), plain.frozen, { ratio: 1.2 }),
             ...idle,
         ];
     });

@@ -2,10 +2,9 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { EtcdClient } from "../../agent/etcd/client";
 import type { EtcdWriterConfig } from "../../sandbox/load/etcd-writer";
+import { programConfig } from "../../sandbox/node/program";
 
-const { endpoint, tls, megabytes } = JSON.parse(process.env.BENCH_CONFIG ?? "") as EtcdWriterConfig & {
-    megabytes: number;
-};
+const { endpoint, tls, megabytes } = programConfig<EtcdWriterConfig & { megabytes: number }>();
 
 async function fill(): Promise<void> {
     const etcd = new EtcdClient(endpoint, () => tls);
@@ -17,6 +16,7 @@ async function fill(): Promise<void> {
         );
     for (let written = 0; written < megabytes; written++) await Promise.all(Array.from({ length: 10 }, put));
     etcd.close();
+    console.log("filled");
 }
 
 void fill();
