@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { applyDefinitions } from "../../sandbox/clients/definitions";
 import { dataComponents, kubernetesObjectsIn } from "../components/support/clusters";
 import { firstAccepted } from "../components/support/samples";
 import { arbitraryArgs, Dice } from "../support/arbitrary-args";
@@ -18,16 +19,17 @@ function portable({ metadata, ...object }: any, namespace: string): object {
 
 scenario("dry-run", "the objects that arbitrary arguments give", ({ kubectl, namespace }) => {
     it("are all accepted by the API server", async () => {
+        await applyDefinitions(kubectl, "prometheus-operator");
         const dice = new Dice(Number(process.env.QUORATE_SEED ?? 1));
         const items: object[] = [];
         for (const Component of dataComponents) {
             for (let count = 0; count < 5; count++) {
                 const { run } = await firstAccepted(Component, () => arbitraryArgs(Component, dice));
                 // The operator's resource has no definition here, and a Job's patch is no whole object.
-                const builtIn = kubernetesObjectsIn(run).filter(
+                const whole = kubernetesObjectsIn(run).filter(
                     ({ kind }) => !["EtcdCluster", "JobPatch"].includes(kind),
                 );
-                items.push(...builtIn.map(({ inputs }) => portable(inputs, namespace)));
+                items.push(...whole.map(({ inputs }) => portable(inputs, namespace)));
             }
         }
         const accepted = await kubectl.run(

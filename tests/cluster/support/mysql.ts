@@ -49,7 +49,11 @@ export class Mysql extends Members {
     /** Once the member has caught up with the primary. */
     async stored(member: string) {
         const executed = (await this.on(await this.leader(), "SELECT @@gtid_executed")).replaceAll("\n", "");
-        assert.equal(await this.on(member, `SELECT WAIT_FOR_EXECUTED_GTID_SET('${executed}', 60)`), "0", `${member} does not catch up`);
+        assert.equal(
+            await this.on(member, `SELECT WAIT_FOR_EXECUTED_GTID_SET('${executed}', 60)`),
+            "0",
+            `${member} does not catch up`,
+        );
         return (await this.on(member, "SELECT id FROM shop.writes")).split("\n");
     }
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { Etcd } from "./support/etcd";
-import { underLoad } from "./support/load";
-import { scenario } from "./support/scenario";
+import { Etcd } from "../support/etcd";
+import { underLoad } from "../support/load";
+import { scenario } from "../support/scenario";
 
 scenario("growth", "a larger storage.size under live traffic", (s) => {
     const project = s.project();

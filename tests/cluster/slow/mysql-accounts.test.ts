@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { IMAGES } from "../../sandbox";
-import { MysqlClient } from "../../sandbox/clients/mysql";
-import { waitFor } from "../../sandbox/support/wait";
-import { underLoad } from "./support/load";
-import { Mysql, shop, smallMysql } from "./support/mysql";
-import { scenario } from "./support/scenario";
+import { IMAGES } from "../../../sandbox";
+import { MysqlClient } from "../../../sandbox/clients/mysql";
+import { waitFor } from "../../../sandbox/support/wait";
+import { underLoad } from "../support/load";
+import { Mysql, shop, smallMysql } from "../support/mysql";
+import { scenario } from "../support/scenario";
 
 scenario("mysql-accounts", "MySQL's databases, users and certificates", (s) => {
     const project = s.project();
