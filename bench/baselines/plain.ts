@@ -3,6 +3,7 @@ import type { Container } from "kubernetes-types/core/v1";
 import { createAuthority, issue } from "../../agent/certificates/signing";
 import type { ClientTls } from "../../sandbox/clients/etcdctl";
 import type { Kubectl } from "../../sandbox/clients/kubectl";
+import { inOtherDomain } from "../../sandbox/node/addresses";
 import type { Project } from "../../sandbox/project";
 
 export const plainMembers = ["plain-0", "plain-1", "plain-2"];
@@ -48,6 +49,8 @@ export async function plainCluster(
         ],
     };
     const pod = {
+        // Cached DNS answers would keep plain members apart for 30 s, and so flatter Quorate.
+        ...inOtherDomain(kubectl.namespace),
         securityContext: {
             runAsNonRoot: true,
             runAsUser: 999,

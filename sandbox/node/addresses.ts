@@ -6,5 +6,12 @@ export const POD_RANGE = "10.244.0.0/24";
 export const SERVICE_RANGE = "10.96.0.0/16";
 export const CLUSTER_DOMAIN = "cluster.local";
 
-/** DNS answers for this too, so that a pod can be given a cluster domain other than the usual one. */
+/** DNS answers for this too, with no cache. */
 export const OTHER_DOMAIN = "other.test";
+
+/** The part of a pod's spec with which it knows only the other domain. */
+export function inOtherDomain(namespace: string): object {
+    const searches = [`${namespace}.svc.${OTHER_DOMAIN}`, `svc.${OTHER_DOMAIN}`, OTHER_DOMAIN];
+    const options = [{ name: "ndots", value: "5" }];
+    return { dnsPolicy: "None", dnsConfig: { nameservers: [NODE_ADDRESS], searches, options } };
+}

@@ -74,7 +74,7 @@ export function serviceProxy(): Daemon {
     });
 }
 
-/** Answers are cached for 30 s, as in real clusters. Outside names must not exist, or search paths would break. */
+/** Answers in the usual domain are cached for 30 s, as in many real clusters. Outside names must not exist, or search paths would break. */
 export function dnsServer(): Daemon {
     const zones = `${CLUSTER_DOMAIN} ${OTHER_DOMAIN} in-addr.arpa ip6.arpa`;
     const corefile = `${zones} {
@@ -85,7 +85,7 @@ export function dnsServer(): Daemon {
         pods insecure
         ttl 30
     }
-    cache 30
+    cache 30 ${CLUSTER_DOMAIN}
     loadbalance
 }
 . {

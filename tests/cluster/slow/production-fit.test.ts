@@ -7,7 +7,7 @@ import { MysqlClient } from "../../../sandbox/clients/mysql";
 import { idle, startPod } from "../../../sandbox/clients/pod";
 import { startMirror } from "../../../sandbox/mirror";
 import { enforceNetworkPolicies } from "../../../sandbox/network-policies";
-import { NODE_ADDRESS, OTHER_DOMAIN } from "../../../sandbox/node/addresses";
+import { inOtherDomain, NODE_ADDRESS, OTHER_DOMAIN } from "../../../sandbox/node/addresses";
 import { waitFor } from "../../../sandbox/support/wait";
 import { Etcd } from "../support/etcd";
 import { underLoad } from "../support/load";
@@ -81,14 +81,7 @@ scenario("fit", "a locked-down cluster with a mirror and a domain of its own", (
                     ...shop,
                     users: { app: { ...shop.users.app, secretNamespaces: [web.namespace] } },
                 },
-                resolver: {
-                    dnsPolicy: "None",
-                    dnsConfig: {
-                        nameservers: [NODE_ADDRESS],
-                        searches: [`${namespace}.svc.${OTHER_DOMAIN}`, `svc.${OTHER_DOMAIN}`, OTHER_DOMAIN],
-                        options: [{ name: "ndots", value: "5" }],
-                    },
-                },
+                resolver: inOtherDomain(namespace),
             },
         );
 
