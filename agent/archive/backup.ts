@@ -4,7 +4,7 @@ import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import type { Report } from "../cluster/engine";
-import { type Site } from "../cluster/site";
+import type { Site } from "../cluster/site";
 import { type BackupPlan, backupVariable, type Description, paths } from "../description";
 import { log, messageOf, Refusal } from "../log";
 import { becomes } from "../timing";
@@ -67,7 +67,7 @@ async function take<D extends Description>(
     };
 }
 
-async function verify<D extends Description>(
+async function verifyBackup<D extends Description>(
     work: Workshop<D>,
     archiver: Archiver<D>,
     manifest: Manifest,
@@ -91,10 +91,10 @@ async function prune<D extends Description>(
     { site, shelf: { store }, home }: Workshop<D>,
     archiver: Archiver<D>,
     clusterId: string,
-    keep: number,
+    { keep, verify }: BackupPlan,
 ): Promise<void> {
     const { backups } = await readCatalog(store, home);
-    const pruned = prunable(backups, clusterId, keep);
+    const pruned = prunable(backups, clusterId, keep, verify);
     for (const { id, data } of pruned) {
         // The manifest first, so that a half-deleted backup is never offered.
         await store.delete(folderOf(home, id) + manifestFile);
@@ -110,9 +110,10 @@ export async function backUp<D extends Description>(site: Site, archiver: Archiv
     const plan = backupPlan();
     try {
         const shelf = await openShelf(site, plan.store, "backup");
+        let cluster = await survey<D>(site);
         // Long enough for a failover to pass.
-        await becomes(async () => chooseSource((await survey(site)).members) !== undefined, 60_000);
-        const cluster = await survey<D>(site);
+        if (!chooseSource(cluster.members))
+            await becomes(async () => chooseSource((cluster = await survey<D>(site)).members) !== undefined, 60_000);
         const { description } = cluster;
         const work = {
             site,
@@ -123,13 +124,13 @@ export async function backUp<D extends Description>(site: Site, archiver: Archiv
         };
         const manifest = await take(work, archiver, cluster);
         await putJson(shelf.store, folderOf(work.home, manifest.id) + manifestFile, manifest);
-        if (plan.verify) await verify(work, archiver, manifest);
+        if (plan.verify) await verifyBackup(work, archiver, manifest);
         await showStatus(site, { lastBackup: manifest.finishedAt });
         await site.announce(
             "BackupTaken",
             `Stored ${manifest.id}, taken from ${manifest.member}, in ${shelf.store.name}.`,
         );
-        await prune(work, archiver, manifest.clusterId, plan.keep);
+        await prune(work, archiver, manifest.clusterId, plan);
     } catch (error) {
         await site.announce("BackupFailed", messageOf(error), "Warning");
         throw error;

@@ -117,10 +117,12 @@ export function candidatesFor(
     return candidates;
 }
 
-/** This cluster's backups that are older than its newest `keep` good ones. */
-export function prunable(backups: Manifest[], clusterId: string, keep: number): Manifest[] {
+/** This cluster's backups that are older than its newest `keep` good ones. A verification may have been cut short. */
+export function prunable(backups: Manifest[], clusterId: string, keep: number, verify: boolean): Manifest[] {
     const own = backups.filter((backup) => backup.clusterId === clusterId);
-    const oldestKept = own.filter(({ verificationFailure }) => !verificationFailure).at(-keep);
+    const oldestKept = own
+        .filter(({ verifiedAt, verificationFailure }) => (verify ? verifiedAt : !verificationFailure))
+        .at(-keep);
     return oldestKept ? own.slice(0, own.indexOf(oldestKept)) : [];
 }
 

@@ -115,7 +115,16 @@ describe("the catalog of backups", () => {
             ["nothing for the sake of another cluster's", series({}, theirs, theirs), 1, ""],
         ];
         for (const [what, backups, keep, pruned] of cases)
-            it(what, () => assert.equal(idsOf(prunable(backups, "ours", keep)), pruned));
+            it(what, () => assert.equal(idsOf(prunable(backups, "ours", keep, false)), pruned));
+
+        it("no verified backup for the sake of those whose verification was cut short", () => {
+            const verified = { verifiedAt: "2030" };
+            const backups = series({}, verified, {}, {}, verified);
+            assert.deepEqual(
+                [true, false].map((verify) => idsOf(prunable(backups, "ours", 2, verify))),
+                ["1", "123"],
+            );
+        });
     });
 
     it("begins a new history at each founding and recovery, and at no other change", () => {
