@@ -1,5 +1,6 @@
 import * as http from "node:http";
 import * as https from "node:https";
+import { isIPv6 } from "node:net";
 import { pipeline } from "node:stream/promises";
 import { text } from "node:stream/consumers";
 
@@ -35,3 +36,6 @@ export async function exchange(options: Exchange): Promise<Reply> {
     const response = await open(options);
     return { status: response.statusCode ?? 0, body: await text(response) };
 }
+
+/** An address as it is written before a port. */
+export const bracketed = (address: string): string => (isIPv6(address) ? `[${address}]` : address);

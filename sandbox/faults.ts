@@ -58,7 +58,7 @@ export async function findPod(namespace: string, name: string): Promise<Pod> {
 }
 
 /** The host's folder behind a PersistentVolume. */
-export async function volumeDirectory(volume: string): Promise<string> {
+async function volumeDirectory(volume: string): Promise<string> {
     const { spec } = await getObject<{ spec: { local?: { path: string } } }>("persistentvolume", volume);
     if (spec.local === undefined) {
         throw new Error(`The volume ${volume} is not a local one.`);

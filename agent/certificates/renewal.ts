@@ -3,8 +3,11 @@ import { ApiError } from "../kubernetes/api";
 import { contentOf, publishSecret, writeSecret } from "../kubernetes/secrets";
 import { type Authority, ensureAuthority, type Issuer, loadSigning } from "./authority";
 import { type Credentials, joinPem, memberPlans, splitPem, type Use } from "./credentials";
-import { backdatingMs, expiryOf, reasonToIssue } from "./policy";
+import { expiryOf, reasonToIssue } from "./policy";
 import { leadsTo, readSource, type Side, surveySources } from "./sources";
+
+/** Several renewal turns, so that a certificate is replaced before it ends, also for a client whose clock is ahead. */
+const expiryMarginMs = 5 * 60_000;
 
 /** `reason` says why it has just been issued. */
 type Leaf = Omit<Credentials, "ca"> & { reason?: string };
@@ -25,7 +28,7 @@ async function supplied(
     if (!source) return undefined;
     const { credentials } = await readSource(site.api, source, side);
     if (credentials && leadsTo(credentials.cert, admitted)) return credentials;
-    return leadsTo(present.cert, admitted) && expiryOf(present.cert).getTime() > Date.now() + backdatingMs
+    return leadsTo(present.cert, admitted) && expiryOf(present.cert).getTime() > Date.now() + expiryMarginMs
         ? present
         : undefined;
 }
@@ -79,7 +82,7 @@ async function untilUncontested<T>(work: () => Promise<T>): Promise<T> {
     }
 }
 
-/** Issues or renews what the members themselves need. */
+/** What the members themselves need. Apart, so that a client's missing namespace never keeps a member from starting. */
 export async function ensureMemberCertificates(site: Issuer, description: CertificateOrder): Promise<Issued> {
     const authority = await untilUncontested(() => ensureAuthority(site, description));
     const credentials = new Map<Use, Credentials>();
@@ -92,18 +95,16 @@ export async function ensureMemberCertificates(site: Issuer, description: Certif
     return { authority, credentials };
 }
 
-/** Apart from the members' own, so that a client's missing namespace never keeps a member from starting. */
-export async function ensureClientCertificates(
-    site: Issuer,
-    description: CertificateOrder,
-    authority: Authority,
-): Promise<void> {
+/** Issues or renews the members' certificates, and then the clients'. */
+export async function ensureCertificates(site: Issuer, description: CertificateOrder): Promise<Issued> {
+    const { authority, credentials } = await ensureMemberCertificates(site, description);
     const results = await Promise.allSettled(
         description.certificates.clients.map((plan) =>
             untilUncontested(() => ensureLeaf(site, plan, authority, "client", authority.admitted.server)),
         ),
     );
     for (const result of results) if (result.status === "rejected") throw result.reason;
+    return { authority, credentials };
 }
 
 /** Why the supplied certificates are not all in use, if they are not. */

@@ -40,6 +40,13 @@ export async function swapRecord(
     return false;
 }
 
+/** Lets the other members copy the data of the one that the cluster has recovered from. */
+export async function endRecovery(site: Site, record: ClusterRecord): Promise<void> {
+    if (await swapRecord(site, record, { ...record, recoveringFrom: undefined })) {
+        await site.announce("Recovered", `${site.pod} serves again. The other members now copy its data.`);
+    }
+}
+
 export async function readClaims(site: Site, members: string[]): Promise<Map<string, PersistentVolumeClaim>> {
     const claims = await Promise.all(
         members.map((member) => site.api.find("persistentvolumeclaims", claimName(member))),

@@ -1,7 +1,6 @@
 // etcd's backups are its own snapshots.
 import { randomUUID } from "node:crypto";
 import { createWriteStream, rmSync } from "node:fs";
-import { isIPv6 } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Archiver, Workshop } from "../archive/archiver";
@@ -11,7 +10,7 @@ import { getSealed } from "../archive/sealing";
 import { storedCredentials } from "../archive/survey";
 import { Program } from "../archive/toolbox";
 import { type EtcdDescription, ports } from "../description";
-import { exchange } from "../http";
+import { bracketed, exchange } from "../http";
 import { Refusal } from "../log";
 import { becomes } from "../timing";
 import { EtcdClient } from "./client";
@@ -58,8 +57,10 @@ export const etcdArchiver: Archiver<EtcdDescription> = {
         // A client's Secret has whichever CA vouches for the server.
         const [own, { ca }] = [await storedCredentials(site, agent), await storedCredentials(site, client)];
         const tls = { ...own, ca, servername: server.source?.hosts[0] ?? "localhost" };
-        const host = isIPv6(address) ? `[${address}]` : address;
-        const etcd = new EtcdClient(`${clientScheme(description)}://${host}:${ports.etcdClient}`, () => tls);
+        const etcd = new EtcdClient(
+            `${clientScheme(description)}://${bracketed(address)}:${ports.etcdClient}`,
+            () => tls,
+        );
         // A linearizable read, after which this follower has applied every write acknowledged so far.
         await etcd.call("Cluster/MemberList", { linearizable: true });
         return { name: "snapshot.db", content: etcd.snapshot() };

@@ -1,6 +1,6 @@
 // The agent's two jobs beside an etcd operator, which runs the members itself.
 import { dueChange } from "../certificates/authority";
-import { ensureClientCertificates, ensureMemberCertificates } from "../certificates/renewal";
+import { ensureCertificates } from "../certificates/renewal";
 import type { Site } from "../cluster/site";
 import { type CertificateOrder, orderVariable } from "../description";
 import type { OperatedEtcd } from "../kubernetes/api";
@@ -11,8 +11,7 @@ export async function certify({ api, namespace }: Site): Promise<void> {
     const order = JSON.parse(process.env[orderVariable] ?? "") as CertificateOrder;
     // There is no StatefulSet to record Events on.
     const issuer = { api, namespace, announce: (_reason: string, message: string) => Promise.resolve(log(message)) };
-    const { authority } = await ensureMemberCertificates(issuer, order);
-    await ensureClientCertificates(issuer, order, authority);
+    const { authority } = await ensureCertificates(issuer, order);
     if (await dueChange(issuer, order, authority)) {
         throw new Refusal(
             `tls.caSecretName is "${order.certificates.suppliedAuthoritySecretName}", which holds another CA than the members trust, and an operator cannot rotate it. Set it back.`,

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { allTrusted, installed, splitPem } from "../certificates/credentials";
 import type { Actions, Outcome, Supervisor } from "../cluster/engine";
 import { votersOf } from "../cluster/record";
-import { swapRecord } from "../cluster/record-store";
+import { endRecovery } from "../cluster/record-store";
 import { type EtcdDescription, leaseName, ports } from "../description";
 import { fingerprint, readText } from "../files";
 import { DisruptionLease } from "../kubernetes/lease";
@@ -135,7 +135,7 @@ export class EtcdSupervisor implements Supervisor {
     /** Returns what the member is doing. */
     private async act(step: Exclude<EtcdStep, { do: "nothing" }>): Promise<string> {
         const { around, etcd } = this;
-        const { site, self } = around;
+        const { site } = around;
         switch (step.do) {
             case "mark-started":
                 disarmBootstrap();
@@ -143,9 +143,7 @@ export class EtcdSupervisor implements Supervisor {
                 return "serving";
             case "end-recovery":
                 disarmBootstrap();
-                if (await swapRecord(site, around.record, { ...around.record, recoveringFrom: undefined })) {
-                    await site.announce("Recovered", `${self} serves again. The other members now copy its data.`);
-                }
+                await endRecovery(site, around.record);
                 return "recovered";
             case "restart-pod":
                 await around.restartPod(step.why);

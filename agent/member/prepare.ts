@@ -34,7 +34,7 @@ class Starter<D extends Description> {
     }
 
     async run(): Promise<void> {
-        for (let pauseMs = 100, started = false; !started;) {
+        for (let started = false; !started;) {
             let waitingFor: string | undefined;
             try {
                 const outcome = await this.step();
@@ -49,7 +49,8 @@ class Starter<D extends Description> {
             }
             if (waitingFor) {
                 await this.state.show(waitingFor);
-                await sleep((pauseMs = Math.min(pauseMs * 1.2, 1000)));
+                // Founders wait for each other for moments. A longer wait may last until a person comes.
+                await sleep(process.uptime() < 10 ? 100 : 1000);
             }
         }
     }

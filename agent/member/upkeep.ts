@@ -1,12 +1,7 @@
 // A sidecar's standing duties that are the same for every engine.
 import type { Server } from "node:https";
 import { credentialsIn, install, installed, memberPlans } from "../certificates/credentials";
-import {
-    ensureClientCertificates,
-    ensureMemberCertificates,
-    heldBack,
-    renewalIntervalMs,
-} from "../certificates/renewal";
+import { ensureCertificates, heldBack, renewalIntervalMs } from "../certificates/renewal";
 import type { Supervisor } from "../cluster/engine";
 import { withSeat } from "../cluster/record";
 import { readRecord, swapRecord, writeOwnNote } from "../cluster/record-store";
@@ -46,8 +41,7 @@ export function keepCertificates(around: Neighbourhood<Description>, supervisor:
         const due = performance.now() - checkedAt > renewalIntervalMs(description);
         if (around.informed && !around.terminating && due) {
             checkedAt = performance.now();
-            const { authority } = await ensureMemberCertificates(site, description);
-            await ensureClientCertificates(site, description, authority);
+            const { authority } = await ensureCertificates(site, description);
             complain(await heldBack(site, description, authority));
         }
         return 2000;

@@ -56,7 +56,7 @@ export type MysqlStep =
 export const hungLimitSeconds = 120;
 
 /** How long a member waits for each one ahead of it, which may be unable to join at all. */
-export const turnSeconds = 15;
+const turnSeconds = 15;
 
 /** A join that took this long to fail has met one of Group Replication's own timeouts. */
 const joinTimeoutSeconds = 30;
@@ -69,7 +69,7 @@ export function isInQuorum({ state, view }: ServerState): boolean {
 }
 
 /** Clean leaves shrink a group, so the group's own majority may be a minority of the recorded members. */
-export function holdsRecordedMajority({ view }: ServerState, seats: Record<string, Seat>): boolean {
+function holdsRecordedMajority({ view }: ServerState, seats: Record<string, Seat>): boolean {
     const voters = votersOf(seats);
     const present = view.filter(({ name, state }) => voters.includes(name) && state === "ONLINE");
     return isMajority(new Set(present.map(({ name }) => name)).size, voters.length);

@@ -8,30 +8,18 @@ const never = "9223372036854775807";
 const switchoverSeconds = 1;
 
 export class Group {
-    joining = false;
-    failedJoinSeconds: number | undefined;
-
     constructor(
         private readonly session: Session,
         private readonly password: string,
     ) {}
 
     async join(seeds: string[], clone: boolean): Promise<void> {
-        const began = performance.now();
-        this.joining = true;
-        try {
-            // A member with data replays what it missed, and is cloned only if no donor has those logs any more.
-            await this.session.query(
-                `SET GLOBAL group_replication_bootstrap_group = OFF, GLOBAL group_replication_group_seeds = ${literal(seeds.join(","))},
-                GLOBAL group_replication_clone_threshold = ${clone ? 1 : never}`,
-            );
-            await this.start();
-        } catch (error) {
-            this.failedJoinSeconds = (performance.now() - began) / 1000;
-            throw error;
-        } finally {
-            this.joining = false;
-        }
+        // A member with data replays what it missed, and is cloned only if no donor has those logs any more.
+        await this.session.query(
+            `SET GLOBAL group_replication_bootstrap_group = OFF, GLOBAL group_replication_group_seeds = ${literal(seeds.join(","))},
+            GLOBAL group_replication_clone_threshold = ${clone ? 1 : never}`,
+        );
+        await this.start();
     }
 
     async bootstrap(): Promise<void> {

@@ -1,6 +1,7 @@
 // The `role` and `healthy` labels, by which the Services choose pods.
 import type { Pod } from "kubernetes-types/core/v1";
 import { type Api, tolerating } from "../kubernetes/api";
+import { log, messageOf, onChange } from "../log";
 
 export interface Labels {
     role: "master" | "replica";
@@ -42,11 +43,26 @@ export function labelChanges(
     return [...cleared, ...change(self, own)];
 }
 
-/** Stops at the first patch that loses a race. Returns whether all were made. */
-export async function applyLabels(api: Api, changes: LabelChange[]): Promise<boolean> {
-    for (const { member, labels, resourceVersion } of changes) {
-        if (!(await tolerating([404, 409], api.patch("pods", member, { metadata: { resourceVersion, labels } }))))
-            return false;
+export class Labeller {
+    private busy = false;
+    private readonly complain = onChange((message) => log(`cannot label the pods: ${message}`));
+
+    constructor(private readonly api: Api) {}
+
+    /** Never fails. It stops at the first patch that loses a race, and does nothing while an earlier call is under way. */
+    async apply(changes: LabelChange[]): Promise<void> {
+        if (this.busy) return;
+        this.busy = true;
+        try {
+            for (const { member, labels, resourceVersion } of changes) {
+                const patch = this.api.patch("pods", member, { metadata: { resourceVersion, labels } });
+                if (!(await tolerating([404, 409], patch))) break;
+            }
+            this.complain(undefined);
+        } catch (error) {
+            this.complain(messageOf(error));
+        } finally {
+            this.busy = false;
+        }
     }
-    return true;
 }

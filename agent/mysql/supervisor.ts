@@ -1,26 +1,24 @@
 import type { Pod } from "kubernetes-types/core/v1";
-import { installed } from "../certificates/credentials";
 import type { Actions, Outcome, Streams, Supervisor } from "../cluster/engine";
 import type { ClusterRecord } from "../cluster/record";
-import { readNotes, swapRecord } from "../cluster/record-store";
+import { endRecovery, readNotes, swapRecord } from "../cluster/record-store";
 import { containerNames, type MysqlDescription, ports } from "../description";
 import { readText } from "../files";
 import { crashOf } from "../kubernetes/pods";
-import { log, messageOf, onChange } from "../log";
 import type { Neighbourhood } from "../member/neighbourhood";
 import type { Sample } from "../metrics/exposition";
-import { repeat, Stopwatch } from "../timing";
+import { Stopwatch } from "../timing";
 import { mysqlActions } from "./actions";
 import { readLog } from "./archive/binlog-source";
+import { Chores, type Finding } from "./chores";
 import { hostOf } from "./config";
 import { decideMysql, isInQuorum, type MysqlCondition, type MysqlObservation, type MysqlStep } from "./decide";
-import { type PublishedRole, Publisher } from "./discovery";
 import { Group } from "./group";
-import { applyLabels, labelChanges, type Labels } from "./labels";
+import { JoinAttempts } from "./join-attempts";
+import { labelChanges, Labeller, type Labels } from "./labels";
 import { serverMetrics } from "./metrics";
 import { replicationPasswordFile } from "./prepare";
-import { Pulse, pulseSeconds, readBeat } from "./pulse";
-import { readLagSeconds, readServer, readTransactions, type ServerState } from "./server";
+import { type MemberState, readServer, readTransactions, type ServerState } from "./server";
 import { Session } from "./session";
 import { LiveSettings } from "./settings";
 
@@ -30,9 +28,12 @@ const pollMs = 250;
 const isServing = (server: ServerState | undefined): server is ServerState =>
     server !== undefined && isInQuorum(server) && server.open;
 
+const membersIn = (server: ServerState | undefined, wanted: MemberState): string[] =>
+    server?.view.filter(({ state }) => state === wanted).map(({ name }) => name) ?? [];
+
 /** The members that a serving majority cannot reach. */
 const suspectsOf = (server: ServerState | undefined): string[] =>
-    isServing(server) ? server.view.filter(({ state }) => state === "UNREACHABLE").map(({ name }) => name) : [];
+    isServing(server) ? membersIn(server, "UNREACHABLE") : [];
 
 export class MysqlSupervisor implements Supervisor {
     readonly actions: Actions;
@@ -42,14 +43,13 @@ export class MysqlSupervisor implements Supervisor {
     private readonly group: Group;
     private readonly settings: LiveSettings;
     private readonly stopwatch = new Stopwatch();
-    private readonly complain = onChange((message) => log(`cannot label the pods: ${message}`));
+    private readonly joins = new JoinAttempts();
+    private readonly labeller: Labeller;
+    private readonly chores: Chores;
     private started: boolean;
     private answeredInstance: string | undefined;
-    private readonly pulse = new Pulse();
     private hadWriters = false;
-    private labelling = false;
-    private lagSeconds = 0;
-    private latest: { at: number; serving: boolean; role: PublishedRole } = { at: 0, serving: false, role: undefined };
+    private latest: Finding & { at: number } = { at: 0, up: false, serving: false };
 
     constructor(private readonly around: Neighbourhood<MysqlDescription>) {
         const password = readText(replicationPasswordFile) ?? "";
@@ -57,7 +57,8 @@ export class MysqlSupervisor implements Supervisor {
         this.settings = new LiveSettings(around);
         this.actions = mysqlActions(around, this.settings, password);
         this.started = around.volume.marker()?.started === true;
-        this.startChores();
+        this.labeller = new Labeller(around.site.api);
+        this.chores = new Chores(around, () => this.current);
     }
 
     ready(): boolean {
@@ -76,9 +77,9 @@ export class MysqlSupervisor implements Supervisor {
         return {
             serving: isServing(server),
             leader: isServing(server) && server.primary && server.writable,
-            lagging: this.lagSeconds > this.around.description.maxLagSeconds,
+            lagging: this.chores.lagSeconds > this.around.description.maxLagSeconds,
             state: server?.state,
-            joining: this.group.joining,
+            joining: this.joins.underWay,
             version: server?.version,
             roster: server?.view.map(({ name }) => name),
             position:
@@ -89,7 +90,7 @@ export class MysqlSupervisor implements Supervisor {
     }
 
     async metrics(): Promise<Sample[]> {
-        return [...(await serverMetrics()), { name: "quorate_replication_lag_seconds", value: this.lagSeconds }];
+        return [...(await serverMetrics()), { name: "quorate_replication_lag_seconds", value: this.chores.lagSeconds }];
     }
 
     async step(): Promise<Outcome> {
@@ -107,39 +108,34 @@ export class MysqlSupervisor implements Supervisor {
         const { server } = seen;
         const serving = isServing(server);
         const primary = serving && server.primary;
-        const healthy = serving && seen.seated && (primary || this.lagSeconds <= around.description.maxLagSeconds);
+        const healthy =
+            serving && seen.seated && (primary || this.chores.lagSeconds <= around.description.maxLagSeconds);
+        const role = primary ? "primary" : serving ? "replica" : undefined;
+        const takesClients = primary ? server.writable : healthy && !seen.terminating;
         this.latest = {
             at: performance.now(),
+            up: server !== undefined,
             serving,
-            role: primary
-                ? server.writable
-                    ? "primary"
-                    : undefined
-                : healthy && !seen.terminating
-                  ? "replica"
-                  : undefined,
+            role: takesClients ? role : undefined,
         };
+        const labels: Labels = { role: primary ? "master" : "replica", healthy: healthy ? "yes" : "no" };
+        const suspects = suspectsOf(server);
         // Not awaited: without the API server the group must still be steered.
-        void this.label({ role: primary ? "master" : "replica", healthy: healthy ? "yes" : "no" }, pods, server);
+        void this.labeller.apply(labelChanges(around.self, labels, pods, membersIn(server, "ONLINE"), suspects));
 
-        const role = primary ? "primary" : serving ? "replica" : "none";
+        const outcome = { role: role ?? "none", serving };
         if (step.do !== "nothing") {
             await this.act(step, record);
-            return { state: serving ? role : "joining the group", role, serving, pauseMs: 10 };
+            return { ...outcome, state: role ?? "joining the group", pauseMs: 10 };
         }
         const lagging = serving && seen.seated && !healthy ? ", lagging and out of the replica Service" : "";
         // An election is near when a member is unreachable, and every client waits for its outcome.
-        return {
-            state: step.state + lagging,
-            role,
-            serving,
-            pauseMs: suspectsOf(server).length > 0 ? pollMs / 10 : pollMs,
-        };
+        return { ...outcome, state: step.state + lagging, pauseMs: suspects.length > 0 ? pollMs / 10 : pollMs };
     }
 
     /** The last observation, unless the loop has been held up since. */
-    private get current(): { serving: boolean; role: PublishedRole } {
-        return performance.now() - this.latest.at < 5000 ? this.latest : { serving: false, role: undefined };
+    private get current(): Finding {
+        return performance.now() - this.latest.at < 5000 ? this.latest : { up: this.latest.up, serving: false };
     }
 
     private async observe(record: ClusterRecord): Promise<MysqlObservation> {
@@ -154,7 +150,6 @@ export class MysqlSupervisor implements Supervisor {
         this.hadWriters ||= server?.primary === true;
 
         const outside = server?.state === "OFFLINE";
-        if (server && !outside) this.group.failedJoinSeconds = undefined;
         const peers = outside ? await around.reports<MysqlCondition>() : [];
         const joinable = peers.some(({ serving }) => serving);
         const silent = outside && !joinable ? around.others : [];
@@ -174,9 +169,8 @@ export class MysqlSupervisor implements Supervisor {
                 !server && instance !== undefined && instance === this.answeredInstance,
             ),
             hadWriters: this.hadWriters,
-            stalled: this.pulse.stalled,
-            failedJoinSeconds: this.group.failedJoinSeconds,
-            queuedSeconds: this.stopwatch.seconds("queued", joinable),
+            stalled: this.chores.pulse.stalled,
+            ...this.joins.observe(server !== undefined && !outside, joinable),
             transactions: outside ? await readTransactions(this.session) : "",
             peers,
             lost: silent.filter((member) => notes[member] && notes[member].volume !== record.seats[member]?.volume),
@@ -193,26 +187,21 @@ export class MysqlSupervisor implements Supervisor {
                 return around.restartPod(step.why);
             case "leave-group":
                 return group.leave();
-            case "join":
-                this.stopwatch.seconds("queued", false);
-                await group.join(
-                    step.seeds.map((seed) => `${hostOf(site.namespace, description, seed)}:${ports.mysql}`),
-                    step.clone,
-                );
+            case "join": {
+                const seeds = step.seeds.map((seed) => `${hostOf(site.namespace, description, seed)}:${ports.mysql}`);
+                await this.joins.attempt(() => group.join(seeds, step.clone));
                 return site.announce(
                     "JoinedGroup",
                     `${self} entered the group${step.clone ? " and is cloning a peer" : ""}.`,
                 );
+            }
             case "bootstrap":
                 // The swap fails if the membership changed, or another member got here first, since the observation.
                 if (!(await swapRecord(site, record, record))) return;
                 await group.bootstrap();
                 return site.announce("GroupStarted", `${self} started the group, as no member has more transactions.`);
             case "end-recovery":
-                if (await swapRecord(site, record, { ...record, recoveringFrom: undefined })) {
-                    await site.announce("Recovered", `${self} serves again. The other members now copy its data.`);
-                }
-                return;
+                return endRecovery(site, record);
             case "open":
             case "close":
                 return group.setOpen(step.do === "open");
@@ -239,47 +228,5 @@ export class MysqlSupervisor implements Supervisor {
         const count = await disconnect();
         setTimeout(() => void (this.hadWriters || disconnect()), 2000);
         await site.announce("Demoted", `${self} is no longer the primary, and disconnected its ${count} clients.`);
-    }
-
-    private async label(own: Labels, pods: Map<string, Pod>, server: ServerState | undefined): Promise<void> {
-        if (this.labelling) return;
-        const inGroup = server?.view.filter(({ state }) => state === "ONLINE").map(({ name }) => name) ?? [];
-        this.labelling = true;
-        try {
-            await applyLabels(
-                this.around.site.api,
-                labelChanges(this.around.self, own, pods, inGroup, suspectsOf(server)),
-            );
-            this.complain(undefined);
-        } catch (error) {
-            this.complain(messageOf(error));
-        } finally {
-            this.labelling = false;
-        }
-    }
-
-    private startChores(): void {
-        // Unknown at first: this process may have been restarted between a renewal and its reload.
-        let loaded = "";
-        const chores = new Session();
-        repeat("reload certificates and measure lag", async () => {
-            const present = JSON.stringify(installed("server"));
-            if (this.answeredInstance !== undefined && present !== loaded) {
-                await chores.query("ALTER INSTANCE RELOAD TLS");
-                loaded = present;
-            }
-            this.lagSeconds =
-                this.current.serving && this.current.role !== "primary" ? await readLagSeconds(chores) : 0;
-            return 1000;
-        });
-        repeat("take the group's pulse", async () => {
-            this.pulse.note(this.current.serving ? await readBeat(chores) : undefined);
-            return pulseSeconds * 1000;
-        });
-        const publisher = new Publisher(this.around);
-        repeat("publish this member in etcd", async () => {
-            await publisher.publish(this.current.role);
-            return this.around.description.discovery ? pollMs : 2000;
-        });
     }
 }

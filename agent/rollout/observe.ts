@@ -2,7 +2,7 @@ import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { PersistentVolumeClaim } from "kubernetes-types/core/v1";
 import { type AuthorityChange, dueChange } from "../certificates/authority";
 import { allTrusted } from "../certificates/credentials";
-import { ensureClientCertificates, ensureMemberCertificates, renewalIntervalMs } from "../certificates/renewal";
+import { ensureCertificates, renewalIntervalMs } from "../certificates/renewal";
 import { capacityOf } from "../cluster/growth";
 import { Peers } from "../cluster/peers";
 import { noteOf, readClaims, readRecord } from "../cluster/record-store";
@@ -41,9 +41,11 @@ export class RolloutObserver {
         provisioned: boolean,
     ): Promise<RolloutObservation> {
         const { site } = this;
-        const { trust, change } = await this.checkCertificates(description);
         const record = await readRecord(site);
         const scale = statefulSet.spec?.replicas ?? 0;
+        // A new cluster's pods are asked for first, so that they start while its certificates are issued.
+        const podsFirst = !record && scale < description.replicas;
+        const { trust, change } = podsFirst ? { trust: "" } : await this.checkCertificates(description);
         const names = site.members(description);
         // Beyond the next free ordinal there is no pod, and a claim matters only while the record is missing.
         const near = names.slice(0, Math.max(scale, description.replicas, Object.keys(record?.seats ?? {}).length) + 1);
@@ -114,8 +116,7 @@ export class RolloutObserver {
         const { site, certificates } = this;
         if (certificates && performance.now() - certificates.checkedAt < renewalIntervalMs(description))
             return certificates;
-        const { authority, credentials } = await ensureMemberCertificates(site, description);
-        await ensureClientCertificates(site, description, authority);
+        const { authority, credentials } = await ensureCertificates(site, description);
         const own = credentials.get("agent");
         if (own) this.peers.trust(own);
         const change = await dueChange(site, description, authority);

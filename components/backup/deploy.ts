@@ -9,7 +9,7 @@ import type { Home } from "../cluster/secrets";
 import { backupPlan, storeSecrets } from "./plans";
 import { storePod, type StoreWork } from "./pods";
 
-export const backupAccountName = (cluster: string): string => `${cluster}-backup`;
+const backupAccountName = (cluster: string): string => `${cluster}-backup`;
 
 const checkSeconds = 120;
 

@@ -137,6 +137,8 @@ export interface Blueprint {
     userId: number;
     gracePeriodSeconds: number;
     server: Container;
+    /** Absent where the server's own probe asks the agent already. */
+    sidecarReadiness?: k8s.types.input.core.v1.Probe;
     /** Run after the agent has prepared the member, and before the server. */
     initContainers: Container[];
     sidecars: Container[];

@@ -104,7 +104,7 @@ export function memberPod(
     const sidecar: Container = {
         ...agentContainer(containerNames.sidecar, owner, ["sidecar"], agentMounts),
         restartPolicy: "Always",
-        readinessProbe: agentReadiness,
+        readinessProbe: blueprint.sidecarReadiness,
         livenessProbe: {
             httpGet: { path: probePaths.alive, port: ports.probes },
             periodSeconds: 10,

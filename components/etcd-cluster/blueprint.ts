@@ -1,7 +1,7 @@
 import { type EtcdAccess, type EtcdDescription, paths, ports } from "../../agent/description";
 import { type Blueprint, type Outline, sharedDescription, withDefaults } from "../cluster/blueprint";
 import { suppliedSecrets, tlsSecretName } from "../cluster/certificates";
-import { serverContainer } from "../cluster/member-pod";
+import { agentReadiness, serverContainer } from "../cluster/member-pod";
 import { clientCommonName, etcdCertificates } from "./certificates";
 import { configOf, type Flags, quotaFor } from "./flags";
 import type { EtcdProfile, EtcdValues, MemberValues } from "./profile";
@@ -85,6 +85,7 @@ export function etcdBlueprint(outline: Outline, profile: EtcdProfile, values: Me
         userId: nonRoot,
         gracePeriodSeconds: 45,
         server: serverContainer("etcd", settings, server, additions.volumeMounts),
+        sidecarReadiness: agentReadiness,
         initContainers: additions.initContainers ?? [],
         sidecars: additions.sidecars ?? [],
         volumes: additions.volumes ?? [],

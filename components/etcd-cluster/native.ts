@@ -1,8 +1,8 @@
 // An etcd whose members Quorate runs itself.
-import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { memberNames, ports } from "../../agent/description";
 import { defaultReplicas, optionalParts, type Outline } from "../cluster/blueprint";
+import { createBudget } from "../cluster/budget";
 import { deployCluster, type Deployed } from "../cluster/deploy";
 import type { EtcdArgs } from "./args";
 import { etcdBlueprint } from "./blueprint";
@@ -30,26 +30,15 @@ export function deployNative(owner: pulumi.Resource, prefix: string, args: EtcdA
         selector,
         secrets: etcdSecrets(profile, args, [...secrets.keys()]),
     };
-    const replicas = values.apply((given) => given.replicas ?? defaultReplicas);
-    const budgets = !budget
-        ? []
-        : [
-              new k8s.policy.v1.PodDisruptionBudget(
-                  `${prefix}-budget`,
-                  {
-                      metadata: {
-                          name: budget.name,
-                          namespace,
-                          labels: values.apply(({ labels }) => ({ ...labels, ...budget.labels })),
-                      },
-                      spec: replicas.apply((count) => ({
-                          selector: { matchLabels: selector },
-                          ...(budget.majorityOfThree && count === 3 ? { minAvailable: 2 } : { maxUnavailable: 1 }),
-                      })),
-                  },
-                  { parent: owner },
-              ),
-          ];
+    const ownBudget =
+        budget &&
+        createBudget(owner, prefix, outline, {
+            name: budget.name,
+            labels: values.apply(({ labels }) => ({ ...labels, ...budget.labels })),
+            limit: values.apply(({ replicas = defaultReplicas }) =>
+                budget.majorityOfThree && replicas === 3 ? { minAvailable: 2 } : { maxUnavailable: 1 },
+            ),
+        });
     const { whenServing, job } = deployCluster(
         owner,
         prefix,
@@ -57,7 +46,7 @@ export function deployNative(owner: pulumi.Resource, prefix: string, args: EtcdA
         values.apply((given) => etcdBlueprint(outline, profile, given)),
         {
             beforeMembers: [...secrets.values(), ...(parent.headlessService ? [parent.headlessService] : [])],
-            beforeUpdate: [...budgets, ...(parent.clientService ? [parent.clientService] : [])],
+            beforeUpdate: [ownBudget, parent.clientService].filter((resource) => resource !== undefined),
         },
     );
     // From the two arguments alone, so that the addresses are known in a preview even while others are not.

@@ -28,7 +28,6 @@ export interface MemberValues extends EtcdValues {
 export interface EtcdProfile {
     /** The StatefulSet's name. */
     cluster: string;
-
     firstOrdinal: number;
     selector: Labels;
     podLabels: Labels;

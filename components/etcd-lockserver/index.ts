@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { posix } from "node:path";
 import { memberName, ports } from "../../agent/description";
-import { type Labels } from "../cluster/blueprint";
+import type { Labels } from "../cluster/blueprint";
 import { standardKeys } from "../cluster/certificates";
 import { withName } from "../cluster/rules";
 import { createService, exposureOf, headless, tcpPort } from "../cluster/services";

@@ -1,7 +1,7 @@
-import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { mysqlUrl, ports } from "../../agent/description";
-import { type Blueprint, optionalParts, type Outline } from "../cluster/blueprint";
+import { optionalParts, type Outline } from "../cluster/blueprint";
+import { createBudget } from "../cluster/budget";
 import { userSecretName } from "../cluster/certificates";
 import { deployCluster } from "../cluster/deploy";
 import { withName } from "../cluster/rules";
@@ -30,25 +30,6 @@ function outlineOf(name: string, args: MysqlClusterArgs, namespace: pulumi.Outpu
         selector: selectorLabels(name),
         secrets: mysqlSecrets(cluster, args),
     };
-}
-
-function createBudget(
-    parent: pulumi.Resource,
-    prefix: string,
-    outline: Outline,
-    blueprint: pulumi.Output<Blueprint>,
-): pulumi.Resource {
-    const metadata = {
-        name: outline.name,
-        namespace: outline.namespace,
-        labels: blueprint.apply(({ labels }) => labels),
-    };
-    const spec = blueprint.apply(({ settings }) => ({
-        selector: { matchLabels: outline.selector },
-        // Half, rounded up, is a majority of any odd number. A single member must not block a drain for ever.
-        ...(settings.replicas > 1 ? { minAvailable: "50%" } : { maxUnavailable: 1 }),
-    }));
-    return new k8s.policy.v1.PodDisruptionBudget(`${prefix}-budget`, { metadata, spec }, { parent });
 }
 
 /** A MySQL group with one primary and automatic failover, with the Services and labels of the bitpoke operator. */
@@ -108,11 +89,15 @@ export class MysqlCluster extends pulumi.ComponentResource {
             parent: this,
         };
         const passwords = createPasswords(home, clean);
+        // Half, rounded up, is a majority of any odd number. A single member must not block a drain for ever.
+        const limit = blueprint.apply(({ settings }) =>
+            settings.replicas > 1 ? { minAvailable: "50%" } : { maxUnavailable: 1 },
+        );
         const { whenServing, job } = deployCluster(this, name, outline, blueprint, {
             beforeMembers: [createHeadlessService(this, name, outline, serviceLabels), passwords.secret],
             beforeUpdate: [
                 ...createClientServices(this, name, outline, serviceLabels, clean),
-                createBudget(this, name, outline, blueprint),
+                createBudget(this, name, outline, { name: cluster, labels: home.labels, limit }),
             ],
             rerunOn: [passwords.secret.metadata.apply((metadata) => metadata?.uid)],
         });

@@ -5,7 +5,7 @@ import type { Problems } from "./problems";
 
 export type Rule = (value: unknown, path: string, problems: Problems) => unknown;
 
-export function isDeferred(value: unknown): boolean {
+function isDeferred(value: unknown): boolean {
     return pulumi.Output.isInstance(value) || value instanceof Promise;
 }
 

@@ -30,7 +30,7 @@ export async function sandboxTarget(): Promise<Target> {
 }
 
 /** The dev stack's config for another cluster. It keeps the salt of an earlier run, and never has the sandbox's. */
-export function configFor(context: string, devConfig: string, earlier: string | undefined): string {
+function configFor(context: string, devConfig: string, earlier: string | undefined): string {
     const document = parseDocument(devConfig);
     const salt = parseDocument(earlier ?? "").get("encryptionsalt");
     document.delete("encryptionsalt");

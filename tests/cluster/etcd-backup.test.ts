@@ -7,6 +7,7 @@ import type { S3Server } from "../../sandbox/clients/s3";
 import { Vault, type VaultKeys } from "../../sandbox/clients/vault";
 import { claimDirectory } from "../../sandbox/faults";
 import { waitFor } from "../../sandbox/support/wait";
+import { addClaim } from "./support/claims";
 import { Etcd } from "./support/etcd";
 import { listBackups, startS3 } from "./support/s3";
 import { scenario } from "./support/scenario";
@@ -149,10 +150,7 @@ scenario("etcd-backup", "etcd's backups and restores", (s) => {
     });
 
     it("moves in from a plain snapshot on a claim, and backs up there on a schedule", async () => {
-        const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
-        await s.kubectl.apply({ apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: { name: "shelf" }, spec });
-        await s.kubectl.run(["wait", "pvc/shelf", "--for=jsonpath={.status.phase}=Bound"]);
-        const shelf = await claimDirectory(s.namespace, "shelf");
+        const shelf = await addClaim(s.kubectl, "shelf");
         writeFileSync(join(shelf, "plain.db"), snapshot);
         const args = {
             namespace: s.namespace,

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { claimDirectory } from "../../sandbox/faults";
 import { waitFor } from "../../sandbox/support/wait";
+import { addClaim } from "./support/claims";
 import { Etcd } from "./support/etcd";
 import { Mysql, smallMysql } from "./support/mysql";
 import { scenario } from "./support/scenario";
@@ -57,15 +57,7 @@ scenario("failed-updates", "a first update that fails", (s) => {
     });
 
     it("refuses data that Quorate did not write, and leaves it untouched", async () => {
-        const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "20Gi" } } };
-        await s.kubectl.apply({
-            apiVersion: "v1",
-            kind: "PersistentVolumeClaim",
-            metadata: { name: "data-old-mysql-0" },
-            spec,
-        });
-        await s.kubectl.run(["wait", "pvc/data-old-mysql-0", "--for=jsonpath={.status.phase}=Bound"]);
-        const volume = await claimDirectory(namespace, "data-old-mysql-0");
+        const volume = await addClaim(s.kubectl, "data-old-mysql-0", "20Gi");
         writeFileSync(join(volume, "ibdata1"), "precious");
 
         const output = await s

@@ -148,7 +148,7 @@ scenario("mysql-failover", "MySQL with nobody running Pulumi", (s) => {
         assert.doesNotMatch((await mysql.events("GroupStarted")).at(-1), new RegExp(first));
     });
 
-    it("comes back when every mysqld is killed at once", async () => {
+    it("comes back, one member at a time, when every mysqld is killed at once", async () => {
         const pods = await Promise.all((await mysql.names()).map(find));
         const starts = (await mysql.events("GroupStarted")).length;
         await underLoad(mysql, async () => {
@@ -160,6 +160,10 @@ scenario("mysql-failover", "MySQL with nobody running Pulumi", (s) => {
             );
             await servicesFollow();
         });
+        // Joins that overlap can break each other off, and leave a group that agrees on nothing.
+        const joins = await Promise.all((await mysql.followers()).map((member) => mysql.lastJoin(member)));
+        const [first, second] = joins.toSorted((a, b) => a.began - b.began);
+        assert.ok(first.ended <= second.began, `the joins overlap: ${JSON.stringify(joins)}`);
     });
 
     it("shows no diff after all that", () => project.expectNoDiff());

@@ -12,42 +12,8 @@ import {
     podTemplatesIn,
     selects,
 } from "./support/clusters";
+import { assertRestricted } from "./support/pod-rules";
 import { later, type Run, runProgram, unknown } from "./support/program";
-
-const restrictedVolumes = [
-    "configMap",
-    "csi",
-    "downwardAPI",
-    "emptyDir",
-    "ephemeral",
-    "persistentVolumeClaim",
-    "projected",
-    "secret",
-];
-
-function assertRestricted(pod: any): void {
-    const { securityContext, volumes, hostNetwork, hostPID, hostIPC } = pod.spec;
-    assert.ok(!hostNetwork && !hostPID && !hostIPC);
-    for (const volume of volumes)
-        assert.ok(
-            restrictedVolumes.some((kind) => kind in volume),
-            volume.name,
-        );
-    for (const { name, ports = [], securityContext: own } of containersOf(pod)) {
-        const context = { ...securityContext, ...own };
-        assert.ok(context.runAsNonRoot && context.runAsUser > 0 && !context.privileged, name);
-        assert.equal(context.allowPrivilegeEscalation, false, name);
-        assert.deepEqual(
-            [context.capabilities, context.seccompProfile],
-            [{ drop: ["ALL"] }, { type: "RuntimeDefault" }],
-            name,
-        );
-        assert.ok(
-            ports.every(({ hostPort }: any) => !hostPort),
-            name,
-        );
-    }
-}
 
 const withClients = (component: DataComponent): object =>
     component === MysqlCluster

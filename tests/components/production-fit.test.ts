@@ -6,6 +6,7 @@ import { egressTo } from "../../components/network-policy/policies";
 import { repository } from "../../sandbox/paths";
 import { containersOf, dataComponents, descriptionIn, memberPodIn, namesOf } from "./support/clusters";
 import { refuses } from "./support/mistakes";
+import { everyPodIn } from "./support/pod-rules";
 import { later, type Run, runProgram } from "./support/program";
 
 const backup = {
@@ -15,8 +16,6 @@ const backup = {
 };
 const render = (Component, args: object, options?) =>
     runProgram(() => new Component("main", { namespace: "db", ...args }), options);
-const everyPodIn = ({ resources }: Run) =>
-    resources.flatMap(({ inputs: { spec } }) => (spec?.jobTemplate?.spec ?? spec)?.template ?? []);
 const imagesIn = (run: Run) =>
     [
         ...new Set(

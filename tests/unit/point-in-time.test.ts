@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Manifest } from "../../agent/archive/catalog";
 import { putSealed, type Shelf } from "../../agent/archive/sealing";
@@ -99,11 +99,9 @@ describe("archived binary logs", () => {
 
     /** The transactions in the relay logs, each once. */
     async function replayed(count: number, until: string): Promise<number[]> {
-        const relay = join(scratch(), "relay");
-        mkdirSync(relay, { recursive: true });
         const [found] = await readRanges(store, "h/", [backupAt(count)]);
         const last = await fetchLogs({ shelf, home: "h/", scratch: scratch() } as Work, found!, targetOf(until));
-        const files = readFileSync(join(relay, "relay.index"), "utf8").split("\n").filter(Boolean);
+        const files = readFileSync(join(scratch(), "relay.index"), "utf8").split("\n").filter(Boolean);
         const gtids = files.flatMap((file) => [...transactionsIn(file)].map(({ gtid = "" }) => gtid));
         assert.equal(last || undefined, gtids.at(-1));
         return [...new Set(gtids.map((gtid) => Number(gtid.split(":")[1])))];

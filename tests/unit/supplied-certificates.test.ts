@@ -84,8 +84,7 @@ describe("supplied certificates", () => {
             contentOf(put("mine", await suppliedBy(authority, source.hosts)))["tls.crt"];
         const trustsOthers = (name: string) => splitPem(contentOf(secrets[name])["ca.crt"]).slice(1);
         async function renew(wanted = order()) {
-            const issued = await renewal.ensureMemberCertificates(site, wanted);
-            await renewal.ensureClientCertificates(site, wanted, issued.authority);
+            const issued = await renewal.ensureCertificates(site, wanted);
             return issued;
         }
         let original: string;

@@ -1,7 +1,6 @@
 // MySQL's backups are physical: a clone of a replica, shut down cleanly, as a tar file.
 import { randomUUID } from "node:crypto";
-import { mkdirSync, renameSync, rmSync } from "node:fs";
-import { isIPv6 } from "node:net";
+import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Archiver } from "../../archive/archiver";
 import { folderOf } from "../../archive/catalog";
@@ -9,6 +8,7 @@ import { folderSink, packFolder } from "../../archive/folders";
 import { refuseNewer } from "../../archive/restore";
 import { getSealed } from "../../archive/sealing";
 import { mysqlAccounts, type MysqlDescription, ports } from "../../description";
+import { bracketed } from "../../http";
 import { Refusal } from "../../log";
 import { compact } from "../gtids";
 import { readPasswords } from "../passwords";
@@ -16,7 +16,7 @@ import { identifier, literal, type Session } from "../session";
 import { chooseRange, pruneLogs, readRanges, targetOf } from "./binlog-catalog";
 import { loadDump, systemSchemas } from "./dump";
 import { fetchLogs, replayLogs } from "./replay";
-import { dataIn, initialize, relayLogsIn, unhurriedMs, withServer, type Work } from "./scratch-server";
+import { dataIn, initialize, unhurriedMs, withServer, type Work } from "./scratch-server";
 
 /** Forgets the old cluster. The one GTID that is in no log makes every further member clone the first. */
 async function detach(session: Session): Promise<void> {
@@ -31,7 +31,7 @@ async function detach(session: Session): Promise<void> {
 
 async function cloneFrom(work: Work, address: string): Promise<void> {
     const { replication } = await readPasswords(work.site, work.description);
-    const host = isIPv6(address) ? `[${address}]` : address;
+    const host = bracketed(address);
     const copy = join(work.scratch, "copy");
     await initialize(work);
     await withServer(work, async (session) => {
@@ -48,7 +48,6 @@ async function cloneFrom(work: Work, address: string): Promise<void> {
 
 export const mysqlArchiver: Archiver<MysqlDescription> = {
     async capture(work, { address }) {
-        mkdirSync(relayLogsIn(work));
         await cloneFrom(work, address);
         // A clone is finished by its first start, and only data that was shut down cleanly opens in a later version.
         const [row] = await withServer(work, (session) =>
@@ -63,7 +62,6 @@ export const mysqlArchiver: Archiver<MysqlDescription> = {
         const backup = range ? range.backup : candidates.at(-1);
         if (!backup) throw new Error("there is no backup");
         refuseNewer(backup, work.description);
-        mkdirSync(relayLogsIn(work));
         await getSealed(shelf, folderOf(home, backup.id), backup.data, folderSink(dataIn(work)));
         const last = range ? await fetchLogs(work, range, targetOf(until)) : undefined;
         await withServer(work, async (session) => {
@@ -74,7 +72,6 @@ export const mysqlArchiver: Archiver<MysqlDescription> = {
     },
 
     async importFile(work, content) {
-        mkdirSync(relayLogsIn(work));
         await initialize(work);
         await withServer(work, async (session) => {
             await loadDump(session, content);

@@ -1,6 +1,5 @@
 // Carries restored data forward, by handing archived binary logs to mysqld as relay logs.
 import { createWriteStream, truncateSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { getSealed } from "../../archive/sealing";
 import { Refusal } from "../../log";
 import { becomes } from "../../timing";
@@ -8,10 +7,9 @@ import { compact, containsAll } from "../gtids";
 import { literal, type Session } from "../session";
 import { firstBeyond, logsOf, type Range, readSegment, type Target } from "./binlog-catalog";
 import { magicBytes, type Transaction, transactionsIn } from "./binlog-file";
-import { relayLogsIn, unhurriedMs, type Work } from "./scratch-server";
+import { relayStem, unhurriedMs, type Work } from "./scratch-server";
 
-const relayFile = (work: Work, number: number): string =>
-    join(relayLogsIn(work), `relay.${String(number).padStart(6, "0")}`);
+const relayFile = (work: Work, number: number): string => `${relayStem(work)}.${String(number).padStart(6, "0")}`;
 
 function isPast(target: Target, { gtid, time }: Transaction): boolean {
     if (target === "latest") return false;
@@ -49,7 +47,7 @@ export async function fetchLogs(work: Work, { backup, run }: Range, target: Targ
     // The search above takes a missing manifest for a pruned one.
     if (!containsAll(reached, run.after))
         throw new Refusal(`The binary logs in ${store.name} are missing after ${reached}.`);
-    writeFileSync(join(relayLogsIn(work), "relay.index"), files.map((file) => `${file}\n`).join(""));
+    writeFileSync(`${relayStem(work)}.index`, files.map((file) => `${file}\n`).join(""));
     return last;
 }
 

@@ -15,7 +15,8 @@ export type Work = Workshop<MysqlDescription>;
 export const unhurriedMs = 7 * 86_400_000;
 
 export const dataIn = ({ scratch }: Work): string => join(scratch, "data");
-export const relayLogsIn = ({ scratch }: Work): string => join(scratch, "relay");
+/** What the relay logs' names, and their index's, begin with. */
+export const relayStem = ({ scratch }: Work): string => join(scratch, "relay");
 
 function mysqld({ scratch }: Work, options: string): Program {
     const file = join(scratch, "scratch.cnf");
@@ -53,7 +54,7 @@ function start(work: Work): Program {
         server_id: 2 ** 32 - 1,
         gtid_mode: "ON",
         enforce_gtid_consistency: "ON",
-        relay_log: join(relayLogsIn(work), "relay"),
+        relay_log: relayStem(work),
         relay_log_purge: "OFF",
         skip_replica_start: "ON",
         replica_parallel_workers: 1,

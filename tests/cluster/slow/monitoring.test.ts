@@ -5,6 +5,7 @@ import { Prometheus } from "../../../sandbox/clients/prometheus";
 import { findPod, freezePod, thawPod } from "../../../sandbox/faults";
 import { waitFor } from "../../../sandbox/support/wait";
 import { withBoth } from "../support/both";
+import { addClaim } from "../support/claims";
 import { Etcd } from "../support/etcd";
 import { underLoad } from "../support/load";
 import { Mysql } from "../support/mysql";
@@ -23,8 +24,7 @@ scenario("monitoring", "both engines under a real Prometheus", (s) => {
 
     it("has PodMonitors and PrometheusRules that the real CRDs keep whole", async () => {
         await applyDefinitions(kubectl, "prometheus-operator");
-        const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
-        await kubectl.apply({ apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: { name: "backups" }, spec });
+        await addClaim(kubectl, "backups");
         const backup = { volumeClaimName: "backups", schedule: "@yearly", verify: true };
         await withBoth(project, {
             namespace,

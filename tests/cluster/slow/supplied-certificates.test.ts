@@ -10,6 +10,7 @@ import { run } from "../../../sandbox/support/run";
 import { waitFor } from "../../../sandbox/support/wait";
 import { suppliedBy } from "../../support/certificates";
 import { withBoth } from "../support/both";
+import { addClaim } from "../support/claims";
 import { Etcd } from "../support/etcd";
 import { underLoad } from "../support/load";
 import { Mysql } from "../support/mysql";
@@ -73,8 +74,7 @@ scenario("supplied", "certificates from the user's Secrets, and from cert-manage
 
     it("serves with the user's certificates, and trusts each CA only for its own purpose", async () => {
         for (const name of ["servers", "clients", "next"]) authorities[name] = await createAuthority();
-        const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
-        await kubectl.apply({ apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: { name: "backups" }, spec });
+        await addClaim(kubectl, "backups");
         await supply(authorities.servers);
         await own().up();
         await serves(etcd, "etcd-server", 0);

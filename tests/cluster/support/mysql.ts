@@ -42,6 +42,16 @@ export class Mysql extends Members {
         return endpoints.map(({ targetRef }) => targetRef.name).sort();
     }
 
+    /** When the member last started Group Replication, by mysqld's own log. */
+    async lastJoin(member: string) {
+        const lines = (await this.kubectl.run(["logs", member])).split("\n");
+        const timeOf = (text: string) => Date.parse(lines.findLast((line) => line.includes(text))!.split(" ")[0]);
+        return {
+            began: timeOf("'group_replication' is starting"),
+            ended: timeOf("'group_replication' has been started"),
+        };
+    }
+
     async startWriter(manner?: Manner) {
         return Writer.mysql(await this.kubectl.secret(`${this.cluster}-user-app`), manner);
     }

@@ -5,7 +5,7 @@ import type { Pass } from "./process";
 import { startSidecar } from "./sidecar";
 import type { Member, World } from "./world";
 
-export function notesIn({ members }: World): Record<string, VolumeNote | undefined> {
+function notesIn({ members }: World): Record<string, VolumeNote | undefined> {
     const notes: Record<string, VolumeNote | undefined> = {};
     for (const { name, claimed, note } of members) if (claimed) notes[name] = note;
     return notes;
