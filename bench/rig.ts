@@ -11,6 +11,8 @@ import type { Figure } from "./figures";
 
 export type Measure = (rig: Rig) => Promise<Figure[]>;
 
+export type Work<T> = (kubectl: Kubectl, project: Project) => Promise<T>;
+
 export class Rig {
     constructor(readonly runs: number) {}
 
@@ -27,7 +29,7 @@ export class Rig {
     }
 
     /** A namespace and a project that are gone afterwards, so that each side has the machine to itself. */
-    async apart<T>(work: (kubectl: Kubectl, project: Project) => Promise<T>): Promise<T> {
+    async apart<T>(work: Work<T>): Promise<T> {
         const kubectl = new Kubectl(`bench-${randomBytes(2).toString("hex")}`, sandboxEnvironment());
         const project = new Project();
         await Promise.all([addNamespace(kubectl), project.init()]);

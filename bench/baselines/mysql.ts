@@ -37,6 +37,7 @@ export class PlainMysql {
             ],
             ...[
                 "--secure-file-priv=NULL",
+                "--character-set-server=utf8mb4",
                 "--ssl-ca=/tls/ca",
                 "--ssl-cert=/tls/cert",
                 "--ssl-key=/tls/key",

@@ -4,6 +4,7 @@ import { Members } from "../../sandbox/clients/members";
 import type { EtcdWriterConfig } from "../../sandbox/load/etcd-writer";
 import { Writer } from "../../sandbox/load/writer";
 import { deployPlainEtcd } from "../baselines/etcd";
+import { startBystander } from "../bystander";
 import type { Figure } from "../figures";
 import { type Measure, secondsOf, whileWriting } from "../rig";
 import { idleSidecars } from "./idle";
@@ -48,7 +49,7 @@ export const etcdChanges: Measure = async (rig) => {
         await restarted("first");
         const client = await clientOf(kubectl, "db");
         const rolls = await rig.repeat((run) => rolled(client, () => restarted(String(run))));
-        const idle = await idleSidecars("etcd", members);
+        const idle = await idleSidecars("etcd", members, await startBystander(kubectl));
         const losses = await rig.repeat((run) =>
             secondsOf(() => members.loseVolumes(`db-${run % 3}`).then(() => members.whole())),
         );

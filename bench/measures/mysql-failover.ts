@@ -3,6 +3,7 @@ import { findPod, freezePod, killContainer, type Pod, thawPod } from "../../sand
 import { Writer } from "../../sandbox/load/writer";
 import { PlainMysql } from "../baselines/mysql";
 import { plainMembers } from "../baselines/plain";
+import { startBystander } from "../bystander";
 import type { Figure } from "../figures";
 import { type Measure, type Rig, whileWriting } from "../rig";
 import { idleSidecars } from "./idle";
@@ -55,12 +56,14 @@ export const mysqlFailover: Measure = async (rig) => {
         const deploy = (more: object): Promise<string> =>
             project.component("MysqlCluster", "shop", { namespace: kubectl.namespace, ...benchMysql, ...more }).up();
         await deploy({});
-        const idle = await idleSidecars("MySQL", members);
+        // A Service with no endpoint refuses a pod at once, but the node itself only on its second try, a second later.
+        const beside = await startBystander(kubectl);
+        const idle = await idleSidecars("MySQL", members, beside);
         const binding = await kubectl.secret("shop-mysql-user-app");
         const gaps = (disrupt: (primary: Pod) => Promise<unknown> | void): Promise<number[]> =>
             rig.repeat(async () => {
                 const primary = await findPod(kubectl.namespace, await members.leader());
-                const { longestGapMs } = await whileWriting(Writer.mysql(binding), async (writer) => {
+                const { longestGapMs } = await whileWriting(Writer.mysql(binding, { beside }), async (writer) => {
                     await disrupt(primary);
                     await writer.advances();
                 });

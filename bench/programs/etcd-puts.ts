@@ -3,11 +3,12 @@ import { EtcdClient } from "../../agent/etcd/client";
 import type { EtcdWriterConfig } from "../../sandbox/load/etcd-writer";
 import { programConfig } from "../../sandbox/node/program";
 
-const { endpoint, tls, seconds } = programConfig<EtcdWriterConfig & { seconds: number }>();
+const { endpoint, tls, warmUpSeconds, seconds } = programConfig<
+    EtcdWriterConfig & { warmUpSeconds: number; seconds: number }
+>();
 const inFlight = 16;
-const warmUpMs = 2000;
 const [etcd, value] = [new EtcdClient(endpoint, () => tls), Buffer.alloc(256, "x")];
-const from = performance.now() + warmUpMs;
+const from = performance.now() + warmUpSeconds * 1000;
 let taken = 0;
 
 async function keepPutting(client: number): Promise<void> {

@@ -6,7 +6,6 @@ import { type ClientTls, tlsIn } from "../../sandbox/clients/etcdctl";
 import { Api } from "../../sandbox/node/inside/api";
 import { adminCredentials } from "../../sandbox/node/inside/credentials";
 import { programConfig } from "../../sandbox/node/program";
-import { waitFor } from "../../sandbox/support/wait";
 
 export interface FirstWriteConfig {
     namespace: string;
@@ -21,13 +20,21 @@ const get = async <T>(path: string): Promise<T> =>
     JSON.parse(await api.get(`/api/v1/namespaces/${namespace}/${path}`)) as T;
 
 /** By the Service's address, since DNS would remember for 30 s that its name did not exist. */
-async function write(): Promise<boolean> {
+async function write(): Promise<void> {
     const { spec } = await get<Service>(`services/${service}`);
     const credentials = typeof tls === "string" ? tlsIn(contentOf(await get<Secret>(`secrets/${tls}`))) : tls;
     const etcd = new EtcdClient(`https://${spec?.clusterIP}:2379`, () => ({ ...credentials, servername: "localhost" }));
     await etcd.call("KV/Put", { key: Buffer.from("first"), value: Buffer.from("x") }, 200).finally(() => etcd.close());
-    return true;
 }
 
 console.log("started");
-void waitFor("a write", 300, write).then(() => process.stdout.write(`${Date.now()}\n`, () => process.exit(0)));
+// Attempts overlap, so that one that hangs does not delay the figure.
+setInterval(
+    () =>
+        void write().then(
+            () => process.stdout.write(`${Date.now()}\n`, () => process.exit(0)),
+            () => undefined,
+        ),
+    100,
+);
+setTimeout(() => process.exit(1), 300_000);

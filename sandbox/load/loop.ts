@@ -6,6 +6,8 @@ import { messageOf } from "../support/wait";
 export interface Manner {
     /** Hosts to use in place of the Service. The writer stays with one for as long as that takes its writes. */
     roam?: string[];
+    /** A process in whose pod's network to run, in place of the node's. */
+    beside?: number;
     pauseMs?: number;
     longestMinutes?: number;
 }

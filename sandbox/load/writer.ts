@@ -13,7 +13,7 @@ export class Writer {
     private readonly tally: Promise<Tally>;
 
     private constructor(script: string, target: object, manner: Manner) {
-        this.program = new NodeProgram(join(__dirname, script), { target, manner });
+        this.program = new NodeProgram(join(__dirname, script), { target, manner }, manner.beside);
         this.tally = this.read();
         // Whoever stops it learns of a failure.
         this.tally.catch(() => undefined);

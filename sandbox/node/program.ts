@@ -8,7 +8,7 @@ const configVariable = "PROGRAM_CONFIG";
 /** What a program was started with. */
 export const programConfig = <Config>(): Config => JSON.parse(process.env[configVariable] ?? "") as Config;
 
-/** One of this repository's TypeScript programs, running in the node's network. */
+/** One of this repository's TypeScript programs, running in the node's network, or in that of the process `beside`. */
 export class NodeProgram {
     private readonly child: ChildProcessByStdio<Writable, Readable, null>;
     private readonly lines: AsyncIterator<string, undefined>;
@@ -16,13 +16,12 @@ export class NodeProgram {
     constructor(
         private readonly script: string,
         config: object,
+        beside?: number,
     ) {
-        const [program = "", ...args] = inNodeNetwork([
-            process.execPath,
-            "-r",
-            require.resolve("ts-node/register"),
-            script,
-        ]);
+        const [program = "", ...args] = inNodeNetwork(
+            [process.execPath, "-r", require.resolve("ts-node/register"), script],
+            beside,
+        );
         this.child = spawn(program, args, {
             env: { ...process.env, [configVariable]: JSON.stringify(config) },
             stdio: ["pipe", "pipe", "inherit"],
