@@ -1,4 +1,4 @@
-// What a component tells the agent, and where the agent answers. The only module that both sides import.
+// What a component tells the agent, and where the agent answers. Both sides import it.
 // A running agent reads descriptions from newer releases during an upgrade, so fields are added and never changed.
 
 export const annotations = {
@@ -127,6 +127,12 @@ export interface Certificates {
     server: CertificatePlan;
     peer?: CertificatePlan;
     clients: CertificatePlan[];
+}
+
+/** The Secrets that the agent reads in order to fill those of the certificates. */
+export function suppliedSecrets({ suppliedAuthoritySecretName, server, clients }: Certificates): string[] {
+    const sources = [server, ...clients].map(({ source }) => source?.secretName);
+    return [suppliedAuthoritySecretName, ...sources].filter((name) => name !== undefined);
 }
 
 export interface S3Plan {

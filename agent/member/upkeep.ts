@@ -54,6 +54,9 @@ export function keepRecord(around: Neighbourhood<Description>, holdsData: () => 
     let mirrored = "";
     repeat("keep the cluster's record", async () => {
         const { record, seat } = around;
+        const marker = volume.marker();
+        // Without it, whatever the server writes next would be refused as a stranger's files.
+        if (!marker) volume.update({});
         const note = { volume: around.volumeId, holdsData: holdsData(), record };
         if (mirrored !== `${record.serial} ${note.holdsData}`) {
             volume.update({ record });
@@ -71,6 +74,8 @@ export function keepRecord(around: Neighbourhood<Description>, holdsData: () => 
             }
         } else if (!seat && record.seats[self]) {
             await around.restartPod("the cluster has moved on without its data");
+        } else if (marker?.started && !note.holdsData && !serving()) {
+            await around.restartPod("its data is gone");
         }
         return 500;
     });

@@ -29,13 +29,17 @@ export class Volume {
     /** Restored data, until the cluster is founded on it. */
     readonly incoming: string;
 
+    private lastMarker: Marker | undefined;
+
     constructor(readonly root: string) {
         this.data = join(root, "data");
         this.incoming = join(root, "incoming");
     }
 
     marker(): Marker | undefined {
-        return readJson<Marker>(join(this.root, markerFile));
+        const marker = readJson<Marker>(join(this.root, markerFile));
+        this.lastMarker = marker ?? this.lastMarker;
+        return marker;
     }
 
     /** Files that are there although Quorate has never used the volume. */
@@ -43,8 +47,9 @@ export class Volume {
         return this.marker() ? [] : readdirSync(this.root).filter((name) => !furniture.includes(name));
     }
 
+    /** Also puts back a marker that has been deleted since it was last read. */
     update(change: Partial<Marker>): void {
-        replaceFile(join(this.root, markerFile), JSON.stringify({ ...this.marker(), ...change }));
+        replaceFile(join(this.root, markerFile), JSON.stringify({ ...(this.marker() ?? this.lastMarker), ...change }));
     }
 
     /** Makes the delivered data the member's own. Safe to repeat. Returns false if there is none. */

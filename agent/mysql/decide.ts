@@ -51,6 +51,7 @@ export type MysqlStep =
     | { do: "close" }
     | { do: "allow-writes" }
     | { do: "fence" }
+    | { do: "hand-over" }
     | { do: "drop-writers" };
 
 export const hungLimitSeconds = 120;
@@ -103,12 +104,18 @@ function decideInGroup(seen: MysqlObservation, server: ServerState): MysqlStep {
     if (!isInQuorum(server)) return { do: "nothing", state: "cut off from the majority of its group" };
     // A join that broke off leaves a member that votes and is never listed. Enough of those cost the majority for good.
     if (seen.stalled) return { do: "restart-pod", why: "its group can no longer agree on anything" };
-    const mayWrite = server.primary && holdsRecordedMajority(server, seen.seats);
+    // A restart of the group waits only for established members, so no other may hold writes that they lack.
+    const unrecorded = seen.seated && seen.seats[seen.self]?.standing !== "established";
+    const mayWrite = server.primary && !unrecorded && holdsRecordedMajority(server, seen.seats);
     if (server.writable && !mayWrite) return { do: "fence" };
     if (!server.writable && mayWrite) return { do: "allow-writes" };
     if (!server.open) return { do: "open" };
     if (seen.recoveringFrom === seen.self) return { do: "end-recovery" };
     if (!server.primary) return { do: "nothing", state: "replica" };
+    // The update that is removing it may have ended midway, and no Service leads to a member without a seat.
+    if (!seen.seated && mayWrite) return { do: "hand-over" };
+    if (unrecorded)
+        return { do: "nothing", state: "primary, but read-only until the record shows that it has caught up" };
     const absent = votersOf(seen.seats).filter(
         (voter) => !server.view.some(({ name, state }) => name === voter && state === "ONLINE"),
     );

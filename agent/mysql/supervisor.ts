@@ -1,13 +1,14 @@
 import type { Pod } from "kubernetes-types/core/v1";
+import { join } from "node:path";
 import type { Actions, Outcome, Streams, Supervisor } from "../cluster/engine";
 import type { ClusterRecord } from "../cluster/record";
 import { endRecovery, readNotes, swapRecord } from "../cluster/record-store";
-import { containerNames, type MysqlDescription, ports } from "../description";
-import { readText } from "../files";
+import { containerNames, type MysqlDescription, paths, ports } from "../description";
+import { readText, replaceFile } from "../files";
 import { crashOf } from "../kubernetes/pods";
 import type { Neighbourhood } from "../member/neighbourhood";
 import type { Sample } from "../metrics/exposition";
-import { Stopwatch } from "../timing";
+import { sleep, Stopwatch } from "../timing";
 import { mysqlActions } from "./actions";
 import { readLog } from "./archive/binlog-source";
 import { Chores, type Finding } from "./chores";
@@ -22,8 +23,11 @@ import { type MemberState, readServer, readTransactions, type ServerState } from
 import { Session } from "./session";
 import { LiveSettings } from "./settings";
 
-/** Bounds both the failover's delay and the time for which a shrunken group can still take writes. */
+/** Bounds the failover's delay. Twice this is the time for which a shrunken group can still take writes. */
 const pollMs = 250;
+
+/** The start time of the last mysqld that answered. In a file, so that a sidecar which restarts still sees a hang. */
+const answeredFile = join(paths.run, "answered");
 
 const isServing = (server: ServerState | undefined): server is ServerState =>
     server !== undefined && isInQuorum(server) && server.open;
@@ -47,7 +51,7 @@ export class MysqlSupervisor implements Supervisor {
     private readonly labeller: Labeller;
     private readonly chores: Chores;
     private started: boolean;
-    private answeredInstance: string | undefined;
+    private answeredInstance = readText(answeredFile);
     private hadWriters = false;
     private latest: Finding & { at: number } = { at: 0, up: false, serving: false };
 
@@ -118,7 +122,7 @@ export class MysqlSupervisor implements Supervisor {
             serving,
             role: takesClients ? role : undefined,
         };
-        const labels: Labels = { role: primary ? "master" : "replica", healthy: healthy ? "yes" : "no" };
+        const labels: Labels = { role: primary && seen.seated ? "master" : "replica", healthy: healthy ? "yes" : "no" };
         const suspects = suspectsOf(server);
         // Not awaited: without the API server the group must still be steered.
         void this.labeller.apply(labelChanges(around.self, labels, pods, membersIn(server, "ONLINE"), suspects));
@@ -146,7 +150,8 @@ export class MysqlSupervisor implements Supervisor {
         // A mysqld that was restarted may take long over its crash recovery, which is no hang.
         const instance = pod?.status?.containerStatuses?.find(({ name }) => name === "mysql")?.state?.running
             ?.startedAt;
-        if (server) this.answeredInstance = instance;
+        if (server && instance && instance !== this.answeredInstance)
+            replaceFile(answeredFile, (this.answeredInstance = instance));
         this.hadWriters ||= server?.primary === true;
 
         const outside = server?.state === "OFFLINE";
@@ -208,8 +213,12 @@ export class MysqlSupervisor implements Supervisor {
             case "allow-writes":
                 await group.setWritable(true);
                 return void site.announce("PrimaryElected", `${self} is the primary and takes writes.`);
+            case "hand-over":
+                await this.actions.handOver({});
+                // It does nothing while no successor serves.
+                return sleep(pollMs);
             case "fence":
-                await group.setWritable(false);
+                await this.fence();
                 return void site.announce(
                     "Fenced",
                     `${self} is read-only, as it lacks a majority of the members.`,
@@ -221,12 +230,21 @@ export class MysqlSupervisor implements Supervisor {
         }
     }
 
+    /** Going read-only waits for the statements that are running, and each of those could still commit. */
+    private async fence(): Promise<void> {
+        const impatience = setTimeout(() => void this.disconnectClients(), pollMs);
+        await this.group.setWritable(false).finally(() => clearTimeout(impatience));
+    }
+
+    private disconnectClients(): Promise<number> {
+        return new Group(this.reporting, "").disconnectClients().catch(() => 0);
+    }
+
     /** Twice, since clients keep arriving until kube-proxy has followed the labels. */
     private async dropWriters(): Promise<void> {
         const { site, self } = this.around;
-        const disconnect = (): Promise<number> => new Group(this.reporting, "").disconnectClients().catch(() => 0);
-        const count = await disconnect();
-        setTimeout(() => void (this.hadWriters || disconnect()), 2000);
+        const count = await this.disconnectClients();
+        setTimeout(() => void (this.hadWriters || this.disconnectClients()), 2000);
         await site.announce("Demoted", `${self} is no longer the primary, and disconnected its ${count} clients.`);
     }
 }

@@ -7,7 +7,7 @@ import { capacityOf } from "../cluster/growth";
 import { Peers } from "../cluster/peers";
 import { noteOf, readClaims, readRecord } from "../cluster/record-store";
 import type { Site } from "../cluster/site";
-import { bytesOf, type Description } from "../description";
+import { bytesOf, type Description, suppliedSecrets } from "../description";
 import { fingerprint } from "../files";
 import { factsOf } from "../kubernetes/pods";
 import { Stopwatch } from "../timing";
@@ -44,7 +44,9 @@ export class RolloutObserver {
         const record = await readRecord(site);
         const scale = statefulSet.spec?.replicas ?? 0;
         // A new cluster's pods are asked for first, so that they start while its certificates are issued.
-        const podsFirst = !record && scale < description.replicas;
+        // A flaw in a supplied Secret must stop the update before they can found anything.
+        const podsFirst =
+            !record && scale < description.replicas && suppliedSecrets(description.certificates).length === 0;
         const { trust, change } = podsFirst ? { trust: "" } : await this.checkCertificates(description);
         const names = site.members(description);
         // Beyond the next free ordinal there is no pod, and a claim matters only while the record is missing.

@@ -2,10 +2,9 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { backupVariable, type Command, memberNames, stateName } from "../../agent/description";
 import { agentContainer } from "../cluster/agent";
-import type { Blueprint, Outline } from "../cluster/blueprint";
+import type { Blueprint, Home, Outline } from "../cluster/blueprint";
 import { createJob, cronJobName } from "../cluster/job";
 import { allow, createAccount, type PolicyRule } from "../cluster/rights";
-import type { Home } from "../cluster/secrets";
 import { backupPlan, storeSecrets } from "./plans";
 import { storePod, type StoreWork } from "./pods";
 
@@ -15,7 +14,7 @@ const checkSeconds = 120;
 
 function backupRules(
     { name, firstOrdinal, maxReplicas }: Outline,
-    { description, settings, backupSecrets = [] }: Blueprint,
+    { description, settings, backupSecrets }: Blueprint,
 ): PolicyRule[] {
     return [
         ...allow(["get"], "statefulsets", [name], "apps"),

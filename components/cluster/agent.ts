@@ -10,7 +10,9 @@ import { mirrored, type Registry } from "./registry";
 
 type Volume = k8s.types.input.core.v1.Volume;
 
-export const agentImage = "docker.io/library/node:24.16.0-slim";
+export const agentChecksumKey = "quorate/agent-checksum";
+
+const agentImage = "docker.io/library/node:24.16.0-slim";
 
 const codePath = "/opt/quorate";
 const loaderFile = "loader.js";

@@ -68,6 +68,17 @@ export function withDefaults(values: ClusterValues, defaults: Defaults): Setting
     };
 }
 
+/** Where a component's children go. */
+export interface Home {
+    /** The Pulumi name that children's names start with. */
+    prefix: string;
+    /** The name that the Kubernetes objects' names start with. */
+    cluster: string;
+    namespace: pulumi.Output<string>;
+    labels: pulumi.Input<Labels>;
+    parent: pulumi.Resource;
+}
+
 /** A Secret that Pulumi creates empty, and the agent fills. */
 export interface FilledSecret {
     name: string;
@@ -133,7 +144,7 @@ export interface Blueprint {
     /** Secrets that the agent reads and does not fill. */
     readSecrets: string[];
     /** Those that a backup needs of them. */
-    backupSecrets?: string[];
+    backupSecrets: string[];
     userId: number;
     gracePeriodSeconds: number;
     server: Container;

@@ -1,9 +1,8 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { isIP } from "node:net";
-import type { Blueprint, Outline } from "./blueprint";
+import type { Blueprint, Home, Outline } from "./blueprint";
 import { issuedSecretName } from "./certificates";
-import type { Home } from "./secrets";
 
 function certificateSpec({ description, settings }: Blueprint, secretName: string): object {
     const { server, clients } = description.certificates;

@@ -5,7 +5,7 @@ import {
     type Certificates,
     type CertificateSource,
 } from "../../agent/description";
-import { type ClusterValues, defaultDomain, defaultNamespace } from "./blueprint";
+import { type ClusterValues, defaultDomain, defaultNamespace, type FilledSecret } from "./blueprint";
 import { checksum } from "./checksum";
 
 export const standardKeys: CertificateKeys = { certificate: "tls.crt", key: "tls.key", authorities: "ca.crt" };
@@ -20,6 +20,24 @@ export function userSecretName(cluster: string, user: string): string {
         .replace(/[^a-z0-9]+/g, "-")
         .replace(/^-|-$/g, "");
     return [cluster, "user", plain, plain === user ? "" : checksum(user).slice(0, 8)].filter(Boolean).join("-");
+}
+
+/** The Secrets that every engine has. `issuable` says whether its users have certificates. */
+export function commonSecrets(
+    cluster: string,
+    users: Record<string, { secretNamespaces?: string[] }> = {},
+    issuable = false,
+): FilledSecret[] {
+    return [
+        { name: authoritySecretName(cluster), copies: [] },
+        { name: tlsSecretName(cluster, "agent"), copies: [] },
+        { name: tlsSecretName(cluster, "server"), copies: [], issuable: true },
+        ...Object.entries(users).map(([user, { secretNamespaces = [] }]) => ({
+            name: userSecretName(cluster, user),
+            copies: secretNamespaces,
+            issuable,
+        })),
+    ];
 }
 
 function zones({ namespace = defaultNamespace, clusterDomain = defaultDomain }: ClusterValues): string[] {
@@ -68,12 +86,6 @@ export function serverCertificate(plan: CertificatePlan, values: ClusterValues, 
         { hosts: [...essential, ...extraNames] },
         { argument: "tls.serverSecretName", secretName },
     );
-}
-
-/** The Secrets that the agent reads in order to fill those of the certificates. */
-export function suppliedSecrets({ suppliedAuthoritySecretName, server, clients }: Certificates): string[] {
-    const sources = [server, ...clients].map(({ source }) => source?.secretName);
-    return [suppliedAuthoritySecretName, ...sources].filter((name) => name !== undefined);
 }
 
 export function memberCertificate(

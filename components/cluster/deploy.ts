@@ -7,12 +7,13 @@ import { storePod } from "../backup/pods";
 import { deployMonitoring } from "../monitoring/deploy";
 import { createNetworkPolicies } from "../network-policy/deploy";
 import { agentConfigMapName, agentContainer, createAgentConfigMap } from "./agent";
-import type { Blueprint, Outline } from "./blueprint";
+import type { Blueprint, Home, Outline } from "./blueprint";
 import { createCertificates } from "./cert-manager";
 import { checksum } from "./checksum";
-import { createJob, type Gate, gateOn, jobPod, pulumiTimeout } from "./job";
+import { type Gate, gateOn } from "./gate";
+import { createJob, jobPod, pulumiTimeout } from "./job";
 import { createAccount, memberAccountName, memberRules, updateAccountName, updateRules } from "./rights";
-import { createFilledSecrets, type Home } from "./secrets";
+import { createFilledSecrets } from "./secrets";
 import { createStatefulSet, revisionOf } from "./statefulset";
 
 export interface Surroundings {

@@ -1,12 +1,11 @@
 import * as k8s from "@pulumi/kubernetes";
-import * as pulumi from "@pulumi/pulumi";
-import type { EngineName } from "../../agent/description";
-import { agentCode, agentVolumes, restrictedPod } from "./agent";
-import { agentLabel, type ClusterValues, type Container, type Labels } from "./blueprint";
+import type * as pulumi from "@pulumi/pulumi";
+import type { BundleName, EngineName } from "../../agent/description";
+import { agentChecksumKey, agentCode, agentVolumes, restrictedPod } from "./agent";
+import { agentLabel, type ClusterValues, type Container, type Home, type Labels } from "./blueprint";
 import { checksum } from "./checksum";
 import { placement } from "./member-pod";
 import { updateAccountName } from "./rights";
-import type { Home } from "./secrets";
 
 const nobody = 65_532;
 
@@ -18,22 +17,23 @@ interface JobPod {
     spec: Omit<k8s.types.input.core.v1.PodSpec, "volumes"> & { volumes: k8s.types.input.core.v1.Volume[] };
 }
 
+/** A pod of the agent alone. */
+export function agentPod(
+    cluster: string,
+    bundle: BundleName,
+    { labels = {}, annotations, ...where }: Pick<ClusterValues, "labels" | "annotations" | "scheduling" | "registry">,
+    spec: Pick<k8s.types.input.core.v1.PodSpec, "restartPolicy" | "serviceAccountName" | "containers">,
+): JobPod {
+    return {
+        metadata: { labels, annotations: { ...annotations, [agentChecksumKey]: agentCode(bundle).checksum } },
+        spec: { ...placement(where), ...spec, securityContext: restrictedPod(nobody), volumes: agentVolumes(cluster) },
+    };
+}
+
 /** A pod that runs the agent once. It has none of the members' labels, which Services and the budget select. */
 export function jobPod(cluster: string, engine: EngineName, values: ClusterValues, container: Container): JobPod {
-    return {
-        metadata: {
-            labels: { ...values.labels, [agentLabel]: cluster },
-            annotations: { ...values.annotations, "quorate/agent-checksum": agentCode(engine).checksum },
-        },
-        spec: {
-            ...placement(values),
-            restartPolicy: "Never",
-            serviceAccountName: updateAccountName(cluster),
-            securityContext: restrictedPod(nobody),
-            containers: [container],
-            volumes: agentVolumes(cluster),
-        },
-    };
+    const spec = { restartPolicy: "Never", serviceAccountName: updateAccountName(cluster), containers: [container] };
+    return agentPod(cluster, engine, { ...values, labels: { ...values.labels, [agentLabel]: cluster } }, spec);
 }
 
 /**
@@ -101,17 +101,4 @@ export function cronJobName(cluster: string, purpose: string): string {
     const room = 52 - purpose.length - 1;
     const stem = cluster.length <= room ? cluster : cluster.slice(0, room - 6) + checksum(cluster).slice(0, 6);
     return `${stem}-${purpose}`;
-}
-
-/** Gives a value to its consumers once the cluster serves. */
-export type Gate = <T>(value: pulumi.Input<T>) => pulumi.Output<T>;
-
-/**
- * The result depends on `anchor`, which is never replaced, and not on `awaited`. Before Pulumi replaces a Job it
- * deletes whatever would be replaced if the Job's outputs changed, which would include the user's Deployment.
- */
-export function gateOn(anchor: pulumi.CustomResource, awaited: pulumi.CustomResource): Gate {
-    const done = new Promise<void>((resolve) => awaited.urn.apply(() => resolve()));
-    return <T>(value: pulumi.Input<T>) =>
-        pulumi.all([value, anchor.urn, done]).apply(([resolved]): unknown => resolved) as pulumi.Output<T>;
 }

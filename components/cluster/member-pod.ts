@@ -1,7 +1,7 @@
 import type * as k8s from "@pulumi/kubernetes";
 import { basename } from "node:path/posix";
 import { containerNames, type EngineName, metricsPorts, paths, ports, probePaths } from "../../agent/description";
-import { agentCode, agentContainer, agentVolumes, restrictedContainer, restrictedPod } from "./agent";
+import { agentChecksumKey, agentCode, agentContainer, agentVolumes, restrictedContainer, restrictedPod } from "./agent";
 import { type Blueprint, clusterLabel, type Container, type Labels, type Outline, type Settings } from "./blueprint";
 import { checksum } from "./checksum";
 import { memberAccountName } from "./rights";
@@ -123,7 +123,7 @@ export function memberPod(
             annotations: {
                 ...settings.annotations,
                 "kubectl.kubernetes.io/default-container": engine,
-                "quorate/agent-checksum": agentCode(engine).checksum,
+                [agentChecksumKey]: agentCode(engine).checksum,
                 "quorate/config-checksum": checksum(blueprint.restartOn ?? {}),
                 ...(settings.triggers?.restart ? { "quorate/restart": settings.triggers.restart } : {}),
             },

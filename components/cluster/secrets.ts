@@ -1,20 +1,8 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import type { Problems } from "../validation/problems";
-import { known } from "../validation/rules";
-import { defaultNamespace, type FilledSecret, type Labels } from "./blueprint";
+import type { FilledSecret, Home } from "./blueprint";
 import { authoritySecretName } from "./certificates";
 import { type Account, allow, grant } from "./rights";
-
-export interface Home {
-    /** The Pulumi name that children's names start with. */
-    prefix: string;
-    /** The name that the Kubernetes objects' names start with. */
-    cluster: string;
-    namespace: pulumi.Output<string>;
-    labels: pulumi.Input<Labels>;
-    parent: pulumi.Resource;
-}
 
 /** With no `data`, so that no key reaches Pulumi's state or a rendered manifest, and a renewal is no diff. */
 export function createEmptySecret(home: Home, name: string, copyIn?: string): k8s.core.v1.Secret {
@@ -50,16 +38,4 @@ export function createFilledSecrets(home: Home, secrets: FilledSecret[], account
         ];
     });
     return [...originals, ...elsewhere];
-}
-
-export function checkCopies(
-    path: string,
-    copies: string[] | undefined,
-    namespace: pulumi.Input<string> | undefined,
-    problems: Problems,
-): void {
-    const own = known(namespace ?? defaultNamespace);
-    if (own !== undefined && copies?.includes(own)) {
-        problems.add(path, copies, `The Secret is always in the cluster's own namespace, so remove "${own}".`);
-    }
 }

@@ -1,7 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { annotations } from "../../agent/description";
-import { memberHooks } from "../guards/restarts";
+import { memberHooks } from "../guards/member-hooks";
 import { mistake } from "../validation/problems";
 import { type Blueprint, clusterLabel, type Outline } from "./blueprint";
 import { canonicalJson, checksum } from "./checksum";

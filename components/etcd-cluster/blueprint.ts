@@ -1,6 +1,6 @@
-import { type EtcdAccess, type EtcdDescription, paths, ports } from "../../agent/description";
+import { type EtcdAccess, type EtcdDescription, paths, ports, suppliedSecrets } from "../../agent/description";
 import { type Blueprint, type Outline, sharedDescription, withDefaults } from "../cluster/blueprint";
-import { suppliedSecrets, tlsSecretName } from "../cluster/certificates";
+import { tlsSecretName } from "../cluster/certificates";
 import { agentReadiness, serverContainer } from "../cluster/member-pod";
 import { clientCommonName, etcdCertificates } from "./certificates";
 import { configOf, type Flags, quotaFor } from "./flags";
@@ -9,7 +9,7 @@ import { etcdDefaults, isAuthOn } from "./rules";
 
 const nonRoot = 65_532;
 
-export function flagsOf(profile: EtcdProfile, values: EtcdValues): Flags {
+function flagsOf(profile: EtcdProfile, values: EtcdValues): Flags {
     const given = (values.extraFlags ?? {}) as Flags;
     return {
         "quota-backend-bytes": quotaFor(withDefaults(values, etcdDefaults).storage.bytes),

@@ -2,7 +2,7 @@ import type { CertificatePlan, Certificates } from "../../agent/description";
 import { defaultNamespace, type FilledSecret } from "../cluster/blueprint";
 import {
     agentCertificates,
-    authoritySecretName,
+    commonSecrets,
     memberCertificate,
     memberHosts,
     serverCertificate,
@@ -20,18 +20,9 @@ export const clientCommonName = "etcd client";
 
 export function etcdSecrets({ cluster }: EtcdProfile, args: EtcdArgs, madeByParent: string[]): FilledSecret[] {
     const secrets = [
-        { name: authoritySecretName(cluster), copies: [] },
-        ...["agent", "server", "peer"].map((use) => ({
-            name: tlsSecretName(cluster, use),
-            copies: [],
-            issuable: use === "server",
-        })),
+        ...commonSecrets(cluster, args.auth?.users, true),
+        { name: tlsSecretName(cluster, "peer"), copies: [] },
         { name: tlsSecretName(cluster, "client"), copies: args.secretNamespaces ?? [], issuable: true },
-        ...Object.entries(args.auth?.users ?? {}).map(([user, { secretNamespaces }]) => ({
-            name: userSecretName(cluster, user),
-            copies: secretNamespaces ?? [],
-            issuable: true,
-        })),
     ];
     return secrets.map((secret) => ({ ...secret, madeByParent: madeByParent.includes(secret.name) }));
 }

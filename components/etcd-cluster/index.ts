@@ -3,7 +3,6 @@ import { ports } from "../../agent/description";
 import { clusterLabel } from "../cluster/blueprint";
 import { tlsSecretName, userSecretName } from "../cluster/certificates";
 import { withName } from "../cluster/rules";
-import { createService, exposureOf, headless, tcpPort } from "../cluster/services";
 import { Guard } from "../guards/guard";
 import { parse, type Parser, resolve } from "../validation/parse";
 import type { EtcdClusterArgs } from "./args";
@@ -12,6 +11,7 @@ import { deployNative } from "./native";
 import { deployOperated } from "./operator";
 import { type EtcdParent, type EtcdProfile, standardCertificateKeys } from "./profile";
 import { checkEtcd, etcdEngine, withBackend } from "./rules";
+import { createEtcdServices } from "./services";
 
 /** A pod's revision label adds 11 characters to the StatefulSet's name, and a label holds 63. */
 export const maxClusterNameLength = 52;
@@ -45,49 +45,12 @@ function standAlone(
     args: EtcdClusterArgs,
     guard: Guard<EtcdClusterArgs>,
 ): EtcdParent {
-    const namespace = guard.namespaceOf(owner);
-    const protect = args.deletionProtection || undefined;
     const profile = profileOf(args.name ?? name);
-    const { selector } = profile;
-    const values = resolve(parser, name, args);
+    const setting = { profile, namespace: guard.namespaceOf(owner), values: resolve(parser, name, args), guard };
     // The operator makes the Services, and reads the Secrets by its own keys.
     if (args.backend === "operator")
-        return {
-            profile: { ...profile, headlessService: profile.cluster, keys: coreosKeys },
-            namespace,
-            values,
-            guard,
-        };
-    const labels = values.apply((given) => ({ ...given.labels, ...selector }));
-    const [client, peer] = [tcpPort("client", ports.etcdClient), tcpPort("peer", ports.etcdPeer)];
-    return {
-        profile,
-        namespace,
-        guard,
-        values,
-        clientService: createService(
-            `${name}-client`,
-            {
-                name: profile.clientService,
-                namespace,
-                labels,
-                protect,
-                exposure: exposureOf(parser.kind, name, "service", args.service),
-                spec: { selector, ports: [client] },
-            },
-            owner,
-        ),
-        headlessService: createService(
-            `${name}-peer`,
-            {
-                name: profile.headlessService,
-                namespace,
-                labels,
-                spec: { ...headless, selector, ports: [client, peer] },
-            },
-            owner,
-        ),
-    };
+        return { ...setting, profile: { ...profile, headlessService: profile.cluster, keys: coreosKeys } };
+    return { ...setting, ...createEtcdServices(owner, { kind: parser.kind, name }, setting, args) };
 }
 
 /** An etcd cluster with mutual TLS that heals itself, and takes any change while it serves. */

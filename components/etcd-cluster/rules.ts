@@ -2,7 +2,7 @@ import { quantityOf } from "../../agent/description";
 import type { TriggersArgs } from "../cluster/args";
 import type { Defaults } from "../cluster/blueprint";
 import { checkCluster, clusterFields, secretNamespacesRule, triggerFields, versionRule } from "../cluster/rules";
-import { checkCopies } from "../cluster/secrets";
+import { checkCopies } from "../cluster/copy-rules";
 import { lifetimeRule, tlsFields } from "../cluster/tls-rules";
 import { objectName } from "../validation/kubernetes";
 import { suggestion } from "../validation/nearest";

@@ -1,10 +1,7 @@
-// Hooks on the StatefulSet, which see it after the user's transforms.
 import type * as k8s from "@pulumi/kubernetes";
-import * as pulumi from "@pulumi/pulumi";
 import { annotations, type Description, type EtcdDescription, type MysqlDescription } from "../../agent/description";
+import { agentChecksumKey } from "../cluster/agent";
 import { canonicalJson } from "../cluster/checksum";
-import { previewHook } from "../validation/hook";
-import { mistake } from "../validation/problems";
 
 export type Members = Pick<k8s.types.output.apps.v1.StatefulSet, "metadata" | "spec">;
 type Template = Members["spec"]["template"];
@@ -20,7 +17,7 @@ const causes: Record<string, (template: Template) => unknown> = {
     ],
     "resources change": ({ spec }) => spec.containers[0]?.resources,
     "etcd's flags or quota change": ({ metadata }) => metadata.annotations["quorate/config-checksum"],
-    "this release of Quorate has another agent": ({ metadata }) => metadata.annotations["quorate/agent-checksum"],
+    "this release of Quorate has another agent": ({ metadata }) => metadata.annotations[agentChecksumKey],
     "triggers.restart changes": ({ metadata }) => metadata.annotations["quorate/restart"],
     "labels change": ({ metadata }) => ({ ...metadata.labels, "app.kubernetes.io/version": undefined }),
     "annotations change": ({ metadata }) =>
@@ -38,7 +35,6 @@ const causes: Record<string, (template: Template) => unknown> = {
 
 /** What a user should know before this change is made. */
 export function restartWarning(before: Members, after: Members): string | undefined {
-    if (pulumi.containsUnknowns(after)) return undefined;
     const [old, next] = [before, after].map(
         ({ metadata }) => JSON.parse(metadata.annotations[annotations.description] ?? "{}") as AnyDescription,
     );
@@ -70,42 +66,4 @@ export function restartWarning(before: Members, after: Members): string | undefi
     const switched =
         old.clientTls !== next.clientTls ? " That means downtime for each client, until it follows tls.enabled." : "";
     return `The members restart one at a time${cause}.${switched}`;
-}
-
-export function memberHooks(
-    component: pulumi.Resource,
-    name: string,
-    namespace: pulumi.Output<string>,
-): pulumi.ResourceHookBinding {
-    let expected: string | undefined;
-    namespace.apply((home) => (expected = `${home}/${name}`));
-    return {
-        // Another name is the one replacement that `ignoreChanges` does not prevent, and it creates before it deletes.
-        beforeCreate: previewHook(name, ({ newInputs }) => {
-            const { metadata } = newInputs as Members;
-            const actual = `${metadata.namespace}/${metadata.name}`;
-            if (
-                expected === undefined ||
-                actual === expected ||
-                pulumi.containsUnknowns([metadata.name, metadata.namespace])
-            )
-                return;
-            throw mistake(
-                `A transform turns the StatefulSet ${expected} into ${actual}, which would be another, empty cluster. Remove the transform, and use the name and namespace arguments.`,
-            );
-        }),
-        beforeUpdate: previewHook(name, async ({ oldInputs, newInputs }) => {
-            const plain = await new Promise<Members[]>((resolve) =>
-                pulumi.containsUnknowns(newInputs)
-                    ? resolve([])
-                    : pulumi.output([oldInputs, newInputs]).apply((both) => resolve(both as Members[])),
-            );
-            const [before, after] = plain;
-            const warning =
-                before && after
-                    ? restartWarning(before, after)
-                    : "The members may restart: some of their arguments are not known yet.";
-            if (warning) await pulumi.log.warn(warning, component);
-        }),
-    };
 }

@@ -2,24 +2,14 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { type Assignment, resourceType } from "../../agent/kubernetes-cluster/description";
-import {
-    agentCode,
-    agentConfigMapName,
-    agentContainer,
-    agentVolumes,
-    createAgentConfigMap,
-    restrictedPod,
-} from "../cluster/agent";
-import { agentLabel, type Container } from "../cluster/blueprint";
+import { agentConfigMapName, agentContainer, createAgentConfigMap } from "../cluster/agent";
+import { agentLabel, type Home } from "../cluster/blueprint";
 import { checksum } from "../cluster/checksum";
-import { createJob } from "../cluster/job";
-import { placement } from "../cluster/member-pod";
+import { agentPod, createJob } from "../cluster/job";
 import type { Registry } from "../cluster/registry";
 import { allow, createAccount, type PolicyRule } from "../cluster/rights";
-import type { Home } from "../cluster/secrets";
 
 const bundle = "kubernetes-cluster";
-const nobody = 65_532;
 
 function rulesOf(name: string, namespace: string, secretName: string): PolicyRule[] {
     const { group, plural } = resourceType;
@@ -30,26 +20,6 @@ function rulesOf(name: string, namespace: string, secretName: string): PolicyRul
         ...allow(["patch"], "secrets", [secretName]),
         { apiGroups: [""], resources: ["events"], verbs: ["create"] },
     ];
-}
-
-function podOf(
-    { cluster, registry }: { cluster: string; registry: Registry },
-    container: Container,
-    metadata: { labels: Record<string, string>; annotations?: Record<string, string> },
-    restartPolicy: "Always" | "Never",
-): k8s.types.input.core.v1.PodTemplateSpec {
-    const annotations = { ...metadata.annotations, "quorate/agent-checksum": agentCode(bundle).checksum };
-    return {
-        metadata: { ...metadata, annotations },
-        spec: {
-            ...placement({ registry }),
-            restartPolicy,
-            serviceAccountName: cluster,
-            securityContext: restrictedPod(nobody),
-            containers: [container],
-            volumes: agentVolumes(cluster),
-        },
-    };
 }
 
 export function createWatcher(
@@ -70,8 +40,9 @@ export function createWatcher(
     ];
     const selector = { "quorate/watcher": cluster };
     const template = source.apply((registry) => {
-        const owner = { cluster, registry };
-        return podOf(owner, agentContainer("watcher", owner, ["watch", name]), { labels: selector }, "Always");
+        const containers = [agentContainer("watcher", { cluster, registry }, ["watch", name])];
+        const spec = { restartPolicy: "Always", serviceAccountName: cluster, containers };
+        return agentPod(cluster, bundle, { labels: selector, registry }, spec);
     });
     return new k8s.apps.v1.Deployment(
         `${prefix}-watcher`,
@@ -93,13 +64,10 @@ export function createUpdate(
 ): k8s.batch.v1.Job {
     const { cluster } = home;
     const template = pulumi.all([assignment, source, pulumi.all(rerunOn)]).apply(([task, registry, causes]) => {
-        const owner = { cluster, registry };
-        const container = agentContainer("update", owner, ["apply", JSON.stringify(task)]);
-        const metadata = {
-            labels: { [agentLabel]: cluster },
-            annotations: { "quorate/revision": checksum(causes) },
-        };
-        return podOf(owner, container, metadata, "Never");
+        const containers = [agentContainer("update", { cluster, registry }, ["apply", JSON.stringify(task)])];
+        const metadata = { labels: { [agentLabel]: cluster }, annotations: { "quorate/revision": checksum(causes) } };
+        const spec = { restartPolicy: "Never", serviceAccountName: cluster, containers };
+        return agentPod(cluster, bundle, { ...metadata, registry }, spec);
     });
     return createJob(home, "update", template, assignment.timeoutSeconds, dependsOn);
 }

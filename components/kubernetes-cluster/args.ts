@@ -18,7 +18,10 @@ export interface KubernetesClusterTriggersArgs {
     retry?: pulumi.Input<string>;
 }
 
-/** The arguments of a KubernetesCluster. What "cannot be changed" can still be corrected after a failed creation. */
+/**
+ * The arguments of a KubernetesCluster. Apart from the name and the namespace, what "cannot be changed" can still be
+ * corrected after a failed creation.
+ */
 export interface KubernetesClusterArgs {
     /**
      * The resource's name. With the namespace, it may have 41 characters. It cannot be changed.

@@ -1,11 +1,11 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { Assignment, Result } from "../../agent/kubernetes-cluster/description";
-import { defaultNamespace } from "../cluster/blueprint";
-import { gateOn } from "../cluster/job";
+import { defaultNamespace, type Home } from "../cluster/blueprint";
+import { gateOn } from "../cluster/gate";
 import { type Registry, registryRule } from "../cluster/registry";
 import { withName } from "../cluster/rules";
-import { createEmptySecret, type Home } from "../cluster/secrets";
+import { createEmptySecret } from "../cluster/secrets";
 import { withChildRules } from "../guards/children";
 import { withChangeGuard } from "../validation/hook";
 import { namespaceName } from "../validation/kubernetes";

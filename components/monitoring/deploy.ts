@@ -1,8 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import { type Blueprint, clusterLabel, type Labels, type Outline } from "../cluster/blueprint";
+import { type Blueprint, clusterLabel, type Home, type Labels, type Outline } from "../cluster/blueprint";
 import { metricsPortNames } from "../cluster/member-pod";
-import type { Home } from "../cluster/secrets";
 import { alertRules } from "./alerts";
 import { dashboardOf } from "./dashboard";
 

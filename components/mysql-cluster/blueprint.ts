@@ -8,24 +8,15 @@ import {
     type MysqlUserPlan,
     paths,
     ports,
+    suppliedSecrets,
 } from "../../agent/description";
-import {
-    type Blueprint,
-    type FilledSecret,
-    type Outline,
-    type Settings,
-    sharedDescription,
-    withDefaults,
-} from "../cluster/blueprint";
+import { type Blueprint, type Outline, type Settings, sharedDescription, withDefaults } from "../cluster/blueprint";
 import {
     agentCertificates,
-    authoritySecretName,
     memberCertificate,
     memberHosts,
     serverCertificate,
     serviceHosts,
-    suppliedSecrets,
-    tlsSecretName,
     userSecretName,
 } from "../cluster/certificates";
 import { agentReadiness, serverContainer } from "../cluster/member-pod";
@@ -42,18 +33,6 @@ type Values = pulumi.Unwrap<MysqlClusterArgs>;
 /** The stock image's `mysql` user. The agent runs as it too, which is how mysqld knows the agent. */
 const mysqlUserId = 999;
 const readPrivileges = ["SELECT", "SHOW VIEW"];
-
-export function mysqlSecrets(cluster: string, { users = {} }: MysqlClusterArgs): FilledSecret[] {
-    const own = [authoritySecretName(cluster), tlsSecretName(cluster, "agent")];
-    return [
-        ...own.map((name) => ({ name, copies: [] })),
-        { name: tlsSecretName(cluster, "server"), copies: [], issuable: true },
-        ...Object.entries(users).map(([user, { secretNamespaces = [] }]) => ({
-            name: userSecretName(cluster, user),
-            copies: secretNamespaces,
-        })),
-    ];
-}
 
 function userPlans(cluster: string, { users = {} }: Values): Record<string, MysqlUserPlan> {
     const plans = Object.entries(users).map(([name, user]): [string, MysqlUserPlan] => [

@@ -2,13 +2,13 @@ import * as pulumi from "@pulumi/pulumi";
 import { mysqlUrl, ports } from "../../agent/description";
 import { optionalParts, type Outline } from "../cluster/blueprint";
 import { createBudget } from "../cluster/budget";
-import { userSecretName } from "../cluster/certificates";
+import { commonSecrets, userSecretName } from "../cluster/certificates";
 import { deployCluster } from "../cluster/deploy";
 import { withName } from "../cluster/rules";
 import { Guard } from "../guards/guard";
 import { parse, resolve } from "../validation/parse";
 import type { MysqlClusterArgs, MysqlDiscovery, MysqlUser } from "./args";
-import { mysqlBlueprint, mysqlSecrets } from "./blueprint";
+import { mysqlBlueprint } from "./blueprint";
 import { createDiscovery } from "./discovery";
 import { selectorLabels } from "./labels";
 import { createPasswords, readRootPassword, withoutPasswords } from "./passwords";
@@ -28,7 +28,7 @@ function outlineOf(name: string, args: MysqlClusterArgs, namespace: pulumi.Outpu
         maxReplicas: maxMembers,
         headlessService: args.headlessServiceName ?? sharedServiceName,
         selector: selectorLabels(name),
-        secrets: mysqlSecrets(cluster, args),
+        secrets: commonSecrets(cluster, args.users),
     };
 }
 

@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
 import { type MysqlPasswords, passwordsKey } from "../../agent/description";
 import { userSecretName } from "../cluster/certificates";
-import type { Home } from "../cluster/secrets";
+import type { Home } from "../cluster/blueprint";
 import { Problems } from "../validation/problems";
 import { childPath } from "../validation/rules";
 import type { MysqlClusterArgs } from "./args";

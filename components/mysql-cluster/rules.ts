@@ -10,7 +10,7 @@ import {
     triggerFields,
     versionRule,
 } from "../cluster/rules";
-import { checkCopies } from "../cluster/secrets";
+import { checkCopies } from "../cluster/copy-rules";
 import { tlsFields } from "../cluster/tls-rules";
 import * as kubernetes from "../validation/kubernetes";
 import { suggestion } from "../validation/nearest";

@@ -1,7 +1,6 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import type { Blueprint, Outline } from "../cluster/blueprint";
-import type { Home } from "../cluster/secrets";
+import type { Blueprint, Home, Outline } from "../cluster/blueprint";
 import { agentsPolicy, membersPolicy } from "./policies";
 
 export function createNetworkPolicies(

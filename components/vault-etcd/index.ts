@@ -1,13 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
-import { ports } from "../../agent/description";
 import { tlsSecretName } from "../cluster/certificates";
 import { withName } from "../cluster/rules";
 import { createEmptySecret } from "../cluster/secrets";
-import { createService, exposureOf, headless, tcpPort } from "../cluster/services";
 import { EtcdCluster, maxClusterNameLength } from "../etcd-cluster";
 import { coreosKeys, coreosLabels } from "../etcd-cluster/coreos";
-import type { EtcdParent, EtcdProfile } from "../etcd-cluster/profile";
+import type { EtcdProfile } from "../etcd-cluster/profile";
 import { checkEtcd, etcdEngine, withBackend } from "../etcd-cluster/rules";
+import { createEtcdServices } from "../etcd-cluster/services";
 import { Guard } from "../guards/guard";
 import { mountPath } from "../validation/kubernetes";
 import { parse, type Parser, resolve } from "../validation/parse";
@@ -45,43 +44,8 @@ function profileOf(vault: string): EtcdProfile {
     };
 }
 
-function createServices(
-    owner: pulumi.Resource,
-    name: string,
-    { profile, namespace, values }: EtcdParent,
-    { deletionProtection, service }: VaultEtcdArgs,
-): Partial<EtcdParent> {
-    const { selector } = profile;
-    const common = { namespace, labels: values.apply(({ labels }) => ({ ...labels, ...selector })) };
-    const tolerating = (unready: boolean): Record<string, string> => ({
-        "service.alpha.kubernetes.io/tolerate-unready-endpoints": String(unready),
-    });
-    const [client, peer] = [tcpPort("client", ports.etcdClient), tcpPort("peer", ports.etcdPeer)];
-    return {
-        clientService: createService(
-            `${name}-client`,
-            {
-                ...common,
-                name: profile.clientService,
-                protect: deletionProtection || undefined,
-                exposure: exposureOf(parser.kind, name, "service", service),
-                annotations: tolerating(false),
-                spec: { selector, ports: [client] },
-            },
-            owner,
-        ),
-        headlessService: createService(
-            `${name}-peer`,
-            {
-                ...common,
-                name: profile.headlessService,
-                annotations: tolerating(true),
-                spec: { ...headless, selector, ports: [client, peer] },
-            },
-            owner,
-        ),
-    };
-}
+const tolerateUnready = "service.alpha.kubernetes.io/tolerate-unready-endpoints";
+const serviceAnnotations = { client: { [tolerateUnready]: "false" }, peer: { [tolerateUnready]: "true" } };
 
 /** An etcd for Vault's storage, with the Services and TLS Secrets of the Vault operator. */
 export class VaultEtcd extends pulumi.ComponentResource {
@@ -111,7 +75,9 @@ export class VaultEtcd extends pulumi.ComponentResource {
         const secrets = new Map(secretNames.map((secret) => [secret, createEmptySecret(home, secret)]));
         const operated = clean.backend === "operator";
         const setting = { profile, namespace, values, guard, secrets };
-        const services = operated ? {} : createServices(this, name, setting, clean);
+        const services = operated
+            ? {}
+            : createEtcdServices(this, { kind: parser.kind, name }, setting, clean, serviceAnnotations);
         const etcd = new EtcdCluster(`${name}-etcd`, clean, { parent: this }, { ...setting, ...services });
 
         this.endpoint = etcd.endpoint;

@@ -78,7 +78,7 @@ async function buildVitess(files: ImageFilesystem): Promise<ImageConfig> {
 export const RECIPES: Readonly<Record<string, Recipe>> = {
     [IMAGES.etcd36]: (files) => buildEtcd(files, "etcd-3.6"),
     [IMAGES.etcd37]: (files) => buildEtcd(files, "etcd-3.7"),
-    // Older than its tag: this is the 8.4 that could be had from conda-forge.
+    // Older than its tag: this is conda-forge's 8.4.
     [IMAGES.mysql84]: (files) => buildMysql(files, "8.4.2"),
     [IMAGES.mysql96]: (files) => buildMysql(files, "9.6.0"),
     [IMAGES.node]: buildNode,

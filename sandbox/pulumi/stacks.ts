@@ -27,12 +27,10 @@ async function createStack(project: string, stack: string, settingsFolder: strin
 export async function ensureStacks(projectFolder: string): Promise<void> {
     await mkdir(state.pulumiBackend, { recursive: true });
     const projectFile = join(projectFolder, "Pulumi.yaml");
-    if (!existsSync(projectFile)) {
-        return;
-    }
+
     const project = parse(await readFile(projectFile, "utf8")) as { name: string; stackConfigDir?: string };
     const settingsFolder = join(projectFolder, project.stackConfigDir ?? ".");
-    for (const stack of stackNames(existsSync(settingsFolder) ? await readdir(settingsFolder) : [])) {
+    for (const stack of stackNames(await readdir(settingsFolder))) {
         if (!existsSync(join(state.pulumiBackend, ".pulumi", "stacks", project.name, `${stack}.json`))) {
             await createStack(project.name, stack, settingsFolder);
         }

@@ -62,7 +62,10 @@ scenario("etcd-backup", "etcd's backups and restores", (s) => {
         kept = [await backups.take(), await backups.take()];
         assert.deepEqual(await s3.store.list(folder).then((ids) => ids.filter((id) => id !== first)), kept);
         assert.deepEqual(await s3.store.list(`${folder}${first}/`), []);
-        assert.doesNotMatch((await etcd.events("BackupTaken")).join(), new RegExp(await etcd.leader()));
+        assert.match(
+            (await etcd.events("BackupTaken")).at(-1),
+            new RegExp(`taken from (${(await etcd.followers()).join("|")}),`),
+        );
         assert.match((await etcd.events("BackupVerified")).at(-1), /read \d\d+ keys/);
 
         const status = await backups.status();

@@ -7,7 +7,7 @@ import { run } from "../../sandbox/support/run";
 import { waitFor } from "../../sandbox/support/wait";
 import { Etcd } from "./support/etcd";
 import { withholdPods } from "./support/faults";
-import { underLoad } from "./support/load";
+import { assertNoneFailed, rollsLeaderLast, underLoad } from "./support/load";
 import { scenario } from "./support/scenario";
 
 scenario("etcd-changes", "etcd changed by pulumi up under live traffic", (s) => {
@@ -19,19 +19,12 @@ scenario("etcd-changes", "etcd changed by pulumi up under live traffic", (s) => 
     /** Checks that `update` restarts each member once, the leader last, with one election and no failed write. */
     async function rollsSafely(update: () => Promise<unknown>) {
         const leader = await etcd.leader();
-        const [before, { raftTerm }, earlier] = [
-            await etcd.incarnations(),
-            await etcd.status(leader),
-            await etcd.events("Restarting"),
-        ];
-        const tally = await underLoad(etcd, update);
+        const [before, { raftTerm }] = [await etcd.incarnations(), await etcd.status(leader)];
+        const { tally } = await rollsLeaderLast(etcd, update);
         for (const [member, incarnation] of Object.entries(await etcd.incarnations()))
             assert.notEqual(incarnation, before[member]);
-        const restarts = (await etcd.events("Restarting")).slice(earlier.length);
-        assert.equal(restarts.length, 3, restarts.join("\n"));
-        assert.match(restarts[2], new RegExp(`Restarting ${leader}`));
         assert.equal((await etcd.status(leader)).raftTerm, raftTerm + 1);
-        assert.equal(tally.failedTwice, 0, tally.errors.join("\n"));
+        assertNoneFailed(tally);
     }
 
     it("shows what it waits for, and leaves Events that kubectl describe shows", async () => {

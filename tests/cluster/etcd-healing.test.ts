@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { claimDirectory, cutNetwork, findPod, killContainer, stopApiServer } from "../../sandbox/faults";
 import { waitFor } from "../../sandbox/support/wait";
 import { Etcd } from "./support/etcd";
-import { during, withholdPods } from "./support/faults";
-import { underLoad } from "./support/load";
+import { during, emptyVolumeInPlace, withholdPods } from "./support/faults";
+import { assertNoneFailed, underLoad } from "./support/load";
 import { scenario } from "./support/scenario";
 
 scenario("etcd-healing", "etcd with nobody running Pulumi", (s) => {
@@ -31,7 +31,7 @@ scenario("etcd-healing", "etcd with nobody running Pulumi", (s) => {
             }
         });
         assert.deepEqual(await etcd.roster(), before);
-        assert.equal(tally.failedTwice, 0, tally.errors.join("\n"));
+        assertNoneFailed(tally);
     });
 
     for (const [who, choose] of Object.entries({
@@ -72,6 +72,15 @@ scenario("etcd-healing", "etcd with nobody running Pulumi", (s) => {
         });
         const [kept] = readdirSync(join(volume, "set-aside"));
         assert.ok(existsSync(join(volume, "set-aside", kept, "member", "snap", "db")));
+    });
+
+    it("rebuilds a member whose volume is emptied under its running pod", async () => {
+        const [member] = await etcd.followers();
+        await underLoad(etcd, () => emptyVolumeInPlace(etcd, member, "etcd"));
+        assert.match(
+            (await etcd.events("Restarting")).join(),
+            new RegExp(`${member} restarts, because its data is gone`),
+        );
     });
 
     it("comes back as the same cluster when all pods are deleted at once, and the record with them", async () => {
@@ -143,7 +152,10 @@ scenario("etcd-healing", "etcd with nobody running Pulumi", (s) => {
     it("waits after a lost majority, and recovers from the survivor only when asked, once", async () => {
         await etcd.loseVolumes("db-0", "db-1");
         await etcd.says("db-0", /waiting for .*triggers\.recover/);
-        await assert.rejects(etcd.on("db-2", "put", "/refused", "1", "--command-timeout=2s"));
+        await assert.rejects(
+            etcd.on("db-2", "put", "/refused", "1", "--command-timeout=2s"),
+            /deadline exceeded|no leader|timed out/,
+        );
 
         await project.component("EtcdCluster", "db", { ...args, triggers: { recover: "once" } }).up();
         await underLoad(etcd, async () => {});

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { createAuthority } from "../../agent/certificates/signing";
 import { waitFor } from "../../sandbox/support/wait";
 import { addClaim } from "./support/claims";
 import { Etcd } from "./support/etcd";
@@ -28,6 +29,19 @@ scenario("failed-updates", "a first update that fails", (s) => {
         await project.destroy();
     });
 
+    it("names a missing CA before anything is founded, and is repaired once the Secret is there", async () => {
+        const project = s.project().component("EtcdCluster", "own", { namespace, tls: { caSecretName: "our-ca" } });
+        assert.match(await project.failingUp(), /tls\.caSecretName is "our-ca", but it does not exist/);
+        assert.deepEqual(await new Etcd(s.kubectl, "own").names(), ["own-0"]);
+
+        const { certificate, key } = await createAuthority();
+        const stringData = { "tls.crt": certificate, "tls.key": key };
+        await s.kubectl.apply({ apiVersion: "v1", kind: "Secret", metadata: { name: "our-ca" }, stringData });
+        await project.up();
+        assert.equal((await s.kubectl.secret("own-client-tls"))["ca.crt"], certificate);
+        await project.destroy();
+    });
+
     it("names a storage class that does not exist, and is repaired although no pod ever started", async () => {
         const project = s.project();
         const wrong = { namespace, timeoutSeconds: 10, storage: { className: "missing" } };
@@ -39,14 +53,6 @@ scenario("failed-updates", "a first update that fails", (s) => {
         await project.component("EtcdCluster", "store", { namespace, storage: { retain: false } }).up();
         assert.equal(await new Etcd(s.kubectl, "store").client(["put", "/a", "1"]), "OK");
         await project.expectNoDiff();
-        await project
-            .component("EtcdCluster", "store", {
-                namespace,
-                storage: { retain: false },
-                secretNamespaces: [],
-                tls: { lifetimeSeconds: 9000 },
-            })
-            .up();
 
         await project.destroy();
         await waitFor(

@@ -24,10 +24,15 @@ async function install({ directory: cwd }: Project, source: string) {
         assert.deepEqual(copies, [join(cwd, "node_modules", sdk)]);
     }
     const files = readdirSync(join(cwd, "node_modules", "quorate"), { recursive: true, encoding: "utf8" });
-    for (const file of ["dist/components/index.d.ts", "dist/agent/bundles/etcd.js.br", "docs/monitoring.md"])
+    for (const file of [
+        "dist/components/index.d.ts",
+        "dist/agent/bundles/etcd.js.br",
+        "docs/monitoring.md",
+        "docs/performance.svg",
+    ])
         assert.ok(files.includes(file), file);
     assert.deepEqual(
-        files.filter((file) => /sandbox|\btests?\b|bench|stacks|node_modules|(?<!\.d)\.ts$/.test(file)),
+        files.filter((file) => /sandbox(?!\.md$)|\btests?\b|bench|stacks|node_modules|(?<!\.d)\.ts$/.test(file)),
         [],
     );
     const loads = {

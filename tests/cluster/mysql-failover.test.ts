@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { MysqlClient } from "../../sandbox/clients/mysql";
 import { cutNetwork, findPod, freezePod, killContainer, stopApiServer } from "../../sandbox/faults";
 import { waitFor } from "../../sandbox/support/wait";
-import { during, withholdPods } from "./support/faults";
+import { during, emptyVolumeInPlace, withholdPods } from "./support/faults";
 import { underLoad } from "./support/load";
 import { Mysql, shop, smallMysql } from "./support/mysql";
 import { scenario } from "./support/scenario";
@@ -11,6 +11,7 @@ scenario("mysql-failover", "MySQL with nobody running Pulumi", (s) => {
     const project = s.project();
     const mysql = new Mysql(s.kubectl, "shop");
     const args = { namespace: s.namespace, ...smallMysql, ...shop, maxLagSeconds: 2 };
+    let client: MysqlClient;
     const find = (member: string) => findPod(s.namespace, member);
 
     /** The Services lead to the primary and to all the others, and to nobody else. */
@@ -42,7 +43,7 @@ scenario("mysql-failover", "MySQL with nobody running Pulumi", (s) => {
 
     it("hands over when the primary's pod is deleted, and disconnects its clients", async () => {
         const old = await mysql.leader();
-        const client = await MysqlClient.start(s.kubectl, "client", "shop-mysql-user-app");
+        client = await MysqlClient.start(s.kubectl, "client", "shop-mysql-user-app");
         await underLoad(mysql, async () => {
             const idle = assert.rejects(client.query("SELECT SLEEP(100)"), /Lost connection/);
             await waitFor("the client to connect", 20, async () =>
@@ -76,7 +77,10 @@ scenario("mysql-failover", "MySQL with nobody running Pulumi", (s) => {
                     async () => {
                         const refused =
                             fault === "cut off" &&
-                            assert.rejects(mysql.on(old, "INSERT INTO shop.writes (id) VALUES (-1)"));
+                            assert.rejects(
+                                mysql.on(old, "INSERT INTO shop.writes (id) VALUES (-1)"),
+                                /ERROR (1180|1290|1317|2013|3100|3101) /,
+                            );
                         const successor = await mysql.leader(old);
                         await writer.advances();
                         assert.deepEqual(await mysql.behind("master"), [successor]);
@@ -86,7 +90,8 @@ scenario("mysql-failover", "MySQL with nobody running Pulumi", (s) => {
                 await mysql.says(old, /^replica$/);
                 await servicesFollow();
             });
-            assert.equal(await mysql.on(old, "SELECT COUNT(*) FROM shop.writes WHERE id = -1"), "0");
+            if (fault === "cut off")
+                assert.equal(await mysql.on(old, "SELECT COUNT(*) FROM shop.writes WHERE id = -1"), "0");
         });
     }
 
@@ -102,6 +107,15 @@ scenario("mysql-failover", "MySQL with nobody running Pulumi", (s) => {
             await servicesFollow();
         });
         assert.equal(await mysql.on(member, "SELECT STATE FROM performance_schema.clone_status"), "Completed");
+    });
+
+    it("clones a member whose volume is emptied under its running pod", async () => {
+        const [member] = await mysql.followers();
+        await underLoad(mysql, () => emptyVolumeInPlace(mysql, member, "mysql"));
+        assert.match(
+            (await mysql.events("Restarting")).join(),
+            new RegExp(`${member} restarts, because its data is gone`),
+        );
     });
 
     it("takes a lagging replica out of the replica Service until it has caught up", async () => {
@@ -138,13 +152,22 @@ scenario("mysql-failover", "MySQL with nobody running Pulumi", (s) => {
             const release = await withholdPods(s, [first, second, primary]);
             await mysql.delete(first);
             await writer.advances();
+            const slow = assert.rejects(
+                client.query("INSERT INTO writes (id) SELECT -3 + SLEEP(100)"),
+                /Lost connection/,
+            );
+            await waitFor("the statement to run", 20, async () =>
+                /SLEEP\(100/.test(await mysql.on(primary, "SHOW PROCESSLIST")),
+            );
             await mysql.delete(second);
+            await slow;
             await mysql.says(primary, /read-only until/);
             await assert.rejects(mysql.on(primary, "INSERT INTO shop.writes (id) VALUES (-2)"), /read-only/);
             await mysql.delete(primary);
             await release();
             await servicesFollow();
         });
+        assert.equal(await mysql.on(primary, "SELECT COUNT(*) FROM shop.writes WHERE id < 0"), "0");
         assert.doesNotMatch((await mysql.events("GroupStarted")).at(-1), new RegExp(first));
     });
 

@@ -5,7 +5,7 @@ import { repository } from "../../sandbox/paths";
 import { run } from "../../sandbox/support/run";
 import { withBoth } from "./support/both";
 import { Etcd } from "./support/etcd";
-import { underLoad } from "./support/load";
+import { assertNoneFailed, underLoad } from "./support/load";
 import { Mysql } from "./support/mysql";
 import { scenario } from "./support/scenario";
 
@@ -45,7 +45,7 @@ scenario("upgrade", "an upgrade of the package", (s) => {
     it("replaces no StatefulSet, volume, Service or Secret, and loses no write", async () => {
         const [before, pods] = [await lasting(), { ...(await etcd.incarnations()), ...(await mysql.incarnations()) }];
         const tally = await underLoad(etcd, () => underLoad(mysql, () => project.up()));
-        assert.equal(tally.failedTwice, 0, tally.errors.join("\n"));
+        assertNoneFailed(tally);
         assert.deepEqual(await lasting(), before);
         for (const [member, incarnation] of Object.entries({
             ...(await etcd.incarnations()),

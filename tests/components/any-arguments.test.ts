@@ -4,46 +4,14 @@ import { MysqlCluster } from "../../components";
 import { checkChange } from "../../components/guards/changes";
 import { Problems } from "../../components/validation/problems";
 import { arbitraryArgs, Dice } from "../support/arbitrary-args";
-import { containersOf, dataComponents, kubernetesObjectsIn } from "./support/clusters";
+import { assertAcceptable } from "./support/acceptable";
+import { dataComponents, kubernetesObjectsIn } from "./support/clusters";
 import { templateOf } from "./support/pod-rules";
 import type { Run } from "./support/program";
 import { firstAccepted, forArgs, type Sample } from "./support/samples";
 
 const seed = Number(process.env.QUORATE_SEED ?? 1);
 const sampleCount = Number(process.env.QUORATE_SAMPLES ?? 2);
-
-const dnsLabel = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
-const subdomain = /^(?=.{1,253}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
-const labelText = /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
-const serviceName = /^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$/;
-// Kubernetes adds 11 characters to these names, and puts the result in a label.
-const stem = /^[a-z0-9]([a-z0-9-]{0,50}[a-z0-9])?$/;
-const nameRules: Record<string, RegExp> = { Service: serviceName, Job: dnsLabel, CronJob: stem, StatefulSet: stem };
-
-function assertMetadata({ labels = {}, annotations = {} }: any): void {
-    for (const [key, value] of Object.entries({ ...labels, ...annotations })) {
-        const [name = "", prefix = "none"] = key.split(/\/(.*)/, 2).reverse();
-        assert.match(name, labelText);
-        assert.match(prefix, subdomain);
-        assert.equal(typeof value, "string", key);
-    }
-    for (const value of Object.values<string>(labels)) if (value !== "") assert.match(value, labelText);
-}
-
-function assertAcceptable(run: Run): void {
-    for (const { inputs } of kubernetesObjectsIn(run)) {
-        const { kind, metadata, spec } = inputs;
-        assert.match(metadata.name, nameRules[kind] ?? subdomain);
-        assert.match(metadata.namespace, dnsLabel);
-        assertMetadata(metadata);
-        assertMetadata({ labels: spec?.selector?.matchLabels ?? spec?.selector });
-        const pod = templateOf(inputs);
-        if (!pod) continue;
-        assertMetadata(pod.metadata);
-        assertMetadata({ labels: pod.spec.nodeSelector });
-        for (const { name } of [...containersOf(pod), ...pod.spec.volumes]) assert.match(name, dnsLabel);
-    }
-}
 
 /** By resource, what Kubernetes would not change in place. Jobs and the agent's code are replaced on purpose. */
 function immutablesIn(run: Run): Map<string, unknown> {

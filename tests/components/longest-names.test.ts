@@ -1,12 +1,9 @@
 import assert from "node:assert/strict";
 import { claimName, memberNames } from "../../agent/description";
 import { EtcdCluster, EtcdLockserver, MysqlCluster, VaultEtcd } from "../../components";
-import { type DataComponent, descriptionIn, kubernetesObjectsIn, podTemplatesIn } from "./support/clusters";
+import { assertAcceptable, dnsLabel, subdomain } from "./support/acceptable";
+import { type DataComponent, descriptionIn } from "./support/clusters";
 import { type Run, runProgram } from "./support/program";
-
-const dnsLabel = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
-const subdomain = /^(?=.{1,253}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
-const labelValue = /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
 
 const namespace = "n".repeat(63);
 const user = { secretNamespaces: ["c".repeat(63)] };
@@ -22,19 +19,10 @@ const cases: [DataComponent, longest: number, args: object][] = [
 ];
 
 function assertAcceptedByKubernetes(run: Run): void {
-    const objects = kubernetesObjectsIn(run);
-    for (const { kind, inputs } of objects) {
-        // A Job's name becomes a label of its pod.
-        assert.match(inputs.metadata.name, /^(Service|ServicePatch|Job)$/.test(kind) ? dnsLabel : subdomain);
-    }
-    for (const { metadata } of [...objects.map(({ inputs }) => inputs), ...podTemplatesIn(run)]) {
-        for (const value of Object.values<string>(metadata.labels ?? {})) assert.match(value, labelValue);
-    }
+    assertAcceptable(run);
     for (const { inputs } of run.all("StatefulSet")) {
         const cluster = inputs.metadata.name;
         const { firstOrdinal, maxReplicas, certificates } = descriptionIn(run, cluster);
-        // Kubernetes labels each pod with the StatefulSet's name and a hash of up to ten characters.
-        assert.match(`${cluster}-0123456789`, labelValue);
         for (const member of memberNames(cluster, firstOrdinal, maxReplicas)) {
             assert.match(member, dnsLabel);
             assert.match(claimName(member), subdomain);

@@ -1,21 +1,11 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { EtcdCluster, EtcdLockserver, KubernetesCluster, MysqlCluster, VaultEtcd } from "../../components";
-import { egressTo } from "../../components/network-policy/policies";
-import { repository } from "../../sandbox/paths";
 import { containersOf, dataComponents, descriptionIn, memberPodIn, namesOf } from "./support/clusters";
 import { refuses } from "./support/mistakes";
 import { everyPodIn } from "./support/pod-rules";
+import { backup, render } from "./support/production";
 import { later, type Run, runProgram } from "./support/program";
 
-const backup = {
-    schedule: "@daily",
-    verify: true,
-    s3: { bucket: "bucket", endpoint: "https://s3.example.com:9000", credentialsSecretName: "s3" },
-};
-const render = (Component, args: object, options?) =>
-    runProgram(() => new Component("main", { namespace: "db", ...args }), options);
 const imagesIn = (run: Run) =>
     [
         ...new Set(
@@ -168,84 +158,4 @@ describe("the arguments for a production cluster", () => {
             /cannot be exposed/,
         ],
     ]);
-});
-
-describe("network policies", () => {
-    const portsOf = (rules) => rules.map(({ ports }) => ports?.map(({ port }) => port).join());
-
-    it("let in no client and no scraper until one is named", async () => {
-        const { ingress } = (await render(EtcdCluster, { networkPolicy: {} })).one("NetworkPolicy", "main-members")
-            .inputs.spec;
-        assert.deepEqual(
-            ingress.map(({ from }) => from.map(({ podSelector }) => podSelector.matchLabels)),
-            [[{ "quorate/cluster": "main" }, { "quorate/agent": "main" }]],
-        );
-    });
-
-    it("open the store to the agent's pods alone, before any of them runs", async () => {
-        const run = await render(MysqlCluster, { networkPolicy: {}, backup });
-        const [members, agents] = ["members", "agents"].map((pods) => run.one("NetworkPolicy", `main-mysql-${pods}`));
-        assert.deepEqual(portsOf(agents.inputs.spec.egress), [...portsOf(members.inputs.spec.egress), "9000"]);
-        for (const first of [run.one("Job", "main-mysql-check"), run.one("StatefulSet")])
-            assert.ok(first.dependencies.includes(agents.urn));
-    });
-
-    it("let MySQL's members reach its own discovery etcd", async () => {
-        const run = await render(MysqlCluster, {
-            networkPolicy: { clients: [{ namespace: "web" }] },
-            discovery: { enabled: true },
-        });
-        const [web, members] = run.one("NetworkPolicy", "main-discovery-members").inputs.spec.ingress[1].from;
-        assert.deepEqual(web, { namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": "web" } } });
-        assert.deepEqual(
-            members.podSelector.matchLabels,
-            run.one("StatefulSet", "main-mysql").inputs.spec.selector.matchLabels,
-        );
-    });
-
-    it("come as near to a URL as they can", () => {
-        const inNamespace = (name) => ({
-            to: [{ namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": name } } }],
-        });
-        const onPort = (port) => ({ ports: [{ protocol: "TCP", port }] });
-        const urls = [
-            "https://s3.example.com",
-            "http://minio:9000",
-            "http://a.b.store.svc.cluster.local",
-            "http://[fd00::1]:81",
-        ];
-        assert.deepEqual(JSON.parse(JSON.stringify(urls.map((url) => egressTo(url, "db")))), [
-            onPort(443),
-            inNamespace("db"),
-            inNamespace("store"),
-            { to: [{ ipBlock: { cidr: "fd00::1/128" } }], ...onPort(81) },
-        ]);
-    });
-});
-
-describe("monitoring", () => {
-    const kindsIn = (run: Run) =>
-        run.resources
-            .filter(({ name }) => /-(monitoring|dashboard)$/.test(name))
-            .map(({ kind }) => kind)
-            .sort();
-
-    it("creates only what is asked for", async () => {
-        const wishes = [undefined, { enabled: false }, {}, { podMonitor: false, alerts: false }];
-        const made = [];
-        for (const monitoring of wishes) made.push(kindsIn(await render(EtcdCluster, { monitoring })));
-        assert.deepEqual(made, [[], [], ["ConfigMap", "PodMonitor", "PrometheusRule"], ["ConfigMap"]]);
-    });
-
-    it("links each alert to its own section of the manual, which has no other", async () => {
-        const monitoring = { docsUrl: "https://wiki.example.com/docs/" };
-        const runs = [await render(EtcdCluster, { monitoring }), await render(MysqlCluster, { monitoring, backup })];
-        const rules = runs.flatMap((run) => run.one("PrometheusRule").inputs.spec.groups[0].rules);
-        for (const { alert, annotations } of rules)
-            assert.equal(annotations.runbook_url, `https://wiki.example.com/docs/monitoring.md#${alert.toLowerCase()}`);
-        const sections = readFileSync(join(repository, "docs", "monitoring.md"), "utf8").match(
-            /(?<=^### )Quorate\w+$/gm,
-        );
-        assert.deepEqual(sections.sort(), [...new Set(rules.map(({ alert }) => alert))].sort());
-    });
 });

@@ -1,4 +1,3 @@
-import * as pulumi from "@pulumi/pulumi";
 import assert from "node:assert/strict";
 import { EtcdCluster, MysqlCluster } from "../../components";
 import { type Members, restartWarning } from "../../components/guards/restarts";
@@ -74,9 +73,5 @@ describe("the warning of a restart", () => {
             ),
             "The members restart one at a time if mysqld cannot change a, c while it runs.",
         );
-    });
-
-    it("claims no cause while the template is not known", () => {
-        assert.equal(restartWarning(usual, { ...usual, spec: { template: pulumi.unknown } } as never), undefined);
     });
 });

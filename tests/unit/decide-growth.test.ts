@@ -56,6 +56,6 @@ describe("an update from volumes of 1Gi to 2Gi", () => {
 
     it("grows nothing when the class changes too", () => {
         const step = decide({ description: { storage: { ...gi(2), className: "fast" } } });
-        assertSays(step, "fail", /cannot change its class/);
+        assertSays(step, "fail", /"fast", but the claim of m-0 has "standard".*cannot change its class/);
     });
 });

@@ -98,6 +98,19 @@ describe("decideMysql", () => {
             assertSays(step, "nothing", /read-only until one of m-1, m-2 is back/);
         });
 
+        it("lets no member write that a restart of the group would not wait for", () => {
+            for (const standing of ["joining", "rebuilding"] as const) {
+                const seats = { ...seatsOf(three), "m-0": { volume: volumeOf("m-0"), standing } };
+                assertSays(decide({ server: server(whole, elected), seats }), "nothing", /until the record shows/);
+            }
+        });
+
+        it("hands over as a primary that is being removed, with no update to ask for it", () => {
+            const leaving = { seats: seatsOf(["m-1", "m-2"]), seated: false };
+            assert.deepEqual(decide({ server: server(whole, writing), ...leaving }), { do: "hand-over" });
+            assert.deepEqual(decide({ server: server(whole), ...leaving }), { do: "nothing", state: "replica" });
+        });
+
         it("fences a primary that clean leaves have left in a minority", () => {
             assert.deepEqual(decide({ server: server(["ONLINE"], writing) }), { do: "fence" });
         });

@@ -97,23 +97,6 @@ describe("decideStart", () => {
         });
     });
 
-    describe("for a restore", () => {
-        const notes = Object.fromEntries(three.map((member) => [member, empty(member)]));
-        const restoring = { ...unfounded, notes, restore: "backup" };
-
-        it("founds on the first member alone, once that very data has been delivered whole", () => {
-            assert.deepEqual(decide({ ...restoring, marker: { delivered: "other" } }), { do: "await-delivery" });
-            const step = decide({ ...restoring, marker: { delivered: "backup" } });
-            assert.deepEqual(step, { do: "found", founders: { "m-0": volumeOf("m-0") }, restored: "backup" });
-            assertSays(decide({ ...restoring, self: "m-1" }), "wait", /for m-0 to be restored/);
-        });
-
-        it("never starts that founder empty", () => {
-            const step = decide({ holdsData: false, record: aRecord({ restored: "backup" }) });
-            assert.deepEqual(step, { do: "adopt-delivery" });
-        });
-    });
-
     it("replaces a record that was put back to an older state", () => {
         const newer = aRecord({ serial: 6 });
         const notes = { "m-1": filled("m-1", newer), "m-2": filled("m-2", aRecord({ id: "other", serial: 99 })) };

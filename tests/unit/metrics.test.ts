@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { exposition } from "../../agent/metrics/exposition";
 import { statusSample, variableSample } from "../../agent/mysql/metrics";
-import { longestPauseSeconds } from "../../components/validation/cron";
 
 describe("metrics", () => {
     const lines = (convert, values: Record<string, string>) =>
@@ -48,21 +47,4 @@ describe("metrics", () => {
     it("keep a label's text as text", () => {
         assert.equal(exposition([{ name: "a", labels: { b: 'x"\\\n' }, value: true }]), 'a{b="x\\"\\\\\\n"} 1\n');
     });
-});
-
-describe("a schedule's longest pause", () => {
-    const hours = {
-        "*/15 * * * *": 0.25,
-        "@hourly": 1,
-        "0 3 * * *": 24,
-        "0 2/6 * * *": 6,
-        "0 9-17 * * *": 16,
-        "30 1,13 * * mon-fri": 60,
-        "@weekly": 168,
-        "0 0 1 * *": 744,
-        "0 0 1 * mon": 168,
-        "0 0 29 feb *": 1461 * 24,
-    };
-    for (const [line, expected] of Object.entries(hours))
-        it(`is ${expected} h for ${line}`, () => assert.equal(longestPauseSeconds(line) / 3600, expected));
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cronLine, timeZone } from "../../components/validation/cron";
+import { cronLine, longestPauseSeconds, timeZone } from "../../components/validation/cron";
 import { Problems } from "../../components/validation/problems";
 import type { Rule } from "../../components/validation/rules";
 
@@ -49,4 +49,21 @@ describe("a time zone", () => {
         for (const name of ["+01:00", "PST", "IST", "etc/utc", "Local", "Europe/Atlantis"])
             assert.throws(() => cleaned(timeZone, name), /such as Europe\/Berlin/, name);
     });
+});
+
+describe("a schedule's longest pause", () => {
+    const hours = {
+        "*/15 * * * *": 0.25,
+        "@hourly": 1,
+        "0 3 * * *": 24,
+        "0 2/6 * * *": 6,
+        "0 9-17 * * *": 16,
+        "30 1,13 * * mon-fri": 60,
+        "@weekly": 168,
+        "0 0 1 * *": 744,
+        "0 0 1 * mon": 168,
+        "0 0 29 feb *": 1461 * 24,
+    };
+    for (const [line, expected] of Object.entries(hours))
+        it(`is ${expected} h for ${line}`, () => assert.equal(longestPauseSeconds(line) / 3600, expected));
 });

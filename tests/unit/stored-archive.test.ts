@@ -76,7 +76,7 @@ describe("a backup store of format 1", () => {
 
     it("keeps its only good backup", async () => {
         const { backups } = await readCatalog(store, home);
-        assert.deepEqual([backups.length, prunable(backups, `${group} 2026-01-01T00:00:00.000Z`, 1)], [2, []]);
+        assert.deepEqual([backups.length, prunable(backups, `${group} 2026-01-01T00:00:00.000Z`, 1, false)], [2, []]);
     });
 
     it("leads from that backup to the logs that follow it", async () => {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { holdsData as holdsEtcd } from "../../agent/etcd/supervisor";
 import { Volume } from "../../agent/member/volume";
@@ -46,6 +46,14 @@ describe("a member's volume", () => {
         const { volume: present, ...rest } = volume.marker()!;
         assert.notEqual(present, former);
         assert.deepEqual(rest, { format: 1, member: "m-0", record: aRecord() });
+    });
+
+    it("gets its whole marker back when it is emptied under a running member", () => {
+        volume.renew("m-0");
+        const before = volume.marker();
+        rmSync(join(root(), "quorate.json"));
+        volume.update({ condemned: "gone" });
+        assert.deepEqual(volume.marker(), { ...before, condemned: "gone" });
     });
 
     it("holds etcd's data from its first log on", () => {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { findPod, killContainer } from "../../../sandbox/faults";
 import { waitFor } from "../../../sandbox/support/wait";
 import { Etcd } from "../support/etcd";
-import { underLoad } from "../support/load";
+import { assertNoneFailed, underLoad } from "../support/load";
 import { scenario } from "../support/scenario";
 
 scenario("etcd-scaling", "etcd resized by pulumi up under live traffic", (s) => {
@@ -17,7 +17,7 @@ scenario("etcd-scaling", "etcd resized by pulumi up under live traffic", (s) => 
             await update();
             await etcd.whole(replicas, 20);
         });
-        assert.equal(tally.failedTwice, 0, tally.errors.join("\n"));
+        assertNoneFailed(tally);
         assert.equal((await etcd.incarnations())["db-0"], before["db-0"]);
         assert.equal(await etcd.clusterId(), clusterId);
     }

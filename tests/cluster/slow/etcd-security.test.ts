@@ -5,7 +5,7 @@ import { etcdctl, tlsIn } from "../../../sandbox/clients/etcdctl";
 import { run } from "../../../sandbox/support/run";
 import { waitFor } from "../../../sandbox/support/wait";
 import { Etcd } from "../support/etcd";
-import { underLoad } from "../support/load";
+import { assertNoneFailed, underLoad } from "../support/load";
 import { scenario } from "../support/scenario";
 
 /** An HTTPS request from the node's network. It prints the status and the serial number of the server's certificate. */
@@ -49,7 +49,10 @@ scenario("etcd-security", "etcd's certificates and users", (s) => {
         const [host, client] = [await addressOf("db-0"), await etcd.clientTls()];
         const peer = tlsIn(await s.kubectl.secret("db-peer-tls"));
         assert.match(await httpsProbe({ ...peer, host, port: 2380, path: "/members", method: "GET" }), /^200/);
-        await assert.rejects(httpsProbe({ ...client, host, port: 2380, path: "/members", method: "GET" }));
+        await assert.rejects(
+            httpsProbe({ ...client, host, port: 2380, path: "/members", method: "GET" }),
+            /bad certificate|socket hang up|ECONNRESET/,
+        );
         assert.match(await httpsProbe({ ...client, host, port: 9781, path: "/db-0/report" }), /^403/);
     });
 
@@ -74,11 +77,11 @@ scenario("etcd-security", "etcd's certificates and users", (s) => {
             assert.ok(Date.now() < expiry);
             await waitFor("the first certificates to expire", 70, () => Date.now() > expiry + 2000);
         });
-        assert.equal(tally.failedTwice, 0, tally.errors.join("\n"));
+        assertNoneFailed(tally);
         assert.deepEqual(await etcd.incarnations(), before);
         assert.notEqual(await served(), firstServed);
         assert.match(await get(tlsIn(await apps.secret("db-client-tls"))), /^\/a\n1/);
-        await assert.rejects(get(first));
+        await assert.rejects(get(first), /expired certificate|deadline exceeded/);
 
         const { metadata, data } = await apps.get<any>("secret", "db-client-tls");
         const { validTo } = new X509Certificate(Buffer.from(data["tls.crt"], "base64"));
@@ -121,13 +124,16 @@ scenario("etcd-security", "etcd's certificates and users", (s) => {
     it("rotates the CA while a client with the old Secret keeps working, until the old CA is retired", async () => {
         const old = await etcd.clientTls();
         const tally = await underLoad(etcd, () => change({ triggers: { rotateCa: "1" } }).up());
-        assert.equal(tally.failedTwice, 0, tally.errors.join("\n"));
+        assertNoneFailed(tally);
         const renewed = tlsIn(await apps.secret("db-client-tls"));
         assert.notEqual(new X509Certificate(renewed.cert).issuer, new X509Certificate(old.cert).issuer);
         assert.match(await get(old), /^\/a\n1/);
 
         await underLoad(etcd, () => change({ triggers: { rotateCa: "1", retireCa: "1" } }).up());
         assert.match(await get(renewed), /^\/a\n1/);
-        await assert.rejects(get({ ...old, ca: renewed.ca }));
+        await assert.rejects(
+            get({ ...old, ca: renewed.ca }),
+            /unknown certificate authority|certificate required|deadline exceeded/,
+        );
     });
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Etcd } from "../support/etcd";
-import { underLoad } from "../support/load";
+import { assertNoneFailed, underLoad } from "../support/load";
 import { scenario } from "../support/scenario";
 
 scenario("growth", "a larger storage.size under live traffic", (s) => {
@@ -24,7 +24,7 @@ scenario("growth", "a larger storage.size under live traffic", (s) => {
         assert.equal(await gibibytes("db-0"), 1);
         const before = await uids();
         const tally = await underLoad(etcd, () => sized("2Gi", 3).up());
-        assert.equal(tally.failedTwice, 0, tally.errors.join("\n"));
+        assertNoneFailed(tally);
         assert.deepEqual(await Promise.all((await etcd.names()).map(gibibytes)), [2, 2, 2]);
         assert.deepEqual(await uids(), before);
         await project.expectNoDiff();

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { IMAGES } from "../../../sandbox";
 import { MysqlClient } from "../../../sandbox/clients/mysql";
 import { waitFor } from "../../../sandbox/support/wait";
-import { underLoad } from "../support/load";
+import { assertNoneFailed, underLoad } from "../support/load";
 import { Mysql, shop, smallMysql } from "../support/mysql";
 import { scenario } from "../support/scenario";
 
@@ -98,7 +98,7 @@ scenario("mysql-accounts", "MySQL's databases, users and certificates", (s) => {
             // A second run must not push the old password out.
             await change({ triggers: { rotatePasswords, retry: "1" } });
         });
-        assert.equal(tally.failedTwice, 0, tally.errors.join("\n"));
+        assertNoneFailed(tally);
         assert.equal(new Set([...old, ...renewed].map(({ password }) => password)).size, 4);
         for (const login of [...old, ...renewed]) assert.equal(await client.query("SELECT 1", login), "1");
         assert.equal((await s.kubectl.secret("shop-mysql-user-app")).password, renewed[1].password);

@@ -6,7 +6,7 @@ import type { S3Server } from "../../../sandbox/clients/s3";
 import { findPod, killContainer } from "../../../sandbox/faults";
 import { waitFor } from "../../../sandbox/support/wait";
 import { dumpFrom57 } from "../../support/dump-from-5.7";
-import { assertHolds, underLoad } from "../support/load";
+import { assertHolds, assertNoneFailed, underLoad } from "../support/load";
 import { Mysql, shop, smallMysql } from "../support/mysql";
 import { listBackups, startS3 } from "../support/s3";
 import { scenario } from "../support/scenario";
@@ -35,8 +35,11 @@ scenario("mysql-backup", "MySQL's backups and point-in-time recovery", (s) => {
         };
         await source.component("MysqlCluster", "shop", { ...common, backup: await backupOf() }).up();
         const tally = await underLoad(mysql, async () => (first = await backups.take()));
-        assert.equal(tally.failedTwice, 0, tally.errors.join("\n"));
-        assert.doesNotMatch((await mysql.events("BackupTaken")).join(), new RegExp(await mysql.leader()));
+        assertNoneFailed(tally);
+        assert.match(
+            (await mysql.events("BackupTaken")).at(-1),
+            new RegExp(`taken from (${(await mysql.followers()).join("|")}),`),
+        );
         assert.match((await mysql.events("BackupVerified")).join(), /read 1 tables/);
     });
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { underLoad } from "../support/load";
+import { assertNoneFailed, rollsLeaderLast, underLoad } from "../support/load";
 import { Mysql, shop, smallMysql } from "../support/mysql";
 import { scenario } from "../support/scenario";
 
@@ -57,18 +57,13 @@ scenario("mysql-changes", "MySQL changed by pulumi up under live traffic", (s) =
         });
         assert.equal((await restartedSince(before)).length, 1);
         assert.equal(await mysql.leader(), primary);
-        assert.equal(tally.failedTwice, 0, tally.errors.join("\n"));
+        assertNoneFailed(tally);
     });
 
     it("restarts replicas first for a static setting, and switches over once", async () => {
-        const [primary, earlier] = [await mysql.leader(), await mysql.events("Restarting")];
-        await underLoad(mysql, () => change({ settings: { max_connections: 321, innodb_read_io_threads: 3 } }).up());
-        const restarts = (await mysql.events("Restarting")).slice(earlier.length);
-        assert.equal(restarts.length, 3);
-        assert.match(
-            restarts[2],
-            new RegExp(`Restarting ${primary}, because its settings changed \\(innodb_read_io_threads\\)`),
-        );
+        const settings = { max_connections: 321, innodb_read_io_threads: 3 };
+        const { last } = await rollsLeaderLast(mysql, () => change({ settings }).up());
+        assert.match(last, /because its settings changed \(innodb_read_io_threads\)/);
         assert.equal((await mysql.events("HandedOver")).length, 1);
         assert.equal((await mysql.events("GroupStarted")).length, 1);
         assert.deepEqual(await everywhere("SELECT @@innodb_read_io_threads, @@max_connections"), ["3\t321"]);

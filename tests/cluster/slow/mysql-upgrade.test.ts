@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { IMAGES } from "../../../sandbox";
-import { underLoad } from "../support/load";
+import { rollsLeaderLast, underLoad } from "../support/load";
 import { Mysql, shop, smallMysql } from "../support/mysql";
 import { scenario } from "../support/scenario";
 
@@ -11,11 +11,7 @@ scenario("mysql-upgrade", "MySQL upgraded by pulumi up under live traffic", (s) 
         project.component("MysqlCluster", "shop", { namespace: s.namespace, ...smallMysql, ...shop, ...more });
 
     async function rollsPrimaryLast(more: object) {
-        const [primary, earlier] = [await mysql.leader(), await mysql.events("Restarting")];
-        await underLoad(mysql, () => at(more).up());
-        const restarts = (await mysql.events("Restarting")).slice(earlier.length);
-        assert.equal(restarts.length, 3, restarts.join("\n"));
-        assert.match(restarts[2], new RegExp(primary));
+        await rollsLeaderLast(mysql, () => at(more).up());
         assert.equal((await mysql.events("GroupStarted")).length, 1);
     }
 
@@ -24,7 +20,7 @@ scenario("mysql-upgrade", "MySQL upgraded by pulumi up under live traffic", (s) 
         assert.match(await mysql.on("shop-mysql-0", "SELECT @@version"), /^8\.4\./);
     });
 
-    it("takes another patch release and more memory, with a larger buffer pool", async () => {
+    it("takes the pinned version's label and more memory, with a larger buffer pool", async () => {
         await rollsPrimaryLast({ resources: { requests: { cpu: "50m" }, limits: { memory: "2Gi" } } });
         for (const pod of await mysql.pods()) {
             assert.equal(pod.metadata.labels["app.kubernetes.io/version"], "8.4.10");

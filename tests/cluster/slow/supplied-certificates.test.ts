@@ -12,7 +12,7 @@ import { suppliedBy } from "../../support/certificates";
 import { withBoth } from "../support/both";
 import { addClaim } from "../support/claims";
 import { Etcd } from "../support/etcd";
-import { underLoad } from "../support/load";
+import { assertNoneFailed, underLoad } from "../support/load";
 import { Mysql } from "../support/mysql";
 import { scenario } from "../support/scenario";
 
@@ -101,8 +101,8 @@ scenario("supplied", "certificates from the user's Secrets, and from cert-manage
             await serves(etcd, "etcd-server", 30);
             await serves(mysql, "mysql-server", 30);
         };
-        const tally = await underLoad(etcd, async () => assert.equal((await underLoad(mysql, renew)).failedTwice, 0));
-        assert.equal(tally.failedTwice, 0);
+        const tally = await underLoad(etcd, async () => assertNoneFailed(await underLoad(mysql, renew)));
+        assertNoneFailed(tally);
         assert.equal((await etcd.clientTls()).cert, (await kubectl.secret("etcd-client"))["tls.crt"]);
         assert.deepEqual(await incarnations(), before);
     });

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import type { Members } from "../../../sandbox/clients/members";
 import type { Tally } from "../../../sandbox/load/loop";
 import type { Writer } from "../../../sandbox/load/writer";
 
@@ -26,6 +27,21 @@ export async function underLoad(cluster: Checked, work: (writer: Writer) => Prom
     cluster.acknowledged = cluster.acknowledged.concat(acknowledged);
     await cluster.verify(cluster.acknowledged);
     return tally;
+}
+
+/** For a client that tries each write twice. */
+export function assertNoneFailed({ failedTwice, errors }: Tally) {
+    assert.equal(failedTwice, 0, errors.join("\n"));
+}
+
+/** Runs `update` under a writer, and checks that it restarts three members, the leader last. Returns that last Event. */
+export async function rollsLeaderLast(cluster: Checked & Members, update: () => Promise<unknown>) {
+    const [leader, earlier] = [await cluster.leader(), await cluster.events("Restarting")];
+    const tally = await underLoad(cluster, update);
+    const restarts = (await cluster.events("Restarting")).slice(earlier.length);
+    assert.equal(restarts.length, 3, restarts.join("\n"));
+    assert.match(restarts[2], new RegExp(`^Restarting ${leader},`));
+    return { tally, last: restarts[2] };
 }
 
 export function assertHolds(member: string, stored: string[], acknowledged: number[]) {

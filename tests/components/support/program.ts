@@ -31,9 +31,7 @@ export interface Registered {
     visibleInputs: any;
     /** The URNs of all that it waits for. */
     dependencies: string[];
-    /** By top-level input, the URNs that its value derives from. */
-    propertyDependencies: Record<string, string[]>;
-    options: { protect?: boolean; retainOnDelete?: boolean; deleteBeforeReplace: boolean; ignoreChanges: string[] };
+    options: { protect?: boolean; retainOnDelete?: boolean; ignoreChanges: string[] };
 }
 
 export interface RunOptions {
@@ -92,7 +90,6 @@ class RecordingMonitor extends MockMonitor {
 
     private record(request: any, urn: string): void {
         const { values, visible } = valuesOf(request.getObject().toJavaScript());
-        const byProperty: [string, any][] = [...request.getPropertydependenciesMap().entries()];
         this.registered.push({
             type: request.getType(),
             kind: request.getType().split(":").at(-1),
@@ -103,11 +100,9 @@ class RecordingMonitor extends MockMonitor {
             inputs: values,
             visibleInputs: visible,
             dependencies: request.getDependenciesList(),
-            propertyDependencies: Object.fromEntries(byProperty.map(([key, urns]) => [key, urns.getUrnsList()])),
             options: {
                 protect: request.hasProtect() ? request.getProtect() : undefined,
                 retainOnDelete: request.hasRetainondelete() ? request.getRetainondelete() : undefined,
-                deleteBeforeReplace: request.getDeletebeforereplace(),
                 ignoreChanges: request.getIgnorechangesList(),
             },
         });

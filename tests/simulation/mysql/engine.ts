@@ -5,7 +5,7 @@ import type { ServerState } from "../../../agent/mysql/server";
 import { isMost, Violation } from "../model/invariants";
 import { emptyLog } from "../model/log";
 import type { Pass } from "../model/process";
-import { seatOf } from "../model/sidecar";
+import { handOver, seatOf } from "../model/sidecar";
 import type { Engine, Member, World } from "../model/world";
 import { GroupReplication, type Node } from "./group";
 
@@ -118,6 +118,8 @@ export function mysqlEngine(world: World): Engine {
             case "allow-writes":
             case "fence":
                 return live && ((live.writable = step.do === "allow-writes"), world.tell(`${self}: ${step.do}`));
+            case "hand-over":
+                return handOver(world, node);
             case "drop-writers":
                 memory.hadWriters = false;
                 return world.changes++;
