@@ -138,6 +138,12 @@ scenario("etcd-healing", "etcd with nobody running Pulumi", (s) => {
         await etcd.client(["compact", "--physical", String(header.revision)]);
         await waitFor("a write to be accepted", 90, async () => (await etcd.client(["put", "/after", "1"])) === "OK");
 
+        // The members' files differ in size, so the alarm may be cleared before the smaller ones have had their turn.
+        await waitFor(
+            "each member to be defragmented",
+            60,
+            async () => (await etcd.events("Defragmented")).length >= 3,
+        );
         const order = await etcd.events("Defragmented");
         assert.equal(order.length, 3);
         assert.match(order[2], new RegExp(leader));
