@@ -1,5 +1,5 @@
 // Ways for tests to break things, from outside the pods and without their help.
-import { statfsSync } from "node:fs";
+import { readdirSync, rmSync, statfsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { findCgroup, isFrozen, processesIn, setFrozen, thawAll } from "./node/cgroups";
@@ -87,6 +87,18 @@ export async function fillVolume(namespace: string, claim: string): Promise<() =
         () => undefined,
     );
     return () => rm(filler, { force: true });
+}
+
+/** Deletes every file of a pod's claim and kills its server, but leaves the pod and the claim. */
+export async function emptyVolume(namespace: string, name: string, claim: string, server: string): Promise<void> {
+    const [directory, pod] = [onNode(await claimDirectory(namespace, claim)), await findPod(namespace, name)];
+    await freezePod(pod);
+    try {
+        for (const entry of readdirSync(directory)) rmSync(join(directory, entry), { recursive: true });
+        killContainer(pod, server);
+    } finally {
+        thawPod(pod);
+    }
 }
 
 /** The host's PIDs of a container's processes, lowest first. */

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import {
     containerPids,
     cutNetwork,
+    emptyVolume,
     fillVolume,
     findPod,
     freezePod,
@@ -99,7 +100,9 @@ export const faults: Fault[] = [
             process.kill(pid, "SIGKILL");
     }),
     {
-        ...sudden("wipe the volume", 10, ({ subject, victim }) => subject.cluster.loseVolumes(victim)),
+        ...sudden("wipe the volume", 10, ({ subject: { cluster, engine, scenario }, victim, variant }) =>
+            variant ? emptyVolume(scenario.namespace, victim, `data-${victim}`, engine) : cluster.loseVolumes(victim),
+        ),
         opensRound: true,
     },
     lasting("freeze the pod", 5, async (strike) => {

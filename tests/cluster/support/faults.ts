@@ -1,7 +1,5 @@
-import { readdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
 import type { Members } from "../../../sandbox/clients/members";
-import { claimDirectory, findPod, killContainer, liftAllFaults } from "../../../sandbox/faults";
+import { emptyVolume, liftAllFaults } from "../../../sandbox/faults";
 import { waitFor } from "../../../sandbox/support/wait";
 import type { Scenario } from "./scenario";
 
@@ -15,13 +13,10 @@ export async function during<T>(inject: () => Promise<unknown>, work: () => Prom
     }
 }
 
-/** Deletes every file of a member's volume and kills its server, but leaves its pod. Returns once it has joined anew. */
+/** Returns once the member has joined anew. */
 export async function emptyVolumeInPlace(cluster: Members, member: string, server: string) {
-    const { namespace } = cluster.kubectl;
-    const [volume, pod] = [await claimDirectory(namespace, `data-${member}`), await findPod(namespace, member)];
     const joins = (await cluster.events("Joined")).length;
-    for (const name of readdirSync(volume)) rmSync(join(volume, name), { recursive: true, force: true });
-    killContainer(pod, server);
+    await emptyVolume(cluster.kubectl.namespace, member, `data-${member}`, server);
     await waitFor(`${member} to join anew`, 180, async () => (await cluster.events("Joined")).length > joins);
     await cluster.whole();
 }
