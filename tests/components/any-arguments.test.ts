@@ -6,7 +6,6 @@ import { Problems } from "../../components/validation/problems";
 import { arbitraryArgs, Dice } from "../support/arbitrary-args";
 import { assertAcceptable } from "./support/acceptable";
 import { dataComponents, kubernetesObjectsIn } from "./support/clusters";
-import { templateOf } from "./support/pod-rules";
 import type { Run } from "./support/program";
 import { firstAccepted, forArgs, type Sample } from "./support/samples";
 

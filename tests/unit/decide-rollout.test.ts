@@ -1,6 +1,4 @@
 import assert from "node:assert/strict";
-import { restoreKey } from "../../agent/cluster/record";
-import type { RestorePlan } from "../../agent/description";
 import { disruptiveSteps, patience } from "../../agent/rollout/steps";
 import { aRecord, assertSays, names, seatsOf, three } from "./support/cluster";
 import { decideIn, gone, type MemberChange, outdated, type Situation, unready } from "./support/rollout";
