@@ -6,7 +6,7 @@ import type { FirstWriteConfig } from "../programs/first-write";
 import { type Measure, secondsOf, startProgram } from "../rig";
 import { benchMysql } from "./mysql-failover";
 
-async function untilFirstPut(project: Project, config: FirstWriteConfig): Promise<number> {
+async function untilFirstWrite(project: Project, config: FirstWriteConfig): Promise<number> {
     const client = startProgram("first-write.ts", config);
     await client.line();
     const start = Date.now();
@@ -18,19 +18,21 @@ export const etcdFirstWrite: Measure = async (rig) => {
     const [quorate, values] = await rig.compare(
         () =>
             rig.apart(({ namespace }, project) =>
-                untilFirstPut(project.component("EtcdCluster", "db", { namespace }), {
+                untilFirstWrite(project.component("EtcdCluster", "db", { namespace }), {
                     namespace,
                     service: "db-client",
-                    tls: "db-client-tls",
+                    engine: "etcd",
+                    login: "db-client-tls",
                 }),
             ),
         () =>
             rig.apart(async (kubectl, project) => {
                 const [plain, { namespace }] = [await plainEtcd(kubectl), kubectl];
-                return untilFirstPut(declarePlain(project, namespace, plain), {
+                return untilFirstWrite(declarePlain(project, namespace, plain), {
                     namespace,
                     service: "plain-client",
-                    tls: plain.tls,
+                    engine: "etcd",
+                    login: { "ca.crt": plain.tls.ca, "tls.crt": plain.tls.cert, "tls.key": plain.tls.key },
                 });
             }),
     );
@@ -38,12 +40,17 @@ export const etcdFirstWrite: Measure = async (rig) => {
     return [{ name: "etcd: pulumi up to the first write", unit: "s", quorate, baseline, target: { ratio: 1.75 } }];
 };
 
-/** Quorate's update ends once three members serve, and it has written the accounts and reached the Service. */
+/** The user is made only once three members serve. */
 export const mysqlFirstWrite: Measure = async (rig) => {
     const [quorate, values] = await rig.compare(
         () =>
             rig.apart(({ namespace }, project) =>
-                secondsOf(() => project.component("MysqlCluster", "shop", { namespace, ...benchMysql }).up()),
+                untilFirstWrite(project.component("MysqlCluster", "shop", { namespace, ...benchMysql }), {
+                    engine: "mysql",
+                    namespace,
+                    service: "shop-mysql-master",
+                    login: "shop-mysql-user-app",
+                }),
             ),
         () =>
             rig.apart(async (kubectl, project) => {
