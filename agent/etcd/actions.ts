@@ -10,6 +10,7 @@ import { syncAccess } from "./access";
 import type { EtcdClient } from "./client";
 import { peerUrl } from "./config";
 import type { Member } from "./protocol";
+import { Refusals } from "./refusals";
 
 /** The patch release that every member needs before the move to each minor version. */
 const upgradeFloors: Record<string, string> = { "3.7": "3.6.11" };
@@ -29,23 +30,40 @@ export function etcdActions(around: Neighbourhood<EtcdDescription>, etcd: EtcdCl
     const entryOf = async (member: string): Promise<Member | undefined> =>
         (await list()).find(({ peerUrls }) => peerUrls.includes(urlOf(member)));
 
+    async function handOver({ to }: { to?: string }): Promise<void> {
+        const status = await etcd.call("Maintenance/Status", {});
+        if (status.leader !== status.header.memberId) return;
+        const successor = to ?? (await around.successors())[0];
+        const entry = successor === undefined ? undefined : await entryOf(successor);
+        if (!entry) return;
+        await etcd.call("Maintenance/MoveLeader", { id: entry.id });
+        await site.announce("HandedOver", `${self} handed the lead to ${successor}.`);
+    }
+
+    const refusals = new Refusals();
+    /** Changes are asked of the leader, so one that keeps refusing although all the others serve gives up the lead. */
+    async function change<T>(member: string, request: Promise<T>): Promise<T> {
+        try {
+            return await request;
+        } catch (error) {
+            if (refusals.persist(error)) {
+                const serving = await around.successors();
+                if (around.others.every((other) => other === member || serving.includes(other)))
+                    await handOver({ to: serving.find((other) => other !== member) });
+            }
+            throw error;
+        }
+    }
+
     async function expel({ member }: { member: string }): Promise<void> {
         const entry = await entryOf(member);
         if (!entry) return;
-        await etcd.call("Cluster/MemberRemove", { id: entry.id });
+        await change(member, etcd.call("Cluster/MemberRemove", { id: entry.id }));
         await site.announce("MemberRemoved", `Removed ${member} from etcd's member list.`);
     }
 
     return {
-        async handOver({ to }) {
-            const status = await etcd.call("Maintenance/Status", {});
-            if (status.leader !== status.header.memberId) return;
-            const successor = to ?? (await around.successors())[0];
-            const entry = successor === undefined ? undefined : await entryOf(successor);
-            if (!entry) return;
-            await etcd.call("Maintenance/MoveLeader", { id: entry.id });
-            await site.announce("HandedOver", `${self} handed the lead to ${successor}.`);
-        },
+        handOver,
         expel,
         async admit({ member }) {
             const standing = around.record.seats[member]?.standing;
@@ -53,7 +71,10 @@ export function etcdActions(around: Neighbourhood<EtcdDescription>, etcd: EtcdCl
                 throw new Error(`the record does not yet show that ${member} is joining`);
             // Under its old id the member would be held to votes and entries that it has forgotten.
             await expel({ member });
-            const { members } = await etcd.call("Cluster/MemberAdd", { peerUrls: [urlOf(member)], isLearner: true });
+            const { members } = await change(
+                member,
+                etcd.call("Cluster/MemberAdd", { peerUrls: [urlOf(member)], isLearner: true }),
+            );
             await site.announce("LearnerAdded", `Added ${member} as a learner.`);
             return members.flatMap((entry) => entry.peerUrls.map((url) => `${nameOf(entry)}=${url}`)).join(",");
         },
