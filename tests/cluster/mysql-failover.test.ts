@@ -112,10 +112,6 @@ scenario("mysql-failover", "MySQL with nobody running Pulumi", (s) => {
     it("clones a member whose volume is emptied under its running pod", async () => {
         const [member] = await mysql.followers();
         await underLoad(mysql, () => emptyVolumeInPlace(mysql, member, "mysql"));
-        assert.match(
-            (await mysql.events("Restarting")).join(),
-            new RegExp(`${member} restarts, because its data is gone`),
-        );
     });
 
     it("takes a lagging replica out of the replica Service until it has caught up", async () => {

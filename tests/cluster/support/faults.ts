@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import type { Members } from "../../../sandbox/clients/members";
 import { emptyVolume, liftAllFaults } from "../../../sandbox/faults";
 import { waitFor } from "../../../sandbox/support/wait";
@@ -13,12 +14,16 @@ export async function during<T>(inject: () => Promise<unknown>, work: () => Prom
     }
 }
 
-/** Returns once the member has joined anew. */
+/** Checks that the member restarts for that reason, and joins anew. */
 export async function emptyVolumeInPlace(cluster: Members, member: string, server: string) {
     const joins = (await cluster.events("Joined")).length;
     await emptyVolume(cluster.kubectl.namespace, member, `data-${member}`, server);
     await waitFor(`${member} to join anew`, 180, async () => (await cluster.events("Joined")).length > joins);
     await cluster.whole();
+    assert.match(
+        (await cluster.events("Restarting")).join(),
+        new RegExp(`${member} restarts, because its data is gone`),
+    );
 }
 
 /**
