@@ -73,10 +73,12 @@ export function isForced(): boolean {
     return readJson<Record<string, unknown>>(paths.etcdConfig)?.["force-new-cluster"] === true;
 }
 
-/** After this, a restart of etcd's container can neither found a cluster nor throw members out. */
+/** After this, a restart of etcd's container can neither found a cluster, nor throw members out, nor rejoin empty. */
 export function disarmBootstrap(): void {
+    const config = readJson<Record<string, string>>(paths.etcdConfig) ?? {};
     writeConfig({
-        ...readJson<object>(paths.etcdConfig),
+        ...config,
+        "initial-cluster": `${config.name}=${config["initial-advertise-peer-urls"]}`,
         "initial-cluster-state": "existing",
         "force-new-cluster": undefined,
     });

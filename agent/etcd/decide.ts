@@ -91,7 +91,10 @@ function othersHoldQuorum({ peers, voters }: EtcdObservation): boolean {
 }
 
 /** A founder's static list is of no more use once the cluster has changed, so it becomes a joiner too. */
-const rejoin: EtcdStep = { do: "condemn-data", why: "etcd could not join with the member list that it was given" };
+const rejoin = ({ started }: EtcdObservation): EtcdStep => ({
+    do: "condemn-data",
+    why: started ? "its data is gone" : "etcd could not join with the member list that it was given",
+});
 
 function decideWhileDown(seen: EtcdObservation): EtcdStep {
     const { crash, peers } = seen;
@@ -99,7 +102,7 @@ function decideWhileDown(seen: EtcdObservation): EtcdStep {
     // No flag causes these, and an empty member has nothing to lose by asking for a new list.
     const staleList =
         /member count is unequal|error validating peerURLs|already been bootstrapped|cannot fetch cluster info/;
-    if (!seen.holdsData && staleList.test(crash.message) && peers.some(({ leader }) => leader)) return rejoin;
+    if (!seen.holdsData && staleList.test(crash.message) && peers.some(({ leader }) => leader)) return rejoin(seen);
     // With the same image and flags serving next door, and neither killed nor short of disk, only the data is left to blame.
     const setupWorks =
         /permanently removed/.test(crash.message) ||
@@ -110,7 +113,7 @@ function decideWhileDown(seen: EtcdObservation): EtcdStep {
     if (!othersHoldQuorum(seen)) {
         return { do: "nothing", state: "etcd keeps stopping, and its data is kept while the others lack a majority" };
     }
-    if (!seen.holdsData) return rejoin;
+    if (!seen.holdsData) return rejoin(seen);
     if (seen.started || /removed|tocommit/.test(crash.message))
         return { do: "condemn-data", why: "etcd cannot start on its data" };
     return { do: "nothing", state: "etcd keeps stopping" };
