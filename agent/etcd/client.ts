@@ -92,6 +92,16 @@ export class EtcdClient {
         yield Buffer.concat(batch);
     }
 
+    /**
+     * etcd counts the pages that one commit freed at the next, and commits nothing while it refuses writes. Starting
+     * a snapshot makes it commit, and changes no data.
+     */
+    async recountSpace(): Promise<void> {
+        const pieces = this.stream("Maintenance/Snapshot", {}, 5000);
+        await pieces.next();
+        await pieces.return(undefined);
+    }
+
     close(): void {
         this.session?.destroy();
     }

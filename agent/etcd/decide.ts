@@ -54,6 +54,11 @@ export function isWorthDefragmenting({ size, inUse, quota }: Space): boolean {
     return mostlyEmpty || (size > quota * 0.8 && free > size / 10);
 }
 
+const isFull = ({ size, quota }: Space): boolean => size >= quota * 0.9;
+
+export const refusesWrites = ({ server }: Pick<EtcdObservation, "server">): boolean =>
+    server?.alarms.some(({ kind }) => kind === alarmKinds.noSpace) ?? false;
+
 export function needsPeers({ crash, server }: Pick<EtcdObservation, "crash" | "server">): boolean {
     return server ? server.alarms.length > 0 || isWorthDefragmenting(server.space) : crash !== undefined;
 }
@@ -81,8 +86,7 @@ export function decideEtcd(seen: EtcdObservation): EtcdStep {
     if (server.leader && learner) return { do: "promote", learner };
     if (isWorthDefragmenting(server.space) && mayDefragment(seen, server.leader)) return { do: "defragment" };
 
-    const full = server.alarms.some(({ kind }) => kind === alarmKinds.noSpace);
-    const warning = full ? ", but refusing writes: delete keys or raise the quota" : "";
+    const warning = refusesWrites(seen) ? ", but refusing writes: delete keys or raise the quota" : "";
     return { do: "nothing", state: `${server.leader ? "leading" : "following"}${warning}` };
 }
 
@@ -124,7 +128,9 @@ function everyoneServes({ peers, voters, self }: EtcdObservation): boolean {
 }
 
 function mayDefragment(seen: EtcdObservation, leader: boolean): boolean {
-    const followersFirst = leader && seen.peers.some(({ space }) => space && isWorthDefragmenting(space));
+    // A follower that looks full may not have counted its free pages yet, and keeps the alarm on in any case.
+    const goesFirst = (space: Space): boolean => isWorthDefragmenting(space) || (refusesWrites(seen) && isFull(space));
+    const followersFirst = leader && seen.peers.some(({ space }) => space && goesFirst(space));
     return everyoneServes(seen) && !followersFirst;
 }
 
@@ -136,7 +142,7 @@ function isResolved(seen: EtcdObservation, alarm: Alarm, own: Space): boolean {
         );
     }
     const spaces = [own, ...seen.peers.flatMap(({ space }) => space ?? [])];
-    return spaces.every(({ size, quota }) => size < quota * 0.9);
+    return !spaces.some(isFull);
 }
 
 export const etcdRecovery: Recovery = {

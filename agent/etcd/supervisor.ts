@@ -8,20 +8,29 @@ import { type EtcdDescription, leaseName, ports } from "../description";
 import { fingerprint, readText } from "../files";
 import { DisruptionLease } from "../kubernetes/lease";
 import { crashOf, revisionOf } from "../kubernetes/pods";
+import { log, messageOf } from "../log";
 import type { Neighbourhood } from "../member/neighbourhood";
 import type { Volume } from "../member/volume";
 import { Stopwatch } from "../timing";
 import { etcdActions, nameOf } from "./actions";
 import { EtcdClient } from "./client";
 import { clientScheme, disarmBootstrap, isForced } from "./config";
-import { decideEtcd, type EtcdCondition, type EtcdObservation, type EtcdStep, needsPeers, type Space } from "./decide";
+import {
+    decideEtcd,
+    type EtcdCondition,
+    type EtcdObservation,
+    type EtcdStep,
+    needsPeers,
+    refusesWrites,
+    type Space,
+} from "./decide";
 import { readLoneFacts } from "./lone-facts";
 import { startingTrustFile } from "./prepare";
 import { alarmActions, alarmKinds, type Status } from "./protocol";
 
 export function holdsData(volume: Volume): boolean {
-    const log = join(volume.data, "member", "wal");
-    return existsSync(log) && readdirSync(log).some((name) => name.endsWith(".wal"));
+    const wal = join(volume.data, "member", "wal");
+    return existsSync(wal) && readdirSync(wal).some((name) => name.endsWith(".wal"));
 }
 
 const flagsOf = ({ config, clientTls }: EtcdDescription): string => JSON.stringify([config, clientTls]);
@@ -92,6 +101,7 @@ export class EtcdSupervisor implements Supervisor {
         const calm = this.stopwatch.seconds("worth", step.do === "defragment") > 3;
         if (step.do === "defragment" && !calm) return { state: "about to defragment", role, serving, pauseMs: 500 };
         if (step.do !== "defragment") await this.lease.release();
+        if (this.stopwatch.seconds("uncounted", refusesWrites(seen)) > 5) await this.recountSpace();
         const state = step.do === "nothing" ? step.state : await this.act(step);
         const settled = step.do === "nothing" && serving && !seen.members.some(({ isLearner }) => isLearner);
         return { state, role, serving, pauseMs: settled ? 1000 : 200 };
@@ -184,6 +194,11 @@ export class EtcdSupervisor implements Supervisor {
             await this.lease.release();
         }
         return "defragmenting";
+    }
+
+    private async recountSpace(): Promise<void> {
+        this.stopwatch.seconds("uncounted", false);
+        await this.etcd.recountSpace().catch((error: unknown) => log(`cannot count free space: ${messageOf(error)}`));
     }
 
     private status(): Promise<Status | undefined> {

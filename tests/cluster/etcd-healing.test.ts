@@ -111,28 +111,42 @@ scenario("etcd-healing", "etcd with nobody running Pulumi", (s) => {
 
     it("keeps serving with the API server down, even when the leader is killed", async () => {
         const leader = await findPod(s.namespace, await etcd.leader());
+        const before = await etcd.incarnations();
         await underLoad(etcd, async (writer) => {
             await during(stopApiServer, async () => {
                 await writer.advances();
                 killContainer(leader, "etcd");
                 await writer.advances();
             });
+            // Until the kubelet has caught up, the pod's status is the one from before the kill.
+            await waitFor(
+                "the restart",
+                60,
+                async () => (await etcd.incarnations())[leader.name] !== before[leader.name],
+            );
             await etcd.whole();
         });
     });
 
     it("clears a NOSPACE alarm once space can be reclaimed, defragmenting the leader last", async () => {
-        const value = "x".repeat(1_000_000);
+        // Larger values would leave so many free pages that the agent could clear the alarm with nothing deleted.
+        const value = "x".repeat(100_000);
         await assert.rejects(async () => {
-            for (let count = 0; count < 30; count++) await etcd.client(["put", `/bulk/${count}`], value);
+            for (let count = 0; count < 200; count++) await etcd.client(["put", `/bulk/${count}`], value);
         }, /database space exceeded/);
+        // A member's first refusal raises an alarm of its own, and that write would make etcd count its free pages.
+        for (const member of await etcd.names()) {
+            await assert.rejects(etcd.on(member, "put", "/refused", value), /database space exceeded/);
+            await etcd.says(member, /refusing writes/);
+        }
         const leader = await etcd.leader();
-        await etcd.says(leader, /refusing writes/);
         const before = await etcd.incarnations();
+        assert.deepEqual(await etcd.events("Defragmented"), []);
 
         const { header } = JSON.parse(await etcd.client(["del", "/bulk/", "--prefix", "-w", "json"]));
-        await etcd.client(["compact", "--physical", String(header.revision)]);
-        await waitFor("a write to be accepted", 90, async () => (await etcd.client(["put", "/after", "1"])) === "OK");
+        await etcd.client(["compact", String(header.revision)]);
+        await waitFor("the alarms to be cleared", 90, async () => !(await etcd.status(leader)).errors);
+        assert.equal(await etcd.client(["put", "/after", "1"]), "OK");
 
         // The members' files differ in size, so the alarm may be cleared before the smaller ones have had their turn.
         await waitFor(

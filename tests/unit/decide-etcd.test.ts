@@ -205,6 +205,12 @@ describe("decideEtcd", () => {
             assertSays(step, "nothing", /refusing writes: delete keys or raise the quota/);
         });
 
+        it("has the leader wait for a follower that still looks full, and only then", () => {
+            const peers = [peer("m-1", { space: full }), peer("m-2")];
+            assert.equal(decide({ ...leading({ alarms, space: wasteful }), peers }).do, "nothing");
+            assert.equal(decide({ ...leading({ space: wasteful }), peers }).do, "defragment");
+        });
+
         it("leaves disarming to the leader", () => {
             assertSays(decide({ server: server({ alarms }) }), "nothing", /^following, but refusing/);
         });
