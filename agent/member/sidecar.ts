@@ -20,9 +20,8 @@ async function beforeStop(around: Neighbourhood<Description>, supervisor: Superv
     // Anyone can reach this port, so the API server's word is taken that the pod is stopping, and not the caller's.
     if (!(await becomes(() => around.terminating, 1000)) || around.beingDestroyed) return;
     if (!(await supervisor.condition()).serving) return;
-    const drained = sleep(drainMs);
     await supervisor.actions.handOver({}).catch((error: unknown) => log(`cannot hand over: ${messageOf(error)}`));
-    await drained;
+    await sleep(drainMs);
 }
 
 function serveProbes(around: Neighbourhood<Description>, supervisor: Supervisor): void {

@@ -50,7 +50,7 @@ export type MysqlStep =
     | { do: "open" }
     | { do: "close" }
     | { do: "allow-writes" }
-    | { do: "fence" }
+    | { do: "fence"; replica?: true }
     | { do: "hand-over" }
     | { do: "drop-writers" };
 
@@ -107,6 +107,8 @@ function decideInGroup(seen: MysqlObservation, server: ServerState): MysqlStep {
     // A restart of the group waits only for established members, so no other may hold writes that they lack.
     const unrecorded = seen.seated && seen.seats[seen.self]?.standing !== "established";
     const mayWrite = server.primary && !unrecorded && holdsRecordedMajority(server, seen.seats);
+    // In a handover the roles change a moment before MySQL makes the former primary read-only.
+    if (server.writable && !server.primary) return { do: "fence", replica: true };
     if (server.writable && !mayWrite) return { do: "fence" };
     if (!server.writable && mayWrite) return { do: "allow-writes" };
     if (!server.open) return { do: "open" };

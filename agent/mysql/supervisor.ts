@@ -150,8 +150,10 @@ export class MysqlSupervisor implements Supervisor {
         // A mysqld that was restarted may take long over its crash recovery, which is no hang.
         const instance = pod?.status?.containerStatuses?.find(({ name }) => name === "mysql")?.state?.running
             ?.startedAt;
-        if (server && instance && instance !== this.answeredInstance)
-            replaceFile(answeredFile, (this.answeredInstance = instance));
+        if (server && instance && instance !== this.answeredInstance) {
+            this.answeredInstance = instance;
+            replaceFile(answeredFile, instance);
+        }
         this.hadWriters ||= server?.primary === true;
 
         const outside = server?.state === "OFFLINE";
@@ -187,7 +189,9 @@ export class MysqlSupervisor implements Supervisor {
         const { site, self, description } = around;
         switch (step.do) {
             case "mark-started":
-                return around.volume.update({ started: (this.started = true) });
+                around.volume.update({ started: true });
+                this.started = true;
+                return;
             case "restart-pod":
                 return around.restartPod(step.why);
             case "leave-group":
@@ -219,6 +223,7 @@ export class MysqlSupervisor implements Supervisor {
                 return sleep(pollMs);
             case "fence":
                 await this.fence();
+                if (step.replica) return;
                 return void site.announce(
                     "Fenced",
                     `${self} is read-only, as it lacks a majority of the members.`,

@@ -145,7 +145,7 @@ describe("decideMysql", () => {
         });
 
         it("fences a replica that someone made writable", () => {
-            assert.deepEqual(decide({ server: server(whole, { writable: true }) }), { do: "fence" });
+            assert.deepEqual(decide({ server: server(whole, { writable: true }) }), { do: "fence", replica: true });
         });
 
         it("disconnects the clients of a demoted primary", () => {
