@@ -139,12 +139,7 @@ function awaitServing(seen: Founded, seated: MemberObservation[]): RolloutStep |
         return leaderOf(seated) || seen.description.spread ? undefined : { do: "wait", why: "waiting for a leader" };
     // The first member of a spread cluster cannot serve until another stack has been deployed.
     const neverServed = seen.description.spread && !seen.record.version;
-    if (
-        neverServed &&
-        first.report?.remotePeersUp === false &&
-        !reasonToRestart(seen, first) &&
-        first.unreadySeconds > patience.unreadySeconds / 2
-    ) {
+    if (neverServed && first.aloneSeconds > patience.aloneSeconds && !reasonToRestart(seen, first)) {
         return { do: "finish", waitingForPeers: true };
     }
     return failOnFault(lagging) ?? waitFor(lagging.find(({ report }) => !report) ?? first);

@@ -82,15 +82,20 @@ export class RolloutObserver {
         const pod = found && factsOf(found, description.engine);
         const address = found?.status?.podIP;
         if (address) this.addresses.set(name, address);
+        const report = await this.peers.report(name, address);
         return {
             name,
             pod,
-            report: await this.peers.report(name, address),
+            report,
             note: noteOf(claim),
             claim: claim && this.observeClaim(claim, pod?.uid),
             unreadySeconds: this.stopwatch.seconds(`unready ${pod?.uid}`, pod?.ready === false),
             // A crashing container runs for a moment between its crashes, which is no recovery.
             faultSeconds: this.faultSeconds(pod?.uid, pod?.fault !== undefined, pod?.ready === true),
+            aloneSeconds: this.stopwatch.seconds(
+                `alone ${pod?.uid}`,
+                report?.remotePeersUp === false && !report.serving,
+            ),
         };
     }
 

@@ -23,6 +23,8 @@ export interface MemberObservation {
     /** For how long this pod has been seen unready, and with a fault. */
     unreadySeconds: number;
     faultSeconds: number;
+    /** For how long its server has run without serving, and without all of its peers in other clusters. */
+    aloneSeconds: number;
 }
 
 export interface RolloutObservation {
@@ -76,6 +78,8 @@ export const patience = {
     unreadySeconds: 20,
     /** Long enough for members that are merely starting to answer. */
     outageSeconds: 20,
+    /** Long enough for a spread member to reach those of its peers that run. */
+    aloneSeconds: 10,
     /** For a member that has a node, and is expected back, to pull its image and start. */
     startSeconds: 120,
     /** For kube-proxy to stop sending clients to a member that is leaving. */

@@ -49,6 +49,7 @@ scenario("spread", "a lockserver spread over three stacks", (s) => {
 
     it("is one cluster once the others are up, which Vitess uses from any of them", async () => {
         await Promise.all([deploy(sites[1]), deploy(sites[2])]);
+        for (const { etcd } of sites.slice(1)) assert.deepEqual(await etcd.events("WaitingForPeers"), []);
         const [first, last] = await Promise.all(
             [sites[0], sites[2]].map(async ({ kubectl, project }) =>
                 Vitess.start(kubectl, "vitess", await project.outputs()),

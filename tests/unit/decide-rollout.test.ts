@@ -275,7 +275,7 @@ describe("decideRollout", () => {
 
     describe("for a member whose peers are in other clusters", () => {
         const spread = { size: 1, leader: null, description: { spread: { "m-0": "a", "m-1": "b", "m-2": "c" } } };
-        const alone = { pod: { ready: false }, report: { serving: false, remotePeersUp: false }, unreadySeconds: 30 };
+        const alone = { pod: { ready: false }, report: { serving: false, remotePeersUp: false }, aloneSeconds: 30 };
 
         it("expels none of them, and needs no leader of its own", () => {
             assert.deepEqual(decideIn({ ...spread, leader: 0, all: { report: { roster: three } } }), { do: "finish" });
@@ -286,6 +286,11 @@ describe("decideRollout", () => {
             const first = decideIn({ ...spread, all: alone, record: { version: undefined } });
             assert.deepEqual(first, { do: "finish", waitingForPeers: true });
             assert.equal(decideIn({ ...spread, all: alone }).do, "wait");
+        });
+
+        it("does not take a slow start for their absence", () => {
+            const slow = { ...alone, unreadySeconds: 30, aloneSeconds: 1 };
+            assert.equal(decideIn({ ...spread, all: slow, record: { version: undefined } }).do, "wait");
         });
 
         it("does not restart it while one of them is down", () => {

@@ -57,6 +57,7 @@ class Job {
             claim: member.claimed ? { bound: true, bytes: this.world.description.storage.bytes } : undefined,
             unreadySeconds: pod ? this.secondsOf(pod.uid, !pod.ready) : 0,
             faultSeconds: pod?.fault || pod?.ready ? this.secondsOf(`fault ${pod.uid}`, !pod.ready) : 0,
+            aloneSeconds: 0,
         };
     }
 

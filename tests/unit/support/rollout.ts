@@ -45,7 +45,7 @@ export function decideIn({
 }: Situation = {}): RolloutStep {
     const running = names(size);
     const observed = names(7).map((name, ordinal) => {
-        const absent = { name, unreadySeconds: 0, faultSeconds: 0 };
+        const absent = { name, unreadySeconds: 0, faultSeconds: 0, aloneSeconds: 0 };
         const healthy: MemberObservation = {
             ...absent,
             pod: {
