@@ -1,7 +1,7 @@
 import type { Engine } from "./cluster/engine";
 import { Site } from "./cluster/site";
 import type { Command, Description } from "./description";
-import { exitCodes, stop } from "./exit";
+import { exitCodes, stop, terminate } from "./exit";
 import { Refusal } from "./log";
 import { prepare } from "./member/prepare";
 import { runSidecar } from "./member/sidecar";
@@ -24,7 +24,7 @@ export function run<D extends Description>(engine: Engine<D>, own: Commands<D> =
     const name = process.argv[2] as Command;
     const command = commands[name] ?? stop(new Refusal(`The agent has no command ${name}.`));
     // As process 1, Node would otherwise ignore the signal.
-    process.on("SIGTERM", () => process.exit(name === "sidecar" || name === "ship-logs" ? 0 : exitCodes.terminated));
+    process.on("SIGTERM", () => void terminate(name === "sidecar" || name === "ship-logs" ? 0 : exitCodes.terminated));
     process.on("uncaughtException", stop);
     command(new Site(), engine).then(() => process.exit(0), stop);
 }

@@ -3,6 +3,7 @@ import { connect } from "node:net";
 import type { Engine } from "../cluster/engine";
 import { descriptionOf, type Site } from "../cluster/site";
 import { claimName, type Description, finishedProgress, leaseName, stateName } from "../description";
+import { uninterrupted } from "../exit";
 import { DisruptionLease } from "../kubernetes/lease";
 import { log, messageOf, Refusal } from "../log";
 import { becomes, sleep } from "../timing";
@@ -111,7 +112,7 @@ class Update<D extends Description> {
             // What was observed before the Lease was taken may predate its last holder's work.
             return (await lease.acquire()) ? false : "waiting for a member to finish its maintenance";
         }
-        await act({ site, observer, statefulSet, seen }, step);
+        await uninterrupted(act({ site, observer, statefulSet, seen }, step));
         if (step.do !== "record") this.provisioned = step.do === "provision";
         return false;
     }
