@@ -55,12 +55,15 @@ export function storePod(
     ];
     const own = work.container.command as string[];
     const node = serverTools ? [toolbox.loader, "--library-path", toolbox.directory, toolbox.node] : ["node"];
+    // A pod that runs mysqld would hardly get a turn on a busy node with the smaller share.
+    const requests =
+        serverTools && engine === "mysql" ? { cpu: "100m", memory: "768Mi" } : { cpu: "10m", memory: "128Mi" };
     const container: Container = {
         ...work.container,
         ...(serverTools && { image: settings.image }),
         // With the optimising compilers, and with no limit, as the server's programs run here too.
         command: [...node, smallHeap, ...own.slice(own.indexOf(agentProgram))],
-        resources: { requests: { cpu: "10m", memory: serverTools && engine === "mysql" ? "768Mi" : "128Mi" } },
+        resources: { requests },
         volumeMounts: [
             ...(work.container.volumeMounts as k8s.types.input.core.v1.VolumeMount[]),
             ...mounted.map(({ name, mountPath }) => ({ name, mountPath })),
