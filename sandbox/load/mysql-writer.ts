@@ -8,7 +8,7 @@ export type MysqlWriterConfig = Record<string, string>;
 const deadlineMs = 1000;
 
 runWriter<MysqlWriterConfig>(async ({ host: service, port, username, password, database, "ca.crt": ca }) => {
-    const dial = async (host = service): Promise<Connection> => {
+    const dial = async (host = service, connectTimeout = deadlineMs): Promise<Connection> => {
         const ssl = ca ? { ca } : { rejectUnauthorized: false };
         const connection = await createConnection({
             host,
@@ -17,11 +17,12 @@ runWriter<MysqlWriterConfig>(async ({ host: service, port, username, password, d
             password,
             database,
             ssl,
-            connectTimeout: deadlineMs,
+            connectTimeout,
         });
         return connection.on("error", () => {});
     };
-    const first = await dial();
+    // Setting up is not measured, and a process that has just started is slow.
+    const first = await dial(service, 10_000);
     await first.query("CREATE TABLE IF NOT EXISTS writes (id BIGINT PRIMARY KEY, attempts INT NOT NULL DEFAULT 1)");
     await first.end();
     let connection: Connection | undefined;

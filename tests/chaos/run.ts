@@ -59,6 +59,7 @@ async function playRound(subject: Subject, round: ReturnType<typeof drawRound>, 
     for (const result of results) if (result.status === "rejected") throw result.reason;
     if (subject.unfinished) {
         await project.run("cancel", "--yes");
+        await subject.pastBackOff(healingSeconds);
         await project.up();
         subject.unfinished = false;
     }

@@ -39,6 +39,19 @@ export class Subject {
             : this.project.component("MysqlCluster", "db", { ...args, ...shop });
     }
 
+    /** An update rightly fails on a container that has often died, and that the kubelet has not yet started again. */
+    async pastBackOff(seconds: number) {
+        const isHeldBack = ({ status }) =>
+            [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])].some(
+                ({ state }) => state.waiting?.reason === "CrashLoopBackOff",
+            );
+        await waitFor(
+            "the kubelet's back-off to end",
+            seconds,
+            async () => !(await this.cluster.pods()).some(isHeldBack),
+        );
+    }
+
     /** Pods stay Ready for a moment after a fault, so the cluster must be whole both before and after every client writes. */
     async healed(seconds: number) {
         const { cluster, replicas, writers } = this;

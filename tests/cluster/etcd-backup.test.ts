@@ -42,12 +42,13 @@ scenario("etcd-backup", "etcd's backups and restores", (s) => {
                 namespace: doomed.namespace,
                 backup: { s3, keep: 2, verify: true, encryptionSecretName: "key" },
             });
+        // A first update could fail on the store before it had asked for the members.
+        await source.component("VaultEtcd", "vault", { namespace: doomed.namespace }).up();
+        const before = await etcd.incarnations();
         assert.match(
             await withStore({ ...store, credentialsSecretName: "wrong" }).failingUp(),
             /s3:\/\/backups\/a b\/ .* answers 403 \(SignatureDoesNotMatch.*Check the credentials/,
         );
-        await etcd.whole();
-        const before = await etcd.incarnations();
         await withStore(store).up();
         assert.deepEqual(await etcd.incarnations(), before);
     });

@@ -67,9 +67,10 @@ scenario("supplied", "certificates from the user's Secrets, and from cert-manage
         );
 
     async function supply(servers) {
+        // First, so that a renewal which has taken the server's has taken this one too.
+        await store("etcd-client", await suppliedBy(authorities.clients, []));
         await store("etcd-server", await suppliedBy(servers, hosts.etcd));
         await store("mysql-server", await suppliedBy(servers, hosts.mysql));
-        await store("etcd-client", await suppliedBy(authorities.clients, []));
     }
 
     it("serves with the user's certificates, and trusts each CA only for its own purpose", async () => {
