@@ -28,6 +28,14 @@ export class Rig {
         return [pairs.map(([own]) => own), pairs.map(([, other]) => other)];
     }
 
+    /** Each run has a cluster of its own, since the machine's speed drifts by more than the difference that is sought. */
+    compareApart<T>(quorate: Work<T>, baseline: Work<T>): Promise<[quorate: T[], baseline: T[]]> {
+        return this.compare(
+            () => this.apart(quorate),
+            () => this.apart(baseline),
+        );
+    }
+
     /** A namespace and a project that are gone afterwards, so that each side has the machine to itself. */
     async apart<T>(work: Work<T>): Promise<T> {
         const kubectl = new Kubectl(`bench-${randomBytes(2).toString("hex")}`, sandboxEnvironment());

@@ -110,10 +110,9 @@ export async function backUp<D extends Description>(site: Site, archiver: Archiv
     const plan = backupPlan();
     try {
         const shelf = await openShelf(site, plan.store, "backup");
-        let cluster = await survey<D>(site);
         // Long enough for a failover to pass.
-        if (!chooseSource(cluster.members))
-            await becomes(async () => chooseSource((cluster = await survey<D>(site)).members) !== undefined, 60_000);
+        await becomes(async () => chooseSource((await survey<D>(site)).members) !== undefined, 60_000);
+        const cluster = await survey<D>(site);
         const { description } = cluster;
         const work = {
             site,

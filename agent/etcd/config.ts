@@ -73,13 +73,16 @@ export function isForced(): boolean {
     return readJson<Record<string, unknown>>(paths.etcdConfig)?.["force-new-cluster"] === true;
 }
 
-/** After this, a restart of etcd's container can neither found a cluster, nor throw members out, nor rejoin empty. */
-export function disarmBootstrap(): void {
-    const config = readJson<Record<string, string>>(paths.etcdConfig) ?? {};
-    writeConfig({
+/** With this, a restart of etcd's container can neither found a cluster, nor throw members out, nor rejoin empty. */
+export function disarmed(config: Record<string, string>): object {
+    return {
         ...config,
         "initial-cluster": `${config.name}=${config["initial-advertise-peer-urls"]}`,
         "initial-cluster-state": "existing",
         "force-new-cluster": undefined,
-    });
+    };
+}
+
+export function disarmBootstrap(): void {
+    writeConfig(disarmed(readJson(paths.etcdConfig) ?? {}));
 }

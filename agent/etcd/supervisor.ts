@@ -149,7 +149,8 @@ export class EtcdSupervisor implements Supervisor {
         switch (step.do) {
             case "mark-started":
                 disarmBootstrap();
-                around.volume.update({ started: (this.started = true) });
+                around.volume.update({ started: true });
+                this.started = true;
                 return "serving";
             case "end-recovery":
                 disarmBootstrap();

@@ -15,26 +15,23 @@ async function untilFirstWrite(project: Project, config: FirstWriteConfig): Prom
 }
 
 export const etcdFirstWrite: Measure = async (rig) => {
-    const [quorate, values] = await rig.compare(
-        () =>
-            rig.apart(({ namespace }, project) =>
-                untilFirstWrite(project.component("EtcdCluster", "db", { namespace }), {
-                    namespace,
-                    service: "db-client",
-                    engine: "etcd",
-                    login: "db-client-tls",
-                }),
-            ),
-        () =>
-            rig.apart(async (kubectl, project) => {
-                const [plain, { namespace }] = [await plainEtcd(kubectl), kubectl];
-                return untilFirstWrite(declarePlain(project, namespace, plain), {
-                    namespace,
-                    service: "plain-client",
-                    engine: "etcd",
-                    login: { "ca.crt": plain.tls.ca, "tls.crt": plain.tls.cert, "tls.key": plain.tls.key },
-                });
+    const [quorate, values] = await rig.compareApart(
+        ({ namespace }, project) =>
+            untilFirstWrite(project.component("EtcdCluster", "db", { namespace }), {
+                namespace,
+                service: "db-client",
+                engine: "etcd",
+                login: "db-client-tls",
             }),
+        async (kubectl, project) => {
+            const [plain, { namespace }] = [await plainEtcd(kubectl), kubectl];
+            return untilFirstWrite(declarePlain(project, namespace, plain), {
+                namespace,
+                service: "plain-client",
+                engine: "etcd",
+                login: { "ca.crt": plain.tls.ca, "tls.crt": plain.tls.cert, "tls.key": plain.tls.key },
+            });
+        },
     );
     const baseline = { name: "plain StatefulSet", values };
     return [{ name: "etcd: pulumi up to the first write", unit: "s", quorate, baseline, target: { ratio: 1.75 } }];
@@ -42,26 +39,23 @@ export const etcdFirstWrite: Measure = async (rig) => {
 
 /** The user is made only once three members serve. */
 export const mysqlFirstWrite: Measure = async (rig) => {
-    const [quorate, values] = await rig.compare(
-        () =>
-            rig.apart(({ namespace }, project) =>
-                untilFirstWrite(project.component("MysqlCluster", "shop", { namespace, ...benchMysql }), {
-                    engine: "mysql",
-                    namespace,
-                    service: "shop-mysql-master",
-                    login: "shop-mysql-user-app",
-                }),
-            ),
-        () =>
-            rig.apart(async (kubectl, project) => {
-                const group = new PlainMysql(kubectl);
-                declarePlain(project, kubectl.namespace, await group.manifests());
-                return secondsOf(async () => {
-                    await project.up();
-                    await group.setUp();
-                    await group.on("plain-0", "CREATE DATABASE shop");
-                });
+    const [quorate, values] = await rig.compareApart(
+        ({ namespace }, project) =>
+            untilFirstWrite(project.component("MysqlCluster", "shop", { namespace, ...benchMysql }), {
+                engine: "mysql",
+                namespace,
+                service: "shop-mysql-master",
+                login: "shop-mysql-user-app",
             }),
+        async (kubectl, project) => {
+            const group = new PlainMysql(kubectl);
+            declarePlain(project, kubectl.namespace, await group.manifests());
+            return secondsOf(async () => {
+                await project.up();
+                await group.setUp();
+                await group.on("plain-0", "CREATE DATABASE shop");
+            });
+        },
     );
     const baseline = { name: "group set up by script", values };
     return [

@@ -14,12 +14,8 @@ import { benchMysql } from "./mysql-failover";
 
 const [warmUpSeconds, seconds] = [5, 20];
 
-/** Each run has a cluster of its own, since the machine's speed drifts by more than the difference that is sought. */
 async function compared(rig: Rig, name: string, own: Work<number>, plain: Work<number>): Promise<Figure[]> {
-    const [quorate, values] = await rig.compare(
-        () => rig.apart(own),
-        () => rig.apart(plain),
-    );
+    const [quorate, values] = await rig.compareApart(own, plain);
     return [{ name, unit: "a second", quorate, baseline: { name: "plain", values }, target: { leastRatio: 0.97 } }];
 }
 

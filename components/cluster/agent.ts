@@ -39,7 +39,8 @@ export function agentCode(engine: BundleName): AgentCode {
         const directory = join(dirname(require.resolve("quorate/package.json")), "dist", "agent", "bundles");
         const loader = readFileSync(join(directory, loaderFile), "utf8");
         const bundle = readFileSync(join(directory, `${engine}.js.br`), "base64");
-        loaded.set(engine, (code = { loader, bundle, checksum: checksum([loader, bundle]) }));
+        code = { loader, bundle, checksum: checksum([loader, bundle]) };
+        loaded.set(engine, code);
     }
     return code;
 }

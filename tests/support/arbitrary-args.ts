@@ -1,21 +1,14 @@
 // Seeded arguments for the four data components: mostly sound, often at a limit, and now and then wrong.
 import { EtcdCluster, EtcdLockserver, MysqlCluster, VaultEtcd } from "../../components";
 import type { DataComponent } from "../components/support/clusters";
+import { Random } from "./random";
 
-export class Dice {
+export class Dice extends Random {
     /** How often a value is a wrong one. */
     slips = 0;
 
-    constructor(private state: number) {}
-
-    /** From 0 up to 1. */
-    next(): number {
-        this.state = (Math.imul(this.state, 1_664_525) + 1_013_904_223) >>> 0;
-        return (Math.imul(this.state ^ (this.state >>> 15), 2_246_822_519) >>> 0) / 2 ** 32;
-    }
-
-    pick<T>(choices: readonly T[]): T {
-        return choices[Math.floor(this.next() * choices.length)]!;
+    chance(share: number): boolean {
+        return this.below(10_000) < share * 10_000;
     }
 }
 
@@ -42,7 +35,7 @@ const wrongAnywhere = [
 const orWrong =
     (draw: Draw): Draw =>
     (dice) =>
-        dice.next() < dice.slips ? dice.pick(wrongAnywhere) : draw(dice);
+        dice.chance(dice.slips) ? dice.pick(wrongAnywhere) : draw(dice);
 
 const oneOf = (...choices: unknown[]): Draw => orWrong((dice) => dice.pick(choices));
 
@@ -62,7 +55,7 @@ const mapOf = (key: Draw, value: Draw): Draw =>
 /** Each field is there half of the time, and each of `always` every time. */
 const some = (fields: Record<string, Draw>, always: Record<string, Draw> = {}): Draw =>
     orWrong((dice) => {
-        const chosen = [...Object.entries(fields).filter(() => dice.next() < 0.5), ...Object.entries(always)];
+        const chosen = [...Object.entries(fields).filter(() => dice.oneIn(2)), ...Object.entries(always)];
         return Object.fromEntries(chosen.map(([name, draw]) => [name, draw(dice)]));
     });
 

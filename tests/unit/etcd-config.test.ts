@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import type { EtcdDescription } from "../../agent/description";
 import { permissionFor } from "../../agent/etcd/access";
 import { nameOf } from "../../agent/etcd/actions";
-import { memberList, renderConfig } from "../../agent/etcd/config";
+import { disarmed, memberList, renderConfig } from "../../agent/etcd/config";
 import { parseLoneFacts } from "../../agent/etcd/lone-facts";
 import { aDescription } from "./support/cluster";
 
@@ -19,6 +19,12 @@ describe("etcd's configuration", () => {
             "m-0=https://m-0.peers.db.svc:2380,m-1=https://m-1.peers.db.svc:2380",
         );
         assert.doesNotMatch(JSON.stringify(render()), /cluster\.local/);
+    });
+
+    it("lists only the member itself once it has served, and neither founds nor forces", () => {
+        const members = memberList(place, describeEtcd(), ["m-0", "m-1", "m-2"]);
+        const first: any = renderConfig(place, describeEtcd(), "/data", { state: "new", members, force: true });
+        assert.deepEqual(disarmed(first), { ...render(), "initial-cluster": "m-1=https://m-1.peers.db.svc:2380" });
     });
 
     it("admits a peer by its common name, since its new address may match no name in its certificate", () => {

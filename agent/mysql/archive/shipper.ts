@@ -64,7 +64,8 @@ async function shipOnce(site: Site, plan: BackupPlan, peers: Peers): Promise<voi
             await site.announce("LogGap", lost, "Warning");
         }
         const [first, before] = [run?.end ?? 0, listing.files[0]?.before ?? ""];
-        head.runs.push((run = { first, end: first, before, after: before }));
+        run = { first, end: first, before, after: before };
+        head.runs.push(run);
     }
     for (const { before, after, ...stretch } of shipmentsFor(head, report.volume, listing)) {
         const stem = segmentStem(run.end);
