@@ -18,10 +18,19 @@ export class Stopwatch {
     }
 }
 
+export interface Loop {
+    /** Skips the pause that is under way, or the one after the turn that is. */
+    hurry(): void;
+}
+
 /** Runs `work` for as long as the process lives. It returns the pause before its next turn, in milliseconds. */
-export function repeat(purpose: string, work: () => Promise<number>): void {
+export function repeat(purpose: string, work: () => Promise<number>): Loop {
     const complain = onChange((message) => log(`cannot ${purpose}: ${message}`));
+    let pausing: NodeJS.Timeout | undefined;
+    let hurried = false;
     const turn = async (): Promise<void> => {
+        clearTimeout(pausing);
+        pausing = undefined;
         let pause = 1000;
         try {
             pause = await work();
@@ -29,9 +38,16 @@ export function repeat(purpose: string, work: () => Promise<number>): void {
         } catch (error) {
             complain(messageOf(error));
         }
-        setTimeout(() => void turn(), pause);
+        pausing = setTimeout(() => void turn(), hurried ? 0 : pause);
+        hurried = false;
     };
     void turn();
+    return {
+        hurry() {
+            if (pausing) void turn();
+            else hurried = true;
+        },
+    };
 }
 
 /** Whether `holds` became true within the time. */

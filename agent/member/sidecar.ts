@@ -47,6 +47,8 @@ export function runSidecar<D extends Description>(site: Site, engine: Engine<D>)
         installed("agent"),
         {
             ...supervisor.actions,
+            // Clients wait until the labels have followed.
+            handOver: (request) => supervisor.actions.handOver(request).finally(() => loop.hurry()),
             report: async () => {
                 // Read before the condition, so that a report never claims to be newer than what it compared.
                 const { revision } = around.description;
@@ -74,7 +76,7 @@ export function runSidecar<D extends Description>(site: Site, engine: Engine<D>)
     );
     const state = new PodState(site);
     state.identify(around.description);
-    repeat("look after the server", async () => {
+    const loop = repeat("look after the server", async () => {
         const outcome = await supervisor.step().catch((error: unknown) => {
             serving = false;
             void state.show(`retrying: ${messageOf(error)}`, "none");
