@@ -53,6 +53,10 @@ export type GoModuleName = keyof typeof MODULES;
 // Static programs run in any image, and -trimpath lets every checkout share Go's build cache.
 const BUILD_ENVIRONMENT = { CGO_ENABLED: "0", GOFLAGS: "-buildvcs=false -trimpath", GOWORK: "off" };
 
+// These save about a quarter of the compiler's time. They change no program, so they are no part of the cache's key.
+const RARER_COLLECTIONS = { GOGC: "400" };
+const NO_DEBUG_INFORMATION = "-gcflags=all=-dwarf=false";
+
 function sourceFolder(name: GoModuleName): string {
     return join(__dirname, "..", "go", name);
 }
@@ -69,8 +73,8 @@ export function goProgram(name: GoModuleName, program: string): string {
 
 async function compile(name: GoModuleName, folder: string): Promise<void> {
     const { programs, versionStamp, dataFile }: GoModule = MODULES[name];
-    const go = async (...args: string[]): Promise<string> =>
-        (await run(["go", ...args], { cwd: sourceFolder(name), env: BUILD_ENVIRONMENT })).trim();
+    const options = { cwd: sourceFolder(name), env: { ...BUILD_ENVIRONMENT, ...RARER_COLLECTIONS } };
+    const go = async (...args: string[]): Promise<string> => (await run(["go", ...args], options)).trim();
 
     const linkerFlags = ["-s", "-w"];
     if (versionStamp) {
@@ -78,7 +82,8 @@ async function compile(name: GoModuleName, folder: string): Promise<void> {
         linkerFlags.push("-X", `${versionStamp.variable}=${version}`);
     }
     for (const [program, mainPackage] of Object.entries(programs)) {
-        await go("build", "-ldflags", linkerFlags.join(" "), "-o", join(folder, program), mainPackage);
+        const output = join(folder, program);
+        await go("build", NO_DEBUG_INFORMATION, "-ldflags", linkerFlags.join(" "), "-o", output, mainPackage);
     }
     if (dataFile) {
         const source = await go("list", "-m", "-f", "{{.Dir}}", dataFile.module);
