@@ -16,6 +16,8 @@ const immutableFields = [
     "spec.revisionHistoryLimit",
 ];
 
+const revisionKey = "quorate/revision";
+
 export function revisionOf(outline: Outline, blueprint: Blueprint): string {
     return checksum([blueprint.description, memberPod(outline, blueprint)]);
 }
@@ -40,14 +42,18 @@ export function createStatefulSet(
 ): k8s.apps.v1.StatefulSet {
     const { name, namespace, selector, firstOrdinal } = outline;
     const storage = blueprint.apply(({ settings }) => settings.storage);
+    const revision = blueprint.apply((plan) => revisionOf(outline, plan));
     const metadata = {
         name,
         namespace,
         labels: blueprint.apply(({ labels, podLabels }) => ({ ...labels, ...podLabels, [clusterLabel]: name })),
         annotations: {
             [annotations.description]: blueprint.apply((plan) => descriptionText(outline, plan)),
+            [revisionKey]: revision,
             // True at once. Pulumi's own wait blocks on broken pods, and skipAwait would skip the wait on delete too.
-            "pulumi.com/waitFor": "jsonpath={.metadata.uid}",
+            // It must be false of the earlier object, which the provider's cache may still hold: Pulumi would record
+            // that one, and then take a revert for no change.
+            "pulumi.com/waitFor": revision.apply((id) => `jsonpath={.metadata.annotations['${revisionKey}']}=${id}`),
         },
     };
     // There is no `replicas`: the agent sets it, after each member has been removed from the quorum.

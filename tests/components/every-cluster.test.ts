@@ -32,6 +32,15 @@ for (const Component of dataComponents) {
             assert.equal(run.resources[0]!.type, `quorate:index:${Component.name}`);
         });
 
+        it("has Pulumi wait for something that the StatefulSet lacked before a change of the description alone", async () => {
+            const annotationsIn = (run: Run) => run.one("StatefulSet").inputs.metadata.annotations;
+            const [before, after] = [annotationsIn(run), annotationsIn(await deploy({ storage: { size: "99Gi" } }))];
+            const [, key, value] =
+                /^jsonpath=\{\.metadata\.annotations\['(.+)'\]\}=(.+)$/.exec(after["pulumi.com/waitFor"]) ?? [];
+            assert.ok(key, `it waits for ${after["pulumi.com/waitFor"]}`);
+            assert.deepEqual([before[key] === value, after[key] === value], [false, true]);
+        });
+
         it("has pods that meet the restricted standard", () => {
             assert.equal(podTemplatesIn(run).length, 2);
             podTemplatesIn(run).forEach(assertRestricted);
