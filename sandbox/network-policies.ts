@@ -5,8 +5,8 @@ import { mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Kubectl } from "./clients/kubectl";
 import { sandboxEnvironment } from "./environment";
-import { API_PORT, NODE_ADDRESS, NODE_NAME, POD_RANGE } from "./node/addresses";
-import { inNodeNetwork } from "./node/network";
+import { API_PORT, WORKERS } from "./node/addresses";
+import { controlPlaneAddress, inWorkerNetwork, sandboxNetworks } from "./node/network";
 import { state } from "./paths";
 import { requireProgram, run } from "./support/run";
 import { waitFor } from "./support/wait";
@@ -37,42 +37,49 @@ async function writeAccount(): Promise<string> {
 }
 
 /** Its own rules need the kernel's nft_queue, which some machines lack, so these hand it each new connection of a pod. */
-async function queueRules(action: "--append" | "--delete"): Promise<void> {
-    for (const chain of ["FORWARD", "INPUT"]) {
-        const match = ["--source", POD_RANGE, "--in-interface", "cni0", "--match", "conntrack", "--ctstate", "NEW"];
-        const target = ["--jump", "NFQUEUE", "--queue-num", queue, "--queue-bypass"];
-        await run(inNodeNetwork([requireProgram("iptables"), "--table", "mangle", action, chain, ...match, ...target]));
+async function queueRules(worker: string, action: "--append" | "--delete"): Promise<void> {
+    const rule = [
+        "--match",
+        "conntrack",
+        "--ctstate",
+        "NEW",
+        "--jump",
+        "NFQUEUE",
+        "--queue-num",
+        queue,
+        "--queue-bypass",
+    ];
+    for (const { version } of sandboxNetworks()) {
+        const iptables = [requireProgram(version === 4 ? "iptables" : "ip6tables"), "--table", "mangle", action];
+        await run(inWorkerNetwork(worker, [...iptables, "FORWARD", ...rule]));
+        await run(inWorkerNetwork(worker, [...iptables, "INPUT", "--in-interface", "cni0", ...rule]));
     }
 }
 
-/** Returns the way to stop. */
-export async function enforceNetworkPolicies(): Promise<() => Promise<void>> {
-    await buildGoModule("network-policies");
-    const flags = [
-        `--hostname-override=${NODE_NAME}`,
-        `--nfqueue-id=${queue}`,
-        "--metrics-bind-address=127.0.0.1:9080",
-    ];
-    const [program = "", ...args] = inNodeNetwork([
-        "/bin/sh",
-        "-c",
-        AS_IF_IN_A_POD,
-        await writeAccount(),
-        goProgram("network-policies", name),
-        ...flags,
-    ]);
-    const log = openSync(join(state.logs, `${name}.log`), "a");
-    const env = { ...process.env, KUBERNETES_SERVICE_HOST: NODE_ADDRESS, KUBERNETES_SERVICE_PORT: String(API_PORT) };
-    const child = spawn(program, args, { env, stdio: ["ignore", log, log] });
+async function enforceOn(worker: string, account: string): Promise<() => Promise<void>> {
+    const flags = [`--hostname-override=${worker}`, `--nfqueue-id=${queue}`, "--metrics-bind-address=127.0.0.1:9080"];
+    const command = ["/bin/sh", "-c", AS_IF_IN_A_POD, account, goProgram("network-policies", name), ...flags];
+    const [program = "", ...args] = inWorkerNetwork(worker, command);
+    const log = openSync(join(state.logs, worker, `${name}.log`), "a");
+    const apiServer = { KUBERNETES_SERVICE_HOST: controlPlaneAddress(), KUBERNETES_SERVICE_PORT: String(API_PORT) };
+    const child = spawn(program, args, { env: { ...process.env, ...apiServer }, stdio: ["ignore", log, log] });
     const exited = once(child, "exit");
-    await waitFor(`${name} to listen`, 30, () =>
+    await waitFor(`${name} to listen on ${worker}`, 30, () =>
         readFileSync(`/proc/${child.pid}/net/netfilter/nfnetlink_queue`, "utf8").trim().startsWith(queue),
     );
-    await queueRules("--append");
+    await queueRules(worker, "--append");
     return async () => {
-        await queueRules("--delete");
+        await queueRules(worker, "--delete");
         // On this signal it takes its own rules away.
         child.kill("SIGINT");
         await exited;
     };
+}
+
+/** Returns the way to stop. */
+export async function enforceNetworkPolicies(): Promise<() => Promise<unknown>> {
+    await buildGoModule("network-policies");
+    const account = await writeAccount();
+    const stops = await Promise.all(WORKERS.map((worker) => enforceOn(worker, account)));
+    return () => Promise.all(stops.map((stop) => stop()));
 }

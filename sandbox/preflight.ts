@@ -3,17 +3,19 @@ import { findProgram } from "./support/run";
 
 export interface Machine {
     readonly platform: string;
+    readonly arch: string;
     readonly isRoot: boolean;
     readonly cacheDirectory: string;
     has(program: string): boolean;
 }
 
-/** The node mounts its own folders over these, which would hide the cache from it. */
+/** The nodes mount their own folders over these, which would hide the cache from them. */
 const HIDDEN_FROM_NODE = ["/run/", "/var/lib/", "/var/log/"];
 
 export function thisMachine(): Machine {
     return {
         platform: process.platform,
+        arch: process.arch,
         isRoot: process.getuid?.() === 0,
         cacheDirectory,
         has: (program) => findProgram(program) !== undefined,
@@ -34,11 +36,12 @@ export function startProblems(machine: Machine): string[] {
     if (machine.platform !== "linux") {
         return problems;
     }
-    if (!machine.has("go")) {
-        problems.push("It needs Go on PATH, to build Pulumi, etcd and the Vitess client.");
-    }
     if (!machine.has("micromamba")) {
-        problems.push("It needs micromamba on PATH, to install Kubernetes, MySQL, Node and Vault.");
+        const platform = machine.arch === "arm64" ? "linux-aarch64" : "linux-64";
+        problems.push(
+            "It needs micromamba on PATH, to install Kubernetes, MySQL, Node and Vault. This installs it:\n" +
+                `    curl -fsSL https://micro.mamba.pm/api/micromamba/${platform}/latest | tar -xj -C /usr/local bin/micromamba`,
+        );
     }
     const hidden = HIDDEN_FROM_NODE.find((folder) => machine.cacheDirectory.startsWith(folder));
     if (hidden !== undefined) {

@@ -6,7 +6,7 @@ import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, syml
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type * as quorate from "quorate";
-import { sandboxEnvironment } from "./environment";
+import { testEnvironment } from "./environment";
 import { repository } from "./paths";
 
 export interface Libraries {
@@ -43,7 +43,7 @@ export class Project {
     readonly directory = mkdtempSync(join(tmpdir(), "quorate-project-"));
     readonly env: Record<string, string | undefined> = {
         ...process.env,
-        ...sandboxEnvironment(),
+        ...testEnvironment(),
         PULUMI_BACKEND_URL: `file://${this.directory}`,
     };
     private created: Promise<string> | undefined;

@@ -7,7 +7,8 @@ import { parseDocument } from "yaml";
 import { sandboxEnvironment } from "./environment";
 import { cacheDirectory, repository, state } from "./paths";
 import { stackNames } from "./pulumi/stacks";
-import { buildPulumi, installPulumi, userHasPulumi } from "./pulumi/toolchain";
+import { installPulumi, pulumiSteps, userHasPulumi } from "./pulumi/toolchain";
+import { runSteps } from "./support/progress";
 import { run } from "./support/run";
 import { messageOf } from "./support/wait";
 
@@ -19,7 +20,7 @@ async function render(stack = "", directory = join("rendered", stack)): Promise<
         );
     if (!userHasPulumi()) {
         mkdirSync(state.bin, { recursive: true, mode: 0o700 });
-        await buildPulumi();
+        await runSteps(pulumiSteps());
         await installPulumi();
     }
     const output = resolve(process.env.INIT_CWD ?? "", directory);

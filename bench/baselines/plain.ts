@@ -3,7 +3,7 @@ import type { Container } from "kubernetes-types/core/v1";
 import { createAuthority, issue } from "../../agent/certificates/signing";
 import type { ClientTls } from "../../sandbox/clients/etcdctl";
 import type { Kubectl } from "../../sandbox/clients/kubectl";
-import { inOtherDomain } from "../../sandbox/node/addresses";
+import { inOtherDomain } from "../../sandbox/node/network";
 import type { Project } from "../../sandbox/project";
 
 export const plainMembers = ["plain-0", "plain-1", "plain-2"];

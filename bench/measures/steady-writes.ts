@@ -2,8 +2,9 @@ import { inNodeNetwork } from "../../sandbox";
 import { type ClientTls, tlsIn } from "../../sandbox/clients/etcdctl";
 import type { EtcdWriterConfig } from "../../sandbox/load/etcd-writer";
 import type { Project } from "../../sandbox/project";
+import { runSteps } from "../../sandbox/support/progress";
 import { run } from "../../sandbox/support/run";
-import { installSystemPackages } from "../../sandbox/tools/debian";
+import { systemPackageSteps } from "../../sandbox/tools/debian";
 import { deployPlainEtcd } from "../baselines/etcd";
 import { PlainMysql } from "../baselines/mysql";
 import { plainHost } from "../baselines/plain";
@@ -60,7 +61,7 @@ async function sysbench(
 }
 
 export const mysqlWrites: Measure = async (rig) => {
-    await installSystemPackages({ sysbench: "sysbench" });
+    await runSteps(systemPackageSteps({ sysbench: "sysbench" }));
     return compared(
         rig,
         "MySQL steady transactions",

@@ -1,7 +1,7 @@
-// Runs in the node's network. It keeps several puts in flight, and prints how many were taken each second.
+// Runs in the control plane's network. It keeps several puts in flight, and prints how many were taken each second.
 import { EtcdClient } from "../../agent/etcd/client";
 import type { EtcdWriterConfig } from "../../sandbox/load/etcd-writer";
-import { programConfig } from "../../sandbox/node/program";
+import { programConfig } from "../../sandbox/node/program-config";
 
 const { endpoint, tls, warmUpSeconds, seconds } = programConfig<
     EtcdWriterConfig & { warmUpSeconds: number; seconds: number }

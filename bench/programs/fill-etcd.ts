@@ -1,8 +1,8 @@
-// Runs in the node's network.
+// Runs in the control plane's network.
 import { randomBytes, randomUUID } from "node:crypto";
 import { EtcdClient } from "../../agent/etcd/client";
 import type { EtcdWriterConfig } from "../../sandbox/load/etcd-writer";
-import { programConfig } from "../../sandbox/node/program";
+import { programConfig } from "../../sandbox/node/program-config";
 
 const { endpoint, tls, megabytes } = programConfig<EtcdWriterConfig & { megabytes: number }>();
 

@@ -1,4 +1,4 @@
-// Runs in the node's network. It prints a line when it has started, and the time of the first write that the Service takes.
+// Runs in the control plane's network. It prints a line when it has started, and the time of the first write that the Service takes.
 import type { Secret, Service } from "kubernetes-types/core/v1";
 import { createConnection } from "mysql2/promise";
 import { EtcdClient } from "../../agent/etcd/client";
@@ -6,7 +6,8 @@ import { contentOf } from "../../agent/kubernetes/secrets";
 import { tlsIn } from "../../sandbox/clients/etcdctl";
 import { Api } from "../../sandbox/node/inside/api";
 import { adminCredentials } from "../../sandbox/node/inside/credentials";
-import { programConfig } from "../../sandbox/node/program";
+import { controlPlaneAddress } from "../../sandbox/node/network";
+import { programConfig } from "../../sandbox/node/program-config";
 
 export interface FirstWriteConfig {
     engine: "etcd" | "mysql";
@@ -17,7 +18,7 @@ export interface FirstWriteConfig {
 }
 
 const { engine, namespace, service, login } = programConfig<FirstWriteConfig>();
-const api = new Api(adminCredentials());
+const api = new Api(controlPlaneAddress(), adminCredentials());
 const get = async <T>(path: string): Promise<T> =>
     JSON.parse(await api.get(`/api/v1/namespaces/${namespace}/${path}`)) as T;
 

@@ -1,9 +1,13 @@
+import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { IMAGES } from "../images/names";
 import { inNodeNetwork } from "../node/network";
 import { run } from "../support/run";
 import { goProgram } from "../tools/go";
+import type { Kubectl } from "./kubectl";
+import { removePod, startPod } from "./pod";
 
 export interface ClientTls {
     ca: string;
@@ -19,7 +23,12 @@ export function tlsIn({
     return { ca, cert, key };
 }
 
-/** The real etcdctl, from the node's network. */
+function flagsFor(endpoint: string, tls: Partial<ClientTls>, directory: string): string[] {
+    const files = Object.keys(tls).map((name) => `--${name === "ca" ? "cacert" : name}=${join(directory, name)}`);
+    return [`--endpoints=${endpoint}`, ...files];
+}
+
+/** The real etcdctl, from the control plane's network. */
 export async function etcdctl(
     endpoint: string,
     tls: Partial<ClientTls> | undefined,
@@ -27,16 +36,34 @@ export async function etcdctl(
     input?: string,
 ): Promise<string> {
     const directory = mkdtempSync(join(tmpdir(), "quorate-tls-"));
-    const flags = Object.entries(tls ?? {}).map(([name, pem]) => {
-        writeFileSync(join(directory, name), pem);
-        return `--${name === "ca" ? "cacert" : name}=${join(directory, name)}`;
-    });
     try {
-        return await run(
-            inNodeNetwork([goProgram("etcd-3.7", "etcdctl"), `--endpoints=${endpoint}`, ...flags, ...args]),
-            { input },
-        );
+        for (const [name, pem] of Object.entries(tls ?? {})) writeFileSync(join(directory, name), pem);
+        const command = [goProgram("etcd-3.7", "etcdctl"), ...flagsFor(endpoint, tls ?? {}, directory), ...args];
+        return await run(inNodeNetwork(command), { input });
     } finally {
         rmSync(directory, { recursive: true });
+    }
+}
+
+/** The same from a new pod, which needs only the API server. */
+export async function etcdctlInPod(
+    kubectl: Kubectl,
+    ...[endpoint, tls = {}, args, input]: Parameters<typeof etcdctl>
+): Promise<string> {
+    const name = `etcdctl-${randomBytes(4).toString("hex")}`;
+    await kubectl.apply({ apiVersion: "v1", kind: "Secret", metadata: { name }, stringData: tls });
+    try {
+        // The image has no shell and no `sleep`, so an etcd that nobody uses keeps the pod running.
+        const command = ["etcd", "--data-dir=/tmp/unused"];
+        await startPod(kubectl, {
+            name,
+            image: IMAGES.etcd37,
+            command,
+            mounts: { "/tls": { secret: { secretName: name } } },
+        });
+        return await kubectl.exec(name, ["etcdctl", ...flagsFor(endpoint, tls, "/tls"), ...args], input);
+    } finally {
+        await removePod(kubectl, name);
+        await kubectl.run(["delete", "secret", name]);
     }
 }

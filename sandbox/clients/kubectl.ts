@@ -5,7 +5,7 @@ import { run } from "../support/run";
 export class Kubectl {
     constructor(
         readonly namespace: string,
-        private readonly env: Record<string, string>,
+        readonly env: Record<string, string>,
         private readonly flags: string[] = [],
     ) {}
 
@@ -13,9 +13,14 @@ export class Kubectl {
         return new Kubectl(namespace, this.env, this.flags);
     }
 
-    run(args: string[], input?: string): Promise<string> {
+    /** The whole command line, to be run with `env`. */
+    command(args: string[]): string[] {
         // Through env, so that the program is looked for on the PATH that is given.
-        return run(["env", "kubectl", ...this.flags, "--namespace", this.namespace, ...args], { env: this.env, input });
+        return ["env", "kubectl", ...this.flags, "--namespace", this.namespace, ...args];
+    }
+
+    run(args: string[], input?: string): Promise<string> {
+        return run(this.command(args), { env: this.env, input });
     }
 
     async get<T>(kind: string, name: string): Promise<T> {

@@ -72,6 +72,13 @@ export class Members {
         });
     }
 
+    /** Waits until the member's pod has been told to go. On a node that does not answer, it stays so. */
+    async beingDeleted(member: string): Promise<void> {
+        await waitFor(`${member} to be deleted`, 60, async () =>
+            Boolean((await this.kubectl.pod(member)).metadata?.deletionTimestamp),
+        );
+    }
+
     /** The messages of the agent's Events with that reason, oldest first. */
     async events(reason: string): Promise<string[]> {
         const selector = `--field-selector=involvedObject.name=${this.cluster},reason=${reason}`;

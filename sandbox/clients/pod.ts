@@ -1,8 +1,10 @@
 import type { Container, Volume } from "kubernetes-types/core/v1";
 import type { Kubectl } from "./kubectl";
 
-export interface ClientPod extends Pick<Container, "image" | "command" | "env"> {
+export interface ClientPod extends Pick<Container, "image" | "command" | "env" | "readinessProbe"> {
     name: string;
+    /** The worker to run on. */
+    node?: string;
     /** A ServiceAccount whose token it gets. */
     account?: string;
     /** Volumes by the path at which each is mounted. */
@@ -16,10 +18,10 @@ export async function removePod(kubectl: Kubectl, name: string): Promise<void> {
     await kubectl.run(["delete", "pod", name, "--ignore-not-found", "--now"]);
 }
 
-/** Starts a pod that meets the restricted standard, labelled `app` with its name, in place of any earlier one of that name. */
-export async function startPod(
+/** Creates a pod that meets the restricted standard, labelled `app` with its name, in place of any earlier one of that name. */
+export async function createPod(
     kubectl: Kubectl,
-    { name, account, mounts, env = [], ...container }: ClientPod,
+    { name, node, account, mounts, env = [], ...container }: ClientPod,
 ): Promise<void> {
     const volumes = Object.entries({ "/tmp": { emptyDir: {} }, ...mounts });
     await removePod(kubectl, name);
@@ -29,11 +31,17 @@ export async function startPod(
         metadata: { name, labels: { app: name } },
         spec: {
             restartPolicy: "Never",
+            nodeSelector: node === undefined ? undefined : { "kubernetes.io/hostname": node },
             terminationGracePeriodSeconds: 5,
             serviceAccountName: account,
             automountServiceAccountToken: account !== undefined,
             enableServiceLinks: false,
-            securityContext: { runAsNonRoot: true, runAsUser: 999, seccompProfile: { type: "RuntimeDefault" } },
+            securityContext: {
+                runAsNonRoot: true,
+                runAsUser: 999,
+                fsGroup: 999,
+                seccompProfile: { type: "RuntimeDefault" },
+            },
             containers: [
                 {
                     ...container,
@@ -46,5 +54,10 @@ export async function startPod(
             volumes: volumes.map(([, source], index) => ({ ...source, name: `volume-${index}` })),
         },
     });
-    await kubectl.run(["wait", `pod/${name}`, "--for=condition=Ready", "--timeout=300s"]);
+}
+
+/** Returns once the pod is ready. */
+export async function startPod(kubectl: Kubectl, pod: ClientPod): Promise<void> {
+    await createPod(kubectl, pod);
+    await kubectl.run(["wait", `pod/${pod.name}`, "--for=condition=Ready", "--timeout=300s"]);
 }

@@ -5,7 +5,6 @@ import { S3Client } from "../../agent/archive/s3-client";
 import type { S3Credentials } from "../../agent/archive/s3-credentials";
 import { S3Store } from "../../agent/archive/s3-store";
 import { createAuthority, issue } from "../../agent/certificates/signing";
-import { sandboxEnvironment } from "../environment";
 import { IMAGES } from "../images/names";
 import { waitFor } from "../support/wait";
 import type { Kubectl } from "./kubectl";
@@ -75,8 +74,9 @@ export class S3Server {
     static async start(kubectl: Kubectl): Promise<S3Server> {
         const keys = { accessKeyId: "sandbox", secretAccessKey: randomBytes(16).toString("hex") };
         const ca = await startServer(kubectl, keys);
-        const forward = spawn("kubectl", ["-n", kubectl.namespace, "port-forward", name, `:${plainPort}`], {
-            env: { ...process.env, ...sandboxEnvironment() },
+        const [program = "", ...args] = kubectl.command(["port-forward", name, `:${plainPort}`]);
+        const forward = spawn(program, args, {
+            env: { ...process.env, ...kubectl.env },
             stdio: ["ignore", "pipe", "ignore"],
         });
         let address: string | undefined;

@@ -2,7 +2,9 @@
 import { spawnSync } from "node:child_process";
 import { parseArgs } from "node:util";
 import { Kubectl } from "../clients/kubectl";
+import type { Image } from "../images/names";
 import { repository } from "../paths";
+import { runSteps, type Step } from "../support/progress";
 import { run } from "../support/run";
 import { messageOf } from "../support/wait";
 import { contextTarget, sandboxTarget, type Target } from "./target";
@@ -40,7 +42,7 @@ From pods in the cluster, connect to:
 
 To look around:
   ${setUp}
-  ${kubectl} get pods -L quorate/role
+  ${kubectl} get pods -o wide -L quorate/role
   ${kubectl} exec -it shop-mysql-0 -- mysql -u quorate_agent
   pulumi stack output --stack dev
 
@@ -50,16 +52,29 @@ To stop:
 
 async function main(): Promise<void> {
     const context = chosenContext();
-    const target = context === undefined ? await sandboxTarget() : await contextTarget(context);
-    const outputs = await deploy(target);
-    const kubectl = new Kubectl(outputs.namespace, target.env, target.kubectlFlags);
-    console.log("Using each component with its real client:");
-    const uses = [
-        useVault(kubectl, outputs.vault),
-        useVitess(kubectl, outputs.lockserver),
-        useMysql(kubectl, outputs.mysql),
+    const target = context === undefined ? sandboxTarget() : await contextTarget(context);
+    let outputs!: DevOutputs;
+    const client = (name: string, image: Image, use: (kubectl: Kubectl) => Promise<string>): Step[] => [
+        ...target.imageSteps(image),
+        {
+            title: `using ${name}`,
+            async run() {
+                await target.loadImage(image);
+                console.log(`  ok  ${await use(new Kubectl(outputs.namespace, target.env, target.kubectlFlags))}`);
+            },
+        },
     ];
-    await Promise.all(uses.map(async (use) => console.log(`  ok  ${await use}`)));
+    await runSteps(
+        [
+            ...target.steps,
+            { title: "deploying the dev stack", run: async () => (outputs = await deploy(target)) },
+            ...client("mysql", "mysql84", (kubectl) => useMysql(kubectl, outputs.mysql)),
+            ...client("Vault", "vault", (kubectl) => useVault(kubectl, outputs.vault)),
+            // Last, since Vitess takes minutes to compile.
+            ...client("vtctldclient", "vitess", (kubectl) => useVitess(kubectl, outputs.lockserver)),
+        ],
+        console.error,
+    );
     console.log(farewell(target, outputs));
 }
 

@@ -3,10 +3,14 @@ import { createHash, randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseDocument } from "yaml";
+import { checkContext } from "../context";
 import { sandboxEnvironment, shellExports } from "../environment";
-import { up } from "../lifecycle";
+import { imageSteps } from "../images/build";
+import type { Image } from "../images/names";
+import { loadImages, upSteps } from "../lifecycle";
 import { cacheDirectory, repository } from "../paths";
-import { findProgram, run } from "../support/run";
+import type { Step } from "../support/progress";
+import { run } from "../support/run";
 
 export interface Target {
     env: Record<string, string>;
@@ -16,11 +20,19 @@ export interface Target {
     /** A shell command after which `kubectl` and `pulumi` work as they do here. */
     setUp: string;
     stop: string;
+    /** What must be done before the deployment. */
+    steps: Step[];
+    /** What must be built before a pod can have the image, and then the way to put it on the nodes. */
+    imageSteps(image: Image): Step[];
+    loadImage(image: Image): Promise<void>;
 }
 
-export async function sandboxTarget(): Promise<Target> {
-    await up();
+export function sandboxTarget(): Target {
     return {
+        // Only what the dev stack's own pods run. The clients' images can wait until it serves.
+        steps: upSteps({ images: ["pause", "node", "etcd37", "mysql84"] }),
+        imageSteps,
+        loadImage: (image) => loadImages([image]),
         env: sandboxEnvironment(),
         kubectlFlags: [],
         pulumiFlags: ["--stack", "dev"],
@@ -41,15 +53,7 @@ function configFor(context: string, devConfig: string, earlier: string | undefin
 
 /** State and passphrase go in a folder of their own, so that neither the checkout nor the user's backend is touched. */
 export async function contextTarget(context: string): Promise<Target> {
-    const missing = ["pulumi", "kubectl"].filter((program) => !findProgram(program));
-    if (missing.length > 0) throw new Error(`--context needs ${missing.join(" and ")} on PATH.`);
-    const contexts = (await run(["kubectl", "config", "get-contexts", "-o", "name"])).split("\n").filter(Boolean);
-    if (!contexts.includes(context)) {
-        throw new Error(
-            `--context is "${context}", which your kubeconfig lacks. Use one of: ${contexts.join(", ") || "(it has none)"}.`,
-        );
-    }
-
+    await checkContext(context);
     const folder = join(cacheDirectory, "contexts", createHash("sha256").update(context).digest("hex").slice(0, 12));
     const [configFile, envFile, passphraseFile] = [
         join(folder, "Pulumi.dev.yaml"),
@@ -75,6 +79,9 @@ export async function contextTarget(context: string): Promise<Target> {
     await run(["pulumi", "stack", "select", "--create", "dev", "--non-interactive"], { cwd: folder, env });
     const pulumiFlags = ["--stack", "dev", "--config-file", configFile];
     return {
+        steps: [],
+        imageSteps: () => [],
+        loadImage: () => Promise.resolve(),
         env,
         kubectlFlags: ["--context", context],
         pulumiFlags,

@@ -1,4 +1,4 @@
-/** The images on the node, under their stock names. No other image can be pulled. */
+/** The images on the nodes, under their stock names. No other image can be pulled. */
 export const IMAGES = {
     etcd36: "gcr.io/etcd-development/etcd:v3.6.18",
     etcd37: "gcr.io/etcd-development/etcd:v3.7.5",
@@ -11,3 +11,7 @@ export const IMAGES = {
     vault: "docker.io/hashicorp/vault:2.0.1",
     vitess: "docker.io/vitess/lite:v24.0.4",
 } as const;
+
+export type Image = keyof typeof IMAGES;
+
+export const ALL_IMAGES = Object.keys(IMAGES) as Image[];

@@ -5,12 +5,13 @@ import type { ImageConfig } from "./archive";
 import { addBusyboxBase, addDistrolessBase, addEntrypoint, addGnuBase, DEFAULT_PATH, systemProgram } from "./bases";
 import type { ImageFilesystem, User } from "./filesystem";
 import { buildMysql } from "./mysql";
-import { IMAGES } from "./names";
+import type { Image } from "./names";
 
-export type Recipe = (files: ImageFilesystem) => Promise<ImageConfig>;
-
-/** What the recipes copy from. */
-export const GO_MODULES_IN_IMAGES: readonly GoModuleName[] = ["etcd-3.6", "etcd-3.7", "vitess"];
+export interface Recipe {
+    /** What it copies programs from. */
+    readonly goModule?: GoModuleName;
+    build(files: ImageFilesystem): Promise<ImageConfig>;
+}
 
 async function buildEtcd(files: ImageFilesystem, module: GoModuleName): Promise<ImageConfig> {
     await addDistrolessBase(files);
@@ -75,16 +76,18 @@ async function buildVitess(files: ImageFilesystem): Promise<ImageConfig> {
     return { Cmd: ["bash"], Env: [`PATH=/vt/bin:${DEFAULT_PATH}`, "VTROOT=/vt"], User: vitess.name };
 }
 
-export const RECIPES: Readonly<Record<string, Recipe>> = {
-    [IMAGES.etcd36]: (files) => buildEtcd(files, "etcd-3.6"),
-    [IMAGES.etcd37]: (files) => buildEtcd(files, "etcd-3.7"),
+const etcd = (goModule: GoModuleName): Recipe => ({ goModule, build: (files) => buildEtcd(files, goModule) });
+
+export const RECIPES: Readonly<Record<Image, Recipe>> = {
+    etcd36: etcd("etcd-3.6"),
+    etcd37: etcd("etcd-3.7"),
     // Older than its tag: this is conda-forge's 8.4.
-    [IMAGES.mysql84]: (files) => buildMysql(files, "8.4.2"),
-    [IMAGES.mysql96]: (files) => buildMysql(files, "9.6.0"),
-    [IMAGES.node]: buildNode,
-    [IMAGES.pause]: buildPause,
-    [IMAGES.prometheus]: buildPrometheus,
-    [IMAGES.seaweedfs]: buildSeaweedfs,
-    [IMAGES.vault]: buildVault,
-    [IMAGES.vitess]: buildVitess,
+    mysql84: { build: (files) => buildMysql(files, "8.4.2") },
+    mysql96: { build: (files) => buildMysql(files, "9.6.0") },
+    node: { build: buildNode },
+    pause: { build: buildPause },
+    prometheus: { build: buildPrometheus },
+    seaweedfs: { build: buildSeaweedfs },
+    vault: { build: buildVault },
+    vitess: { goModule: "vitess", build: buildVitess },
 };

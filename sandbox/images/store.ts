@@ -1,18 +1,17 @@
-// The cache holds a containerd store with every image unpacked and no container in it. Each cluster gets a copy made
+// The cache holds a containerd store with the images unpacked and no container in it. Each worker gets a copy made
 // of hard links, which takes no time and carries nothing over from the cluster before.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { copyFile, mkdir, readdir, rm, writeFile } from "node:fs/promises";
-import { basename, join } from "node:path";
-import { cacheEntry, ensureBuilt, folderContents } from "../support/cache";
-import { step } from "../support/progress";
+import { basename, dirname, join } from "node:path";
+import { containerdRootOf, onControlPlane } from "../node/folders";
+import { runFolderOf } from "../paths";
+import { cacheEntry, ensureBuilt } from "../support/cache";
 import { run } from "../support/run";
 import { waitFor } from "../support/wait";
-import { buildGoModule, goPrograms } from "../tools/go";
-import { writeArchive } from "./archive";
 import { systemProgram } from "./bases";
-import { ImageFilesystem } from "./filesystem";
-import { GO_MODULES_IN_IMAGES, RECIPES, type Recipe } from "./recipes";
+import { archiveOf } from "./build";
+import { type Image, IMAGES } from "./names";
 
 const IMPORTER_CONFIG = `version = 2
 disabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.internal.v1.opt"]
@@ -21,15 +20,22 @@ disabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.internal.v1.opt"
 /** The folders whose databases containerd changes in place. It only adds or removes the other files. */
 const DATABASE_FOLDERS = ["io.containerd.metadata.v1.bolt", "io.containerd.snapshotter.v1.overlayfs"];
 
-async function importImage(name: string, recipe: Recipe, folder: string, ctr: readonly string[]): Promise<void> {
-    const files = new ImageFilesystem(folder);
-    await files.directory("/");
-    const archive = await writeArchive(name, files.root, await recipe(files), folder);
-    await run([...ctr, "images", "import", archive]);
-    await rm(folder, { recursive: true });
+const ctrAt = (socket: string): string[] => [systemProgram("ctr"), "--address", socket, "--namespace", "k8s.io"];
+
+/** The command that talks to a running worker's containerd. */
+export function ctrOn(worker: string): string[] {
+    return ctrAt(onControlPlane(join(runFolderOf(worker), "containerd", "containerd.sock")));
 }
 
-async function fillStore(store: string): Promise<void> {
+/** Gives a containerd those of the images that it lacks. */
+export async function importImages(ctr: readonly string[], images: readonly Image[]): Promise<void> {
+    const present = (await run([...ctr, "images", "list", "--quiet"])).split("\n");
+    for (const image of images) {
+        if (!present.includes(IMAGES[image])) await run([...ctr, "images", "import", archiveOf(image)]);
+    }
+}
+
+async function fillStore(store: string, images: readonly Image[]): Promise<void> {
     const work = join(store, "work");
     const [socket, config] = [join(work, "s"), join(work, "containerd.toml")];
     await mkdir(work);
@@ -45,36 +51,28 @@ async function fillStore(store: string): Promise<void> {
         { stdio: ["ignore", "ignore", "inherit"] },
     );
     const exited = once(containerd, "exit");
-    const ctr = [systemProgram("ctr"), "--address", socket, "--namespace", "k8s.io"];
-    const umask = process.umask(0o022);
+    const ctr = ctrAt(socket);
     try {
         await waitFor("containerd", 30, async () => (await run([...ctr, "version"])) !== "");
-        for (const [name, recipe] of Object.entries(RECIPES)) {
-            await step(`building the image ${name}`, () => importImage(name, recipe, join(work, "image"), ctr));
-        }
+        await importImages(ctr, images);
     } finally {
-        process.umask(umask);
         containerd.kill();
         await exited;
     }
     await rm(work, { recursive: true });
 }
 
-/** Builds the images unless they are cached, and returns their store. */
-export async function buildImageStore(): Promise<string> {
-    for (const module of GO_MODULES_IN_IMAGES) {
-        await buildGoModule(module);
-    }
-    const store = cacheEntry("images", [
-        folderContents(__dirname),
-        GO_MODULES_IN_IMAGES.map((module) => basename(goPrograms(module))),
-        await run([systemProgram("containerd"), "--version"]),
-    ]);
-    await ensureBuilt(store, fillStore);
+/** Returns a store with those images, which must have been built. */
+export async function buildImageStore(images: readonly Image[]): Promise<string> {
+    const archives = images.map((image) => basename(dirname(archiveOf(image))));
+    const store = cacheEntry("images", [archives, await run([systemProgram("containerd"), "--version"])]);
+    await ensureBuilt(store, (folder) => fillStore(folder, images));
     return store;
 }
 
-export async function copyImageStore(store: string, target: string): Promise<void> {
+export async function copyImageStore(store: string, worker: string): Promise<void> {
+    const target = containerdRootOf(worker);
+    await mkdir(dirname(target), { recursive: true });
     await run(["cp", "--archive", "--link", store, target]);
     for (const folder of DATABASE_FOLDERS) {
         for (const name of (await readdir(join(store, folder))).filter((file) => file.endsWith(".db"))) {

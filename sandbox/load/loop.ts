@@ -1,12 +1,12 @@
 // The body of a writer process. It writes rising numbers until its standard input ends, then prints what happened.
 import { setTimeout as sleep } from "node:timers/promises";
-import { programConfig } from "../node/program";
+import { programConfig } from "../node/program-config";
 import { messageOf } from "../support/wait";
 
 export interface Manner {
     /** Hosts to use in place of the Service. The writer stays with one for as long as that takes its writes. */
     roam?: string[];
-    /** A process in whose pod's network to run, in place of the node's. */
+    /** A process in whose pod's network to run, in place of the control plane's. */
     beside?: number;
     pauseMs?: number;
     longestMinutes?: number;

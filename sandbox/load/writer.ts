@@ -1,30 +1,39 @@
 import { join } from "node:path";
-import { NodeProgram } from "../node/program";
+import type { Kubectl } from "../clients/kubectl";
+import { startInPod } from "../clients/pod-program";
+import { NodeProgram, type RunningProgram } from "../node/program";
 import { waitFor } from "../support/wait";
 import type { EtcdWriterConfig } from "./etcd-writer";
 import type { Manner, Tally } from "./loop";
 import type { MysqlWriterConfig } from "./mysql-writer";
 
-/** A client in the node's network that keeps writing, and remembers which writes were acknowledged. */
+/** A client that keeps writing, and remembers which writes were acknowledged. */
 export class Writer {
     /** How many writes have been acknowledged so far. */
     count = 0;
-    private readonly program: NodeProgram;
     private readonly tally: Promise<Tally>;
 
-    private constructor(script: string, target: object, manner: Manner) {
-        this.program = new NodeProgram(join(__dirname, script), { target, manner }, manner.beside);
+    private constructor(private readonly program: RunningProgram) {
         this.tally = this.read();
         // Whoever stops it learns of a failure.
         this.tally.catch(() => undefined);
     }
 
-    static etcd(config: EtcdWriterConfig, manner: Manner = {}): Promise<Writer> {
-        return new Writer("etcd-writer.ts", config, manner).started();
+    static etcd(config: EtcdWriterConfig, manner: Manner = {}, inPod?: Kubectl): Promise<Writer> {
+        return Writer.start("etcd-writer.ts", config, manner, inPod);
     }
 
-    static mysql(config: MysqlWriterConfig, manner: Manner = {}): Promise<Writer> {
-        return new Writer("mysql-writer.ts", config, manner).started();
+    static mysql(config: MysqlWriterConfig, manner: Manner = {}, inPod?: Kubectl): Promise<Writer> {
+        return Writer.start("mysql-writer.ts", config, manner, inPod);
+    }
+
+    /** It runs in a pod of the namespace `inPod`, or else in the sandbox's own network. */
+    private static async start(name: string, target: object, manner: Manner, inPod?: Kubectl): Promise<Writer> {
+        const [script, config] = [join(__dirname, name), { target, manner }];
+        const program = inPod
+            ? await startInPod(inPod, script, config)
+            : new NodeProgram(script, config, manner.beside);
+        return new Writer(program).started();
     }
 
     /** Waits until further writes have been acknowledged. */

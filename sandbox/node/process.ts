@@ -1,39 +1,43 @@
-// The node is one process tree in network, mount, PID and UTS namespaces of its own, which have no name and no link to
-// the host. When its first process ends the kernel ends all the others, and their mounts and links go with them.
+// The sandbox is one process tree in network, mount, PID and UTS namespaces of its own, which have no name and no link
+// to the host. The workers' namespaces lie within these. When its first process ends the kernel ends all the others,
+// and their mounts and links go with them.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { state } from "../paths";
+import { cacheDirectory, state } from "../paths";
 import { bundleProgram } from "../support/bundle";
 import { requireProgram, run, SYSTEM_DIRECTORIES } from "../support/run";
 import { waitFor } from "../support/wait";
 import { kubernetesPrograms } from "../tools/kubernetes";
+import type { IpFamily } from "./addresses";
 import { createCgroups, removeCgroups, thawAll } from "./cgroups";
+import { resumeAllDisks } from "./disks";
 import { childrenOf, identify, isRunning, type ProcessIdentity } from "./process-identity";
 
-export interface NodeRecord extends ProcessIdentity {
-    /** Tells apart nodes that were started from different sources. */
+export interface SandboxRecord extends ProcessIdentity {
+    /** Tells apart sandboxes that were started from different sources. */
     readonly version: string;
+    readonly ipFamily: IpFamily;
 }
 
-export const NODE_LOG = join(state.logs, "node.log");
+export const SANDBOX_LOG = join(state.logs, "sandbox.log");
 
-export function runningNode(): NodeRecord | undefined {
-    const text = existsSync(state.nodeRecord) ? readFileSync(state.nodeRecord, "utf8") : "";
+export function runningSandbox(): SandboxRecord | undefined {
+    const text = existsSync(state.record) ? readFileSync(state.record, "utf8") : "";
     // A crash of the machine can leave the file empty.
-    const record = text === "" ? undefined : (JSON.parse(text) as NodeRecord);
+    const record = text === "" ? undefined : (JSON.parse(text) as SandboxRecord);
     return record && isRunning(record) ? record : undefined;
 }
 
-export function requireNode(): NodeRecord {
-    const node = runningNode();
-    if (node === undefined) {
+export function requireSandbox(): SandboxRecord {
+    const sandbox = runningSandbox();
+    if (sandbox === undefined) {
         throw new Error("The sandbox is not running. Start it with: npm run sandbox -- up");
     }
-    return node;
+    return sandbox;
 }
 
 async function loadBridgeFilter(): Promise<void> {
@@ -43,19 +47,20 @@ async function loadBridgeFilter(): Promise<void> {
     }
 }
 
-/** Starts the node, which then sets itself up and outlives this process. */
-export async function startNode(version: string): Promise<void> {
+/** Starts the sandbox, which then sets itself up and outlives this process. */
+export async function startSandbox(version: string, ipFamily: IpFamily): Promise<void> {
     const init = join(state.root, "init.cjs");
     await bundleProgram(join(__dirname, "inside", "init.ts"), init);
+    await bundleProgram(join(__dirname, "inside", "worker-init.ts"), join(state.root, "worker-init.cjs"));
     await loadBridgeFilter();
     createCgroups();
 
-    // A socket stays in the namespace where it was made, so the node can answer on the host's loopback through this one.
+    // A socket stays in the namespace where it was made, so the sandbox can answer on the host's loopback through this one.
     const apiListener = createServer().listen(0, "127.0.0.1");
     await once(apiListener, "listening");
 
     mkdirSync(state.logs, { recursive: true });
-    const log = openSync(NODE_LOG, "a");
+    const log = openSync(SANDBOX_LOG, "a");
     const namespaces = ["--net", "--mount", "--pid", "--uts", "--fork", "--kill-child", "--mount-proc"];
     const child = spawn(requireProgram("unshare"), [...namespaces, "catatonit", "--", process.execPath, init], {
         cwd: state.root,
@@ -64,18 +69,25 @@ export async function startNode(version: string): Promise<void> {
         env: {
             PATH: [kubernetesPrograms, ...SYSTEM_DIRECTORIES].join(delimiter),
             HOME: state.root,
-            XDG_CACHE_HOME: dirname(dirname(state.root)),
+            // Fewer collections in Kubernetes' daemons leave more of the processor to the pods.
+            GOGC: "300",
+            XDG_CACHE_HOME: dirname(cacheDirectory),
+            QUORATE_SANDBOX: process.env.QUORATE_SANDBOX,
+            IP_FAMILY: ipFamily,
         },
     });
     try {
         await once(child, "spawn");
         const identity = child.pid === undefined ? undefined : identify(child.pid);
         if (identity === undefined) {
-            throw new Error(`The node stopped at once:\n${readFileSync(NODE_LOG, "utf8")}`);
+            throw new Error(`The sandbox stopped at once:\n${readFileSync(SANDBOX_LOG, "utf8")}`);
         }
-        writeFileSync(`${state.nodeRecord}.new`, JSON.stringify({ ...identity, version } satisfies NodeRecord));
-        renameSync(`${state.nodeRecord}.new`, state.nodeRecord);
-        // The node exits unless it gets this message, so there is never a node that is not on record.
+        writeFileSync(
+            `${state.record}.new`,
+            JSON.stringify({ ...identity, version, ipFamily } satisfies SandboxRecord),
+        );
+        renameSync(`${state.record}.new`, state.record);
+        // The sandbox exits unless it gets this message, so there is never one that is not on record.
         await promisify((done: (error: Error | null) => void) => child.send("start", apiListener, done))();
     } finally {
         apiListener.close();
@@ -85,14 +97,16 @@ export async function startNode(version: string): Promise<void> {
     }
 }
 
-/** Ends the node if it runs, and removes the cgroups of its pods either way. */
-export async function stopNode(): Promise<void> {
-    const node = runningNode();
-    const processes = node ? [node, ...childrenOf(node)] : [];
-    if (node) {
-        process.kill(node.pid, "SIGKILL");
+/** Ends the sandbox if it runs, and removes its cgroups either way. */
+export async function stopSandbox(): Promise<void> {
+    const sandbox = runningSandbox();
+    const processes = sandbox ? [sandbox, ...childrenOf(sandbox)] : [];
+    if (sandbox) {
+        process.kill(sandbox.pid, "SIGKILL");
     }
-    await waitFor("the node to stop", 60, () => {
+    // A process cannot die in a write that hangs.
+    await resumeAllDisks();
+    await waitFor("the sandbox to stop", 60, () => {
         // Under cgroup v1 a frozen process cannot even die.
         thawAll();
         return !processes.some(isRunning);

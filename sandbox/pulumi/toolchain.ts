@@ -1,27 +1,26 @@
 import { readdir } from "node:fs/promises";
-import { join, resolve } from "node:path";
-import { state } from "../paths";
+import { join, resolve, sep } from "node:path";
+import { cacheDirectory, state } from "../paths";
 import { bundleProgram } from "../support/bundle";
 import { replaceWithLink } from "../support/link";
+import type { Step } from "../support/progress";
 import { findProgram, pathDirectories } from "../support/run";
-import { buildGoModule, goPrograms, type GoModuleName } from "../tools/go";
+import { goModuleSteps, goPrograms, type GoModuleName } from "../tools/go";
 
 const GO_MODULES: readonly GoModuleName[] = ["pulumi", "kubernetes-provider"];
 const STAND_INS = { "pulumi-language-nodejs": "language-host.ts", "pulumi-resource-random": "random-provider.ts" };
 
-/** PATH as it was before `env` added to it. */
+/** PATH as it was before any sandbox's `env` added to it. */
 export function userPath(): string[] {
-    return pathDirectories().filter((directory) => resolve(directory) !== state.bin);
+    return pathDirectories().filter((directory) => !resolve(directory).startsWith(cacheDirectory + sep));
 }
 
 export function userHasPulumi(): boolean {
     return findProgram("pulumi", userPath()) !== undefined;
 }
 
-export async function buildPulumi(): Promise<void> {
-    for (const module of GO_MODULES) {
-        await buildGoModule(module);
-    }
+export function pulumiSteps(): Step[] {
+    return userHasPulumi() ? [] : GO_MODULES.flatMap(goModuleSteps);
 }
 
 /** Puts the CLI and its plugins side by side, where Pulumi looks for a language host that came with it. */

@@ -2,7 +2,9 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { cacheDirectory } from "../paths";
+import { cacheDirectory, globalName } from "../paths";
+import { withLock } from "./lock";
+import type { Step } from "./progress";
 
 const UNFINISHED = "unfinished-";
 const VERSIONS_KEPT = 3;
@@ -39,12 +41,18 @@ async function removeLeftovers(folder: string): Promise<void> {
 
 /** Fills a cache entry unless it exists. `build` works elsewhere, so the entry appears whole or not at all. */
 export async function ensureBuilt(entry: string, build: (folder: string) => Promise<void>): Promise<void> {
-    if (!existsSync(entry)) {
-        await mkdir(dirname(entry), { recursive: true });
-        await removeLeftovers(dirname(entry));
-        const folder = await mkdtemp(join(dirname(entry), UNFINISHED));
-        await build(folder);
-        await rename(folder, entry);
-    }
-    await utimes(entry, new Date(), new Date());
+    await withLock(globalName(dirname(entry)), async () => {
+        if (!existsSync(entry)) {
+            await mkdir(dirname(entry), { recursive: true });
+            await removeLeftovers(dirname(entry));
+            const folder = await mkdtemp(join(dirname(entry), UNFINISHED));
+            await build(folder);
+            await rename(folder, entry);
+        }
+        await utimes(entry, new Date(), new Date());
+    });
+}
+
+export function buildStep(title: string, entry: string, build: (folder: string) => Promise<void>): Step {
+    return { title, cached: existsSync(entry), run: () => ensureBuilt(entry, build) };
 }

@@ -15,10 +15,8 @@ function tryLock(name: string): Promise<Server | undefined> {
 
 export async function withLock<T>(name: string, work: () => Promise<T>): Promise<T> {
     let lock = await tryLock(name);
-    if (lock === undefined) {
-        report("waiting for another `up` or `down` to finish");
-    }
-    while (lock === undefined) {
+    for (let attempt = 1; lock === undefined; attempt++) {
+        if (attempt === 10) report("waiting for another `up`, `down` or build to finish");
         await sleep(200);
         lock = await tryLock(name);
     }

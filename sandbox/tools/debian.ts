@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { refuseIfAny } from "../preflight";
 import { cacheEntry, ensureBuilt } from "../support/cache";
-import { step } from "../support/progress";
+import type { Step } from "../support/progress";
 import { findProgram, run, SYSTEM_DIRECTORIES } from "../support/run";
 
 export const CNI_DIRECTORY = "/usr/lib/cni";
@@ -14,6 +14,7 @@ const PACKAGES: Readonly<Record<string, string>> = {
     conntrack: "conntrack",
     containerd: "containerd",
     "containernetworking-plugins": `${CNI_DIRECTORY}/bridge`,
+    e2fsprogs: "mkfs.ext4",
     iproute2: "ip",
     iptables: "iptables",
     nftables: "nft",
@@ -27,22 +28,23 @@ function isPresent(evidence: string): boolean {
 const env = { DEBIAN_FRONTEND: "noninteractive", PATH: SYSTEM_DIRECTORIES.join(delimiter) };
 const apt = ["apt-get", "--yes", "--option", "DPkg::Lock::Timeout=300"];
 
-export async function installSystemPackages(packages = PACKAGES): Promise<void> {
+export function systemPackageSteps(packages = PACKAGES): Step[] {
     const missing = Object.entries(packages)
         .filter(([, evidence]) => !isPresent(evidence))
         .map(([name]) => name);
     if (missing.length === 0) {
-        return;
+        return [];
     }
     if (findProgram("apt-get") === undefined) {
         refuseIfAny([`It needs apt-get, or else the equivalents of these Debian packages: ${missing.join(", ")}.`]);
     }
-    await step(`installing ${missing.join(", ")}`, async () => {
+    const install = async (): Promise<void> => {
         // apt refuses to work after an interrupted install. If that install still runs, apt waits for it below.
         await run(["dpkg", "--configure", "--pending"], { env }).catch(() => undefined);
         await run([...apt, "update"], { env });
         await run([...apt, "install", "--no-install-recommends", ...missing], { env });
-    });
+    };
+    return [{ title: `installing ${missing.join(", ")}`, run: install }];
 }
 
 /** Returns its path. Its package is unpacked and not installed, which would start a Prometheus on the machine. */

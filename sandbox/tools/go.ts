@@ -1,9 +1,9 @@
 import { copyFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { cacheEntry, ensureBuilt, folderContents } from "../support/cache";
-import { step } from "../support/progress";
-import { run } from "../support/run";
+import { buildStep, cacheEntry, folderContents } from "../support/cache";
+import { runSteps, type Step } from "../support/progress";
+import { goCompilerSteps, runGo } from "./go-compiler";
 
 interface GoModule {
     /** Each program's name, and its main package. */
@@ -74,7 +74,7 @@ export function goProgram(name: GoModuleName, program: string): string {
 async function compile(name: GoModuleName, folder: string): Promise<void> {
     const { programs, versionStamp, dataFile }: GoModule = MODULES[name];
     const options = { cwd: sourceFolder(name), env: { ...BUILD_ENVIRONMENT, ...RARER_COLLECTIONS } };
-    const go = async (...args: string[]): Promise<string> => (await run(["go", ...args], options)).trim();
+    const go = async (...args: string[]): Promise<string> => (await runGo(args, options)).trim();
 
     const linkerFlags = ["-s", "-w"];
     if (versionStamp) {
@@ -91,14 +91,18 @@ async function compile(name: GoModuleName, folder: string): Promise<void> {
     }
 }
 
+export function goModuleSteps(name: GoModuleName): Step[] {
+    const build = buildStep(`compiling ${name}`, goPrograms(name), (folder) => compile(name, folder));
+    return build.cached ? [build] : [...goCompilerSteps(), build];
+}
+
 export function buildGoModule(name: GoModuleName): Promise<void> {
-    return ensureBuilt(goPrograms(name), (folder) =>
-        step(`building ${name} (once; it can take minutes)`, () => compile(name, folder)),
-    );
+    return runSteps(goModuleSteps(name));
 }
 
 /** The folder of a module's files, for the sake of those that are no Go. `release` is a path, an @ and a version. */
 export async function goSource(release: string): Promise<string> {
-    const reply = await run(["go", "mod", "download", "-json", release], { cwd: tmpdir(), env: BUILD_ENVIRONMENT });
+    await runSteps(goCompilerSteps());
+    const reply = await runGo(["mod", "download", "-json", release], { cwd: tmpdir(), env: BUILD_ENVIRONMENT });
     return (JSON.parse(reply) as { Dir: string }).Dir;
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { cacheEntry, ensureBuilt } from "../support/cache";
-import { step } from "../support/progress";
+import { buildStep, cacheEntry } from "../support/cache";
+import type { Step } from "../support/progress";
 import { installCondaPackages } from "./conda";
 
 export const KUBERNETES_VERSION = "1.34.3";
@@ -11,13 +11,11 @@ const PACKAGES = [`kubernetes=${KUBERNETES_VERSION}`, "coredns=1.8.4", "etcd=3.4
 const entry = cacheEntry("kubernetes", PACKAGES);
 const prefix = "conda";
 
-/** Holds kubectl, kubeadm and the node's daemons. */
+/** Holds kubectl, kubeadm and the nodes' daemons. */
 export const kubernetesPrograms = join(entry, prefix, "bin");
 
-export function installKubernetes(): Promise<void> {
-    return ensureBuilt(entry, (folder) =>
-        step(`installing Kubernetes ${KUBERNETES_VERSION}`, () =>
-            installCondaPackages(PACKAGES, join(folder, prefix), join(entry, prefix)),
-        ),
+export function kubernetesStep(): Step {
+    return buildStep(`installing Kubernetes ${KUBERNETES_VERSION}`, entry, (folder) =>
+        installCondaPackages(PACKAGES, join(folder, prefix), join(entry, prefix)),
     );
 }

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { etcdctl } from "../../sandbox/clients/etcdctl";
 import { Members } from "../../sandbox/clients/members";
 import { MysqlClient } from "../../sandbox/clients/mysql";
 import { Vault } from "../../sandbox/clients/vault";
 import { Vitess } from "../../sandbox/clients/vitess";
 import { type DevOutputs, useMysql, useVault, useVitess } from "../../sandbox/demo/tour";
 import { waitFor } from "../../sandbox/support/wait";
+import { etcdctlFrom } from "./support/etcd";
 import { scenario } from "./support/scenario";
 
 scenario("dev-stack", "the dev stack with its real clients", (s) => {
@@ -76,9 +76,9 @@ scenario("dev-stack", "the dev stack with its real clients", (s) => {
             key: secret["etcd-client.key"],
         };
         const health = ["endpoint", "health", "--command-timeout=3s"];
-        await etcdctl(outputs.vault.endpoint, tls, health);
+        await etcdctlFrom(s.kubectl, outputs.vault.endpoint, tls, health);
         await assert.rejects(
-            etcdctl(outputs.vault.endpoint, { ca: tls.ca }, health),
+            etcdctlFrom(s.kubectl, outputs.vault.endpoint, { ca: tls.ca }, health),
             /certificate required|broken pipe|connection reset/,
         );
 

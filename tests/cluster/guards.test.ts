@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Etcd } from "./support/etcd";
-import { scenario } from "./support/scenario";
+import { inSandbox, scenario } from "./support/scenario";
 
 scenario("guards", "changes that would cost data or quorum", (s) => {
     const project = s.project();
@@ -146,14 +146,16 @@ scenario("guards", "changes that would cost data or quorum", (s) => {
             .up();
     });
 
-    it("fails a growth that the class cannot make with nothing changed, still guards the name, and takes the revert", async () => {
-        const output = await changed({ storage: { size: "3Gi" } }).failingUp();
-        assert.match(output, /storage\.size is 3Gi, but the claim of topo-1 cannot grow: .*must support resize/);
-        assert.equal((await s.kubectl.get<any>("pvc", "data-topo-1")).spec.resources.requests.storage, "2Gi");
-        assert.match(await changed({ name: "other" }).failingUp(), /name is "other", but it was "topo"/);
-        await changed({}).up();
-        assert.deepEqual(await etcd.incarnations(), started);
-    });
+    // Another cluster's default class may well grow.
+    if (inSandbox)
+        it("fails a growth that the class cannot make with nothing changed, still guards the name, and takes the revert", async () => {
+            const output = await changed({ storage: { size: "3Gi" } }).failingUp();
+            assert.match(output, /storage\.size is 3Gi, but the claim of topo-1 cannot grow: .*must support resize/);
+            assert.equal((await s.kubectl.get<any>("pvc", "data-topo-1")).spec.resources.requests.storage, "2Gi");
+            assert.match(await changed({ name: "other" }).failingUp(), /name is "other", but it was "topo"/);
+            await changed({}).up();
+            assert.deepEqual(await etcd.incarnations(), started);
+        });
 
     it("takes the revert of a failed upgrade", async () => {
         const output = await changed({ version: "3.7", image: "example.invalid/etcd:1" }).failingUp();

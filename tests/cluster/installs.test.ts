@@ -17,7 +17,7 @@ const pinned = (...names: string[]) =>
 
 /** Installs as a user would, and checks what arrives. */
 async function install({ directory: cwd }: Project, source: string) {
-    const env = withoutPluginDownloads();
+    const env = withoutPluginDownloads(cwd);
     await run(["npm", "install", "--no-audit", "--no-fund", source], { cwd, env });
     for (const sdk of sdks) {
         const copies = (await run(["npm", "ls", sdk, "--all", "--parseable"], { cwd })).trim().split("\n");

@@ -3,7 +3,7 @@ import { IMAGES } from "../../sandbox";
 import { idle, startPod } from "../../sandbox/clients/pod";
 import type { Project } from "../../sandbox/project";
 import { ckeGolden } from "../golden/cke";
-import { scenario } from "./support/scenario";
+import { inSandbox, scenario } from "./support/scenario";
 
 scenario("cke", "KubeEtcdService", (own) => {
     const { kubectl, namespace } = own;
@@ -113,15 +113,17 @@ scenario("cke", "KubeEtcdService", (own) => {
         await expectRepair();
     });
 
-    it("deploys the cke stack in kube-system, and removes it", async () => {
-        const example = own.project().example("cke", namespace);
-        const named = () =>
-            kubectl
-                .in("kube-system")
-                .run(["get", "service,endpoints,endpointslice", "cke-etcd", "--ignore-not-found", "-o", "name"]);
-        await example.run("up", "--yes");
-        assert.equal((await named()).trim().split("\n").length, 3);
-        await example.destroy();
-        assert.equal((await named()).trim(), "");
-    });
+    // Another cluster's kube-system is not the test's to write in.
+    if (inSandbox)
+        it("deploys the cke stack in kube-system, and removes it", async () => {
+            const example = own.project().example("cke", namespace);
+            const named = () =>
+                kubectl
+                    .in("kube-system")
+                    .run(["get", "service,endpoints,endpointslice", "cke-etcd", "--ignore-not-found", "-o", "name"]);
+            await example.run("up", "--yes");
+            assert.equal((await named()).trim().split("\n").length, 3);
+            await example.destroy();
+            assert.equal((await named()).trim(), "");
+        });
 });

@@ -1,13 +1,24 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { shellExports, withoutNpmFolders } from "../../sandbox/environment";
 import { parseLdd } from "../../sandbox/images/libraries";
 import { isDisposable, needsVolume } from "../../sandbox/node/inside/provisioner";
 import { parseStartTime } from "../../sandbox/node/process-identity";
+import { repository } from "../../sandbox/paths";
 import { refuseIfAny, startProblems, type Machine } from "../../sandbox/preflight";
+import { runSteps } from "../../sandbox/support/progress";
+import { GO_VERSION, isNewEnough } from "../../sandbox/tools/go-compiler";
 
 describe("the sandbox's preflight", () => {
-    const able: Machine = { platform: "linux", isRoot: true, cacheDirectory: "/cache/quorate", has: () => true };
+    const able: Machine = {
+        platform: "linux",
+        arch: "x64",
+        isRoot: true,
+        cacheDirectory: "/cache/quorate",
+        has: () => true,
+    };
 
     it("accepts a machine that has everything", () => {
         assert.deepEqual(startProblems(able), []);
@@ -15,12 +26,48 @@ describe("the sandbox's preflight", () => {
 
     it("names everything that is missing, and the way to one's own cluster", () => {
         const problems = startProblems({ ...able, isRoot: false, has: () => false });
-        assert.throws(() => refuseIfAny(problems), /root.*Go.*micromamba.*npm start -- --context NAME/s);
+        assert.throws(() => refuseIfAny(problems), /root.*micromamba.*npm start -- --context NAME/s);
+    });
+
+    it("gives the line that installs micromamba on that processor, and does not ask for Go", () => {
+        const [problem, ...others] = startProblems({ ...able, arch: "arm64", has: () => false });
+        assert.match(problem, /^ +curl \S+ \S+\/linux-aarch64\/latest \| tar .* bin\/micromamba$/m);
+        assert.deepEqual(others, []);
     });
 
     it("asks for nothing else where Linux is missing", () => {
         const problems = startProblems({ ...able, platform: "darwin", isRoot: false, has: () => false });
         assert.deepEqual(problems, ["It needs Linux, and this is darwin."]);
+    });
+});
+
+describe("the sandbox's Go", () => {
+    it("is the machine's only if that is new enough", () => {
+        const printed = (version: string) => `go version go${version} linux/amd64`;
+        const versions = ["1.9.7", "1.26", "1.26.3", "1.26.8", "1.26.10", "1.27rc1", "1.100.0"];
+        assert.deepEqual(versions.map(printed).map(isNewEnough), [false, false, false, true, true, true, true]);
+        assert.equal(isNewEnough(""), false);
+    });
+
+    it("is the version that every module asks for", () => {
+        const folder = join(repository, "sandbox", "go");
+        const asked = readdirSync(folder).map(
+            (name) => /^go (.+)$/m.exec(readFileSync(join(folder, name, "go.mod"), "utf8"))[1],
+        );
+        assert.deepEqual([...new Set(asked)], [GO_VERSION]);
+    });
+});
+
+describe("the sandbox's steps", () => {
+    it("run once each and in order, and only those with work to do are counted", async () => {
+        const [ran, said] = [[], []];
+        const step = (title: string, cached = false) => ({ title, cached, run: async () => ran.push(title) });
+        await runSteps([step("go"), step("old", true), step("go"), step("new")], (line) => said.push(line));
+        assert.deepEqual(ran, ["go", "old", "new"]);
+        assert.deepEqual(
+            said.filter((line) => line.endsWith("...")),
+            ["step 1 of 2: go ...", "step 2 of 2: new ..."],
+        );
     });
 });
 

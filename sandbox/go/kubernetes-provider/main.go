@@ -25,5 +25,6 @@ func main() {
 		fmt.Fprintln(os.Stderr, "cannot read the provider's schema:", err)
 		os.Exit(1)
 	}
+	refuseExistingObjects()
 	provider.Serve("kubernetes", version, schema, nil)
 }

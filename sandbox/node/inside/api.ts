@@ -4,16 +4,19 @@ import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../support/wait";
-import { API_PORT, NODE_ADDRESS } from "../addresses";
+import { API_PORT } from "../addresses";
 import type { Credentials } from "./credentials";
 
 const REWATCH_MILLISECONDS = 500;
 
-/** The little of the Kubernetes API that the node itself needs. */
+/** The little of the Kubernetes API that the sandbox itself needs. */
 export class Api {
     private readonly agent: Agent;
 
-    constructor(credentials: Credentials) {
+    constructor(
+        private readonly host: string,
+        credentials: Credentials,
+    ) {
         this.agent = new Agent({ ...credentials, keepAlive: true });
     }
 
@@ -62,7 +65,7 @@ export class Api {
     ): Promise<IncomingMessage> {
         const headers = { "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json" };
         const response = await new Promise<IncomingMessage>((resolve, reject) => {
-            request({ host: NODE_ADDRESS, port: API_PORT, agent: this.agent, method, path, headers }, resolve)
+            request({ host: this.host, port: API_PORT, agent: this.agent, method, path, headers }, resolve)
                 .on("error", reject)
                 .end(body && JSON.stringify(body));
         });

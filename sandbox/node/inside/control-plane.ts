@@ -1,6 +1,8 @@
-import { API_PORT, CLUSTER_DOMAIN, NODE_ADDRESS, SERVICE_RANGE } from "../addresses";
+import { API_PORT, CLUSTER_DOMAIN } from "../addresses";
 import { NODE_KUBECONFIG, pkiFile } from "./credentials";
 import { Daemon } from "./daemon";
+import { FLEX_VOLUME_PLUGINS } from "./disk-driver";
+import { CONTROL_PLANE_ADDRESS, forEachNetwork } from "./networks";
 
 const STORE_URL = "http://127.0.0.1:12379";
 
@@ -21,7 +23,7 @@ export function objectStore(): Daemon {
         "listen-client-urls": STORE_URL,
         "advertise-client-urls": STORE_URL,
         "listen-peer-urls": "http://127.0.0.1:12380",
-        // A cluster never outlives its node, so this leaves the disk to the databases under test.
+        // A cluster never outlives its control plane, so this leaves the disk to the databases under test.
         "unsafe-no-fsync": true,
     });
 }
@@ -29,9 +31,9 @@ export function objectStore(): Daemon {
 export function apiServer(): Daemon {
     return new Daemon("kube-apiserver", {
         "etcd-servers": STORE_URL,
-        "advertise-address": NODE_ADDRESS,
+        "advertise-address": CONTROL_PLANE_ADDRESS,
         "secure-port": API_PORT,
-        "service-cluster-ip-range": SERVICE_RANGE,
+        "service-cluster-ip-range": forEachNetwork(({ services }) => services),
         "authorization-mode": "Node,RBAC",
         "allow-privileged": true,
         "client-ca-file": pkiFile("ca.crt"),
@@ -51,9 +53,7 @@ export function controllerManager(): Daemon {
         ...CONTROLLER_FLAGS,
         "root-ca-file": pkiFile("ca.crt"),
         "service-account-private-key-file": pkiFile("sa.key"),
-        "flex-volume-plugin-dir": "/var/lib/flex-volumes",
-        // The only node must not be declared lost, and its pods unready, because a test stopped the API server.
-        "node-monitor-grace-period": "1h",
+        "flex-volume-plugin-dir": FLEX_VOLUME_PLUGINS,
     });
 }
 

@@ -3,12 +3,13 @@ import { join } from "node:path";
 import { state } from "../../paths";
 import { run } from "../../support/run";
 import { KUBERNETES_VERSION } from "../../tools/kubernetes";
-import { API_PORT, NODE_ADDRESS, NODE_NAME, SERVICE_RANGE } from "../addresses";
+import { API_PORT, CONTROL_PLANE, hostAndPort } from "../addresses";
 import { configFile } from "./config-file";
+import { CONTROL_PLANE_ADDRESS, forEachNetwork } from "./networks";
 
 export const CONTEXT_NAME = "quorate-sandbox";
 
-/** The kubeconfig of the node's own daemons. */
+/** The kubeconfig of the nodes' own daemons. */
 export const NODE_KUBECONFIG = join(state.config, "kubeconfig");
 
 export interface Credentials {
@@ -49,8 +50,8 @@ export async function createCredentials(hostPort: number): Promise<Credentials> 
         {
             apiVersion,
             kind: "InitConfiguration",
-            localAPIEndpoint: { advertiseAddress: NODE_ADDRESS, bindPort: API_PORT },
-            nodeRegistration: { name: NODE_NAME, criSocket: "unix:///run/containerd/containerd.sock" },
+            localAPIEndpoint: { advertiseAddress: CONTROL_PLANE_ADDRESS, bindPort: API_PORT },
+            nodeRegistration: { name: CONTROL_PLANE, criSocket: "unix:///run/containerd/containerd.sock" },
         },
         {
             apiVersion,
@@ -58,7 +59,7 @@ export async function createCredentials(hostPort: number): Promise<Credentials> 
             kubernetesVersion: `v${KUBERNETES_VERSION}`,
             certificatesDir: state.pki,
             encryptionAlgorithm: "ECDSA-P256",
-            networking: { serviceSubnet: SERVICE_RANGE },
+            networking: { serviceSubnet: forEachNetwork(({ services }) => services) },
             apiServer: { certSANs: ["127.0.0.1"] },
         },
     ];
@@ -68,7 +69,7 @@ export async function createCredentials(hostPort: number): Promise<Credentials> 
     await run([...phase, "kubeconfig", "super-admin", "--config", config, "--kubeconfig-dir", state.pki]);
 
     const admin = adminCredentials();
-    writeKubeconfig(NODE_KUBECONFIG, `https://${NODE_ADDRESS}:${API_PORT}`, admin);
+    writeKubeconfig(NODE_KUBECONFIG, `https://${hostAndPort(CONTROL_PLANE_ADDRESS, API_PORT)}`, admin);
     writeKubeconfig(state.kubeconfig, `https://127.0.0.1:${hostPort}`, admin);
     return admin;
 }

@@ -1,8 +1,7 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { openSync } from "node:fs";
-import { join } from "node:path";
-import { state } from "../../paths";
+import { hostname } from "node:os";
 
 const RESTART_MILLISECONDS = 1000;
 
@@ -18,7 +17,7 @@ export class Daemon {
         private readonly program: string,
         private readonly flags: Flags,
     ) {
-        this.log = openSync(join(state.logs, `${program}.log`), "a");
+        this.log = openSync(`/var/log/${program}.log`, "a");
     }
 
     start(): void {
@@ -41,7 +40,7 @@ export class Daemon {
         const args = Object.entries(this.flags).map(([name, value]) => `--${name}=${value}`);
         this.child = spawn(this.program, args, { stdio: ["ignore", this.log, this.log] });
         this.child.on("exit", (code, signal) => {
-            console.error(`${new Date().toISOString()} ${this.program} exited (${signal ?? code})`);
+            console.error(`${new Date().toISOString()} ${hostname()}: ${this.program} exited (${signal ?? code})`);
             this.child = undefined;
             setTimeout(() => this.spawnIfWanted(), RESTART_MILLISECONDS);
         });

@@ -1,8 +1,9 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { state } from "../../paths";
+import { runFolderOf, state, varLibOf } from "../../paths";
 import { run } from "../../support/run";
-import { NODE_ADDRESS, NODE_NAME, SERVICE_RANGE } from "../addresses";
+import { CONTROL_PLANE } from "../addresses";
+import { joinNode } from "../cgroups";
 
 /** The kubelet would set these for the whole machine. Shown files that hold what it wants, it leaves them alone. */
 const KUBELET_SYSCTLS = {
@@ -14,27 +15,32 @@ const KUBELET_SYSCTLS = {
     "vm/panic_on_oom": 0,
 };
 
-export async function setUpMounts(): Promise<void> {
-    // `unshare` has cut these mounts off from the host's; the kubelet needs them shared with containers.
+async function bind(folder: string, target: string): Promise<void> {
+    mkdirSync(folder, { recursive: true });
+    await run(["mount", "--bind", folder, target]);
+}
+
+async function setUpNode(name: string): Promise<void> {
+    process.umask(0o022);
+    joinNode(name);
+    writeFileSync("/proc/sys/kernel/hostname", name);
+    // `unshare` has stopped mounts from spreading outwards. They must spread inwards, to workers and to containers.
     await run(["mount", "--make-rshared", "/"]);
+    await bind(varLibOf(name), "/var/lib");
+    await bind(join(state.logs, name), "/var/log");
+}
+
+export async function setUpControlPlane(): Promise<void> {
     await run(["mount", "--types", "tmpfs", "tmpfs", "/run"]);
-    mkdirSync(state.varLib, { recursive: true });
-    await run(["mount", "--bind", state.varLib, "/var/lib"]);
-    await run(["mount", "--bind", state.logs, "/var/log"]);
+    await setUpNode(CONTROL_PLANE);
+}
+
+export async function setUpWorker(worker: string): Promise<void> {
+    await bind(runFolderOf(worker), "/run");
+    await setUpNode(worker);
     for (const [name, value] of Object.entries(KUBELET_SYSCTLS)) {
         const file = join("/run", basename(name));
         writeFileSync(file, `${value}\n`);
         await run(["mount", "--bind", file, join("/proc/sys", name)]);
     }
-}
-
-/** There is no default route and no link to the host, so no packet can leave. */
-export async function setUpNetwork(): Promise<void> {
-    writeFileSync("/proc/sys/kernel/hostname", NODE_NAME);
-    await run(["ip", "link", "set", "lo", "up"]);
-    await run(["ip", "address", "add", `${NODE_ADDRESS}/32`, "dev", "lo"]);
-    // A packet needs some route before kube-proxy's rules can redirect it.
-    await run(["ip", "route", "add", SERVICE_RANGE, "dev", "lo", "src", NODE_ADDRESS]);
-    writeFileSync("/proc/sys/net/ipv4/ip_forward", "1");
-    writeFileSync("/proc/sys/net/bridge/bridge-nf-call-iptables", "1");
 }

@@ -1,14 +1,11 @@
-// Gives each claim a folder of the host as a `local` volume, and removes it when the volume is released.
-import { mkdir, readdir, rm } from "node:fs/promises";
-import { join } from "node:path";
+// Gives each claim a volume of its class, and removes the volume when it is released.
 import { bytesOf } from "../../../agent/description";
-import { state } from "../../paths";
-import { run } from "../../support/run";
-import { NODE_NAME } from "../addresses";
 import type { Api } from "./api";
+import { classOf, DEFAULT_CLASS, STORAGE_CLASSES } from "./storage-classes";
 
 const PROVISIONER = "sandbox.quorate.invalid/local";
 const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
+const SELECTED_NODE = "volume.kubernetes.io/selected-node";
 const CLASSES = "/apis/storage.k8s.io/v1/storageclasses";
 const VOLUMES = "/api/v1/persistentvolumes";
 
@@ -37,17 +34,7 @@ export interface Volume {
     readonly status?: { readonly phase?: string };
 }
 
-// With one node there is no placement to wait for, and the scheduler would poll for the binding only once a second.
-const DEFAULT_CLASS = {
-    metadata: { name: "standard", annotations: { "storageclass.kubernetes.io/is-default-class": "true" } },
-    provisioner: PROVISIONER,
-    volumeBindingMode: "Immediate",
-};
-
-/** Its volumes are file systems in memory, which really fill and really grow. Only the node sees their content. */
-const SIZED_CLASS = { ...DEFAULT_CLASS, metadata: { name: "sized" }, allowVolumeExpansion: true };
-
-/** Kubernetes sets the annotation once it has found no existing volume for the claim. */
+/** Kubernetes sets the annotation once it has found no existing volume, and a node if the class waits for one. */
 export function needsVolume({ metadata, spec }: Claim): boolean {
     const provisioner = metadata.annotations?.["volume.kubernetes.io/storage-provisioner"];
     return provisioner === PROVISIONER && !spec.volumeName && !metadata.deletionTimestamp;
@@ -62,68 +49,54 @@ export function isDisposable({ metadata, spec, status }: Volume): boolean {
 }
 
 async function provision(api: Api, { metadata, spec }: Claim): Promise<void> {
-    const { reclaimPolicy } = JSON.parse(await api.get(`${CLASSES}/${spec.storageClassName}`)) as Record<
-        string,
-        string
-    >;
+    const { storageClassName = "", accessModes, resources } = spec;
+    const { reclaimPolicy } = JSON.parse(await api.get(`${CLASSES}/${storageClassName}`)) as Record<string, string>;
     const name = `pvc-${metadata.uid}`;
-    const path = join(state.volumes, name);
-    // Like a new ext4 disk: not empty, and writable only through `fsGroup`.
-    await mkdir(path, { recursive: true, mode: 0o755 });
-    if (spec.storageClassName === SIZED_CLASS.metadata.name && (await readdir(path)).length === 0) {
-        await run([
-            "mount",
-            "-t",
-            "tmpfs",
-            "-o",
-            `mode=755,size=${bytesOf(spec.resources.requests.storage)}`,
-            "sized",
-            path,
-        ]);
-    }
-    await mkdir(join(path, "lost+found"), { recursive: true, mode: 0o700 });
-    const onThisNode = { key: "kubernetes.io/hostname", operator: "In", values: [NODE_NAME] };
+    const bytes = bytesOf(resources.requests.storage);
     await api.create(VOLUMES, {
         metadata: { name, annotations: { [PROVISIONED_BY]: PROVISIONER } },
         spec: {
-            accessModes: spec.accessModes,
-            capacity: { storage: spec.resources.requests.storage },
+            ...(await classOf(spec).create(name, bytes, metadata.annotations?.[SELECTED_NODE])),
+            accessModes,
+            capacity: { storage: resources.requests.storage },
             claimRef: { namespace: metadata.namespace, name: metadata.name, uid: metadata.uid },
-            local: { path },
-            nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions: [onThisNode] }] } },
             persistentVolumeReclaimPolicy: reclaimPolicy,
-            storageClassName: spec.storageClassName,
+            storageClassName,
         },
     });
 }
 
 function needsGrowth({ spec, status }: Claim): boolean {
     const present = status?.capacity?.storage;
-    const sized = spec.storageClassName === SIZED_CLASS.metadata.name;
-    return sized && present !== undefined && bytesOf(present) < bytesOf(spec.resources.requests.storage);
+    return present !== undefined && bytesOf(present) < bytesOf(spec.resources.requests.storage);
 }
 
 async function grow(api: Api, { metadata, spec }: Claim): Promise<void> {
     const { volumeName = "", resources } = spec;
     const capacity = resources.requests;
-    await run(["mount", "-o", `remount,size=${bytesOf(capacity.storage)}`, join(state.volumes, volumeName)]);
+    const storageClass = classOf(spec);
+    if (storageClass.grow === undefined) return;
+    await storageClass.grow(volumeName, bytesOf(capacity.storage));
     await api.patch(`${VOLUMES}/${volumeName}`, { spec: { capacity } });
     const claim = `/api/v1/namespaces/${metadata.namespace}/persistentvolumeclaims/${metadata.name}`;
     await api.patch(`${claim}/status`, { status: { capacity } });
 }
 
 async function dispose(api: Api, { metadata, spec }: Volume): Promise<void> {
-    if (spec.storageClassName === SIZED_CLASS.metadata.name) {
-        // It is unmounted already if an earlier attempt got that far.
-        await run(["umount", "--lazy", join(state.volumes, metadata.name)]).catch(() => undefined);
-    }
-    await rm(join(state.volumes, metadata.name), { recursive: true, force: true });
+    await classOf(spec).remove(metadata.name);
     await api.delete(`${VOLUMES}/${metadata.name}`);
 }
 
 export async function startProvisioner(api: Api): Promise<void> {
-    await api.create(CLASSES, DEFAULT_CLASS);
-    await api.create(CLASSES, SIZED_CLASS);
+    for (const [name, storageClass] of Object.entries(STORAGE_CLASSES)) {
+        const isDefault = String(name === DEFAULT_CLASS);
+        await api.create(CLASSES, {
+            metadata: { name, annotations: { "storageclass.kubernetes.io/is-default-class": isDefault } },
+            provisioner: PROVISIONER,
+            volumeBindingMode: storageClass.volumeBindingMode,
+            allowVolumeExpansion: "grow" in storageClass,
+        });
+    }
     void api.watchForever<Claim>("/api/v1/persistentvolumeclaims", async (claim) => {
         if (needsVolume(claim)) {
             await provision(api, claim);

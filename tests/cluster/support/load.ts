@@ -5,13 +5,20 @@ import type { Writer } from "../../../sandbox/load/writer";
 
 export interface Checked {
     startWriter(): Promise<Writer>;
-    /** Fails unless every member holds each of the writes. */
-    verify(acknowledged: number[]): Promise<void>;
+    /** Fails unless every member but the lost one holds each of the writes. */
+    verify(acknowledged: number[], lost?: string): Promise<void>;
     acknowledged: number[];
 }
 
-/** Runs `work` under a writer, then checks that nothing acknowledged, now or in an earlier step, is missing. */
-export async function underLoad(cluster: Checked, work: (writer: Writer) => Promise<unknown>): Promise<Tally> {
+/**
+ * Runs `work` under a writer, then checks that nothing acknowledged, now or in an earlier step, is missing.
+ * `lost` is a member that `work` takes away for good.
+ */
+export async function underLoad(
+    cluster: Checked,
+    work: (writer: Writer) => Promise<unknown>,
+    lost?: string,
+): Promise<Tally> {
     const writer = await cluster.startWriter();
     let tally: Tally;
     try {
@@ -25,7 +32,7 @@ export async function underLoad(cluster: Checked, work: (writer: Writer) => Prom
         `      ${acknowledged.length} writes, ${failedOnce} retried, ${failedTwice} failed, longest gap ${Math.round(longestGapMs)} ms`,
     );
     cluster.acknowledged = cluster.acknowledged.concat(acknowledged);
-    await cluster.verify(cluster.acknowledged);
+    await cluster.verify(cluster.acknowledged, lost);
     return tally;
 }
 

@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
+import { Backups } from "../../../sandbox/clients/backups";
 import type { Kubectl } from "../../../sandbox/clients/kubectl";
 import { Members } from "../../../sandbox/clients/members";
 import type { Manner } from "../../../sandbox/load/loop";
 import { Writer } from "../../../sandbox/load/writer";
+import { waitFor } from "../../../sandbox/support/wait";
 import { assertHolds } from "./load";
+import { inSandbox } from "./scenario";
 
 /** Small enough for five members, or several clusters, on the sandbox. */
 export const smallMysql = { resources: { requests: { cpu: "50m" }, limits: { memory: "1Gi" } } };
@@ -13,6 +16,8 @@ export const shop = { databases: ["shop"], users: { app: { databases: ["shop"] }
 /** A MysqlCluster that has the user `app` and the database `shop`. */
 export class Mysql extends Members {
     acknowledged: number[] = [];
+    /** How its writers write, unless one is told otherwise. */
+    manner?: Manner;
 
     constructor(kubectl: Kubectl, name: string) {
         super(kubectl, `${name}-mysql`);
@@ -52,8 +57,23 @@ export class Mysql extends Members {
         };
     }
 
-    async startWriter(manner?: Manner) {
-        return Writer.mysql(await this.kubectl.secret(`${this.cluster}-user-app`), manner);
+    /** When the certificate expires that the member shows its clients now. */
+    async servedExpiry(member: string) {
+        return Date.parse((await this.on(member, "SHOW GLOBAL STATUS LIKE 'Ssl_server_not_after'")).split("\t")[1]);
+    }
+
+    /** Waits until the archive has all that was written so far. */
+    async logsShipped(seconds = 60) {
+        const [now, backups] = [new Date().toISOString(), new Backups(this.kubectl, this.cluster)];
+        await waitFor("the logs to be shipped", seconds, async () => (await backups.status()).logsThrough > now);
+    }
+
+    async startWriter(manner = this.manner) {
+        return Writer.mysql(
+            await this.kubectl.secret(`${this.cluster}-user-app`),
+            manner,
+            inSandbox ? undefined : this.kubectl,
+        );
     }
 
     /** Once the member has caught up with the primary. */
@@ -67,9 +87,9 @@ export class Mysql extends Members {
         return (await this.on(member, "SELECT id FROM shop.writes")).split("\n");
     }
 
-    async verify(acknowledged: number[]) {
+    async verify(acknowledged: number[], lost?: string) {
         const checksums = new Set();
-        for (const member of await this.names()) {
+        for (const member of (await this.names()).filter((name) => name !== lost)) {
             assertHolds(member, await this.stored(member), acknowledged);
             const foreign = `SELECT GTID_SUBTRACT(@@gtid_executed, CONCAT(@@group_replication_group_name, ':1-999999999'))`;
             const [checksum, outside = ""] = (await this.on(member, `CHECKSUM TABLE shop.writes; ${foreign}`)).split(

@@ -1,8 +1,13 @@
 import { randomBytes } from "node:crypto";
-import { sandboxEnvironment } from "../../../sandbox";
 import { Kubectl } from "../../../sandbox/clients/kubectl";
 import { addNamespace, removeNamespace } from "../../../sandbox/clients/namespaces";
+import { contextKubeconfig, testEnvironment } from "../../../sandbox/environment";
 import { Project } from "../../../sandbox/project";
+
+/** False under `--context`, where there is nothing but the API server, and the cluster is somebody's own. */
+export const inSandbox = contextKubeconfig === undefined;
+
+const hasOwnSandbox = process.env.QUORATE_TEST_OWN_SANDBOX === "true";
 
 export class Scenario {
     readonly namespace: string;
@@ -12,7 +17,7 @@ export class Scenario {
 
     constructor(slug: string) {
         this.namespace = `${slug}-${randomBytes(2).toString("hex")}`;
-        this.kubectl = new Kubectl(this.namespace, sandboxEnvironment());
+        this.kubectl = new Kubectl(this.namespace, testEnvironment());
     }
 
     /** A further namespace that goes with the scenario. */
@@ -39,6 +44,8 @@ export class Scenario {
 
     async end() {
         for (const cleanup of this.cleanups) await cleanup();
+        // A sandbox of its own goes as a whole, and may have pods that no kubelet is left to remove.
+        if (hasOwnSandbox) return;
         await Promise.all(this.namespaces.map((namespace) => removeNamespace(this.kubectl.in(namespace))));
     }
 }
@@ -63,6 +70,7 @@ async function dump(kubectl: Kubectl) {
             pod.metadata.name,
             "--all-containers",
             "--ignore-errors",
+            "--request-timeout=10s",
             `--tail=${process.env.DUMP_LINES ?? 30}`,
         );
     }

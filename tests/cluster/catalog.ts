@@ -1,0 +1,158 @@
+// Every scenario, with what it needs and what it covers. `npm run test:cluster` chooses from these.
+import type { IpFamily } from "../../sandbox/node/addresses";
+
+export interface Entry {
+    /**
+     * - "API server": it stays in its own namespaces, and so also runs with `--context`.
+     * - "sandbox": it reaches into the nodes or makes cluster-wide objects, but disturbs no other scenario.
+     * - "own sandbox": it breaks a node or the API server, and so gets a new sandbox that ends with it.
+     */
+    needs: "API server" | "sandbox" | "own sandbox";
+    ipFamily?: IpFamily;
+    /** How long it takes on two cores, beside two others. The runner prints this. */
+    seconds: number;
+    /** The beginnings of the paths whose change calls for it, besides its own file's. "everything" is in every run. */
+    covers: string[] | "everything";
+}
+
+const entry =
+    (needs: Entry["needs"]) =>
+    (seconds: number, covers: Entry["covers"], ipFamily?: IpFamily): Entry => ({
+        needs,
+        seconds,
+        covers,
+        ipFamily,
+    });
+const [anywhere, inSandbox, alone] = (["API server", "sandbox", "own sandbox"] as const).map(entry);
+
+const addressing = ["sandbox/node/addresses", "sandbox/node/inside/links", "tests/cluster/support/ip-families"];
+
+export const catalog: Record<string, Entry> = {
+    lifecycle: anywhere(600, "everything"),
+    "node-loss": alone(400, "everything"),
+    "package-upgrade": anywhere(200, "everything"),
+
+    alerts: inSandbox(10, ["components/monitoring/"]),
+    contracts: anywhere(150, [
+        "components/etcd-lockserver/",
+        "components/vault-etcd/",
+        "components/etcd-cluster/coreos",
+        "components/etcd-cluster/services",
+        "components/mysql-cluster/labels",
+        "components/mysql-cluster/services",
+        "tests/golden/",
+    ]),
+    demo: inSandbox(150, ["sandbox/demo/", "sandbox/context"]),
+    "dev-stack": anywhere(400, ["stacks/", "Pulumi.yaml", "sandbox/demo/tour", "components/cluster/secrets"]),
+    "dry-run": inSandbox(30, ["components/", "tests/support/arbitrary-args"]),
+    "etcd-backup": inSandbox(400, [
+        "agent/archive/",
+        "agent/etcd/archive",
+        "agent/rollout/restore",
+        "components/backup/",
+    ]),
+    "etcd-changes": inSandbox(400, ["agent/rollout/", "agent/etcd/config", "components/etcd-cluster/flags"]),
+    "etcd-chaos": alone(200, ["agent/etcd/decide", "agent/member/decide-start", "tests/chaos/"]),
+    "etcd-healing": alone(400, ["agent/etcd/", "agent/member/", "agent/cluster/", "agent/rollout/decide-recovery"]),
+    "etcd-scaling": inSandbox(200, ["agent/rollout/decide.ts", "agent/etcd/actions", "agent/cluster/record"]),
+    "etcd-security": inSandbox(300, [
+        "agent/certificates/",
+        "agent/etcd/access",
+        "components/etcd-cluster/certificates",
+    ]),
+    "existing-objects": anywhere(30, ["sandbox/go/kubernetes-provider/"]),
+    "failed-updates": inSandbox(200, [
+        "agent/rollout/observe",
+        "agent/kubernetes/pods",
+        "agent/member/volume",
+        "components/cluster/job",
+        "components/cluster/gate",
+    ]),
+    growth: inSandbox(120, [
+        "agent/cluster/growth",
+        "agent/rollout/claims",
+        "agent/rollout/decide-storage",
+        "sandbox/node/inside/storage-classes",
+    ]),
+    guards: anywhere(200, ["components/guards/", "components/validation/"]),
+    installs: anywhere(200, ["package.json", "package-lock.json", "tsconfig", "agent/bundle", "components/index"]),
+    "kube-etcd-service": anywhere(80, ["components/kube-etcd-service/"]),
+    "kubernetes-cluster": inSandbox(300, [
+        "agent/kubernetes-cluster/",
+        "components/kubernetes-cluster/",
+        "tests/cluster/support/ecs-controller",
+    ]),
+    "lockserver-spread": anywhere(150, ["agent/etcd/spread", "agent/etcd/lone-facts", "components/etcd-lockserver/"]),
+    monitoring: inSandbox(200, ["agent/metrics/", "agent/mysql/metrics", "components/monitoring/"]),
+    "mysql-accounts": anywhere(300, [
+        "agent/mysql/accounts",
+        "agent/mysql/passwords",
+        "agent/mysql/provision",
+        "agent/certificates/",
+        "components/mysql-cluster/passwords",
+    ]),
+    "mysql-backup": inSandbox(500, [
+        "agent/archive/",
+        "agent/mysql/archive/",
+        "agent/rollout/restore",
+        "components/backup/",
+    ]),
+    "mysql-changes": anywhere(300, [
+        "agent/rollout/",
+        "agent/mysql/settings",
+        "agent/mysql/config",
+        "components/mysql-cluster/settings",
+    ]),
+    "mysql-chaos": alone(250, ["agent/mysql/decide", "agent/member/decide-start", "tests/chaos/"]),
+    "mysql-discovery": inSandbox(200, ["agent/mysql/discovery", "components/mysql-cluster/discovery"]),
+    "mysql-failover": alone(500, ["agent/mysql/", "agent/member/", "agent/cluster/", "agent/rollout/decide-recovery"]),
+    "mysql-scaling": anywhere(250, [
+        "agent/rollout/decide.ts",
+        "agent/mysql/actions",
+        "agent/mysql/group",
+        "agent/cluster/record",
+    ]),
+    "mysql-upgrade": anywhere(300, [
+        "agent/cluster/versions",
+        "agent/mysql/config",
+        "components/mysql-cluster/blueprint",
+    ]),
+    "oldest-upgrade": anywhere(250, [
+        "agent/description",
+        "agent/loader",
+        "agent/cluster/record",
+        "components/cluster/agent",
+        "tests/cluster/support/upgrade",
+    ]),
+    "operator-backend": inSandbox(80, ["agent/etcd/operator", "components/etcd-cluster/operator"]),
+    "other-languages": anywhere(250, ["plugin/", "components/index", "sandbox/pulumi/"]),
+    "production-fit": alone(250, [
+        "components/network-policy/",
+        "components/cluster/registry",
+        "components/cluster/services",
+        "components/cluster/budget",
+        "sandbox/mirror/",
+        "sandbox/network-policies",
+    ]),
+    "read-only-preview": anywhere(50, ["components/guards/"]),
+    rendered: inSandbox(120, ["sandbox/render", "stacks/", "components/cluster/job"]),
+    "sandbox-dual-stack": alone(50, addressing, "dual"),
+    "sandbox-faults": alone(150, ["sandbox/faults/", "sandbox/node/"]),
+    "sandbox-ipv6": alone(50, addressing, "ipv6"),
+    "sandbox-volumes": alone(150, [
+        "sandbox/faults/volumes",
+        "sandbox/node/disks",
+        "sandbox/node/inside/disk-driver",
+        "sandbox/node/inside/provisioner",
+        "sandbox/node/inside/storage-classes",
+    ]),
+    "shared-namespace": anywhere(120, ["components/mysql-cluster/services", "components/cluster/copy-rules"]),
+    "supplied-certificates": inSandbox(300, [
+        "agent/certificates/",
+        "components/cluster/cert-manager",
+        "components/cluster/tls-rules",
+    ]),
+    zones: inSandbox(30, ["components/cluster/member-pod"]),
+};
+
+export const fileOf = (name: string) => `tests/cluster/${name}.test.ts`;

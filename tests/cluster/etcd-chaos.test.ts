@@ -1,0 +1,3 @@
+import { shortChaosRun } from "./support/chaos";
+
+shortChaosRun("etcd");

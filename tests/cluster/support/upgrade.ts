@@ -1,0 +1,58 @@
+import assert from "node:assert/strict";
+import { readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { repository } from "../../../sandbox/paths";
+import { run } from "../../../sandbox/support/run";
+import { Both, withBoth } from "./both";
+import { assertNoneFailed } from "./load";
+import type { Scenario } from "./scenario";
+
+/** The steps of an upgrade of the package, from that commit to the working tree. */
+export function upgradeFrom(commit: string, s: Scenario) {
+    const { kubectl, namespace } = s;
+    const earlier = s.project(null).directory;
+    const project = withBoth(s.project(earlier), { namespace });
+    const both = new Both(kubectl);
+    const lasting = async () => {
+        const objects = await kubectl.list<any>("statefulsets,pvc,services,secrets,poddisruptionbudgets");
+        return Object.fromEntries(
+            objects.map(({ kind, metadata, data }) => [`${kind} ${metadata.name}`, [metadata.uid, data]]),
+        );
+    };
+    const agentIn = (folder: string, engine: string) =>
+        Buffer.concat(
+            ["loader.js", `${engine}.js.br`].map((file) => readFileSync(join(folder, "dist/agent/bundles", file))),
+        );
+    /** Right after a release, an engine's agent is the same as the released one, and then nothing may restart. */
+    const hasAnotherAgent = (engine: string) => !agentIn(earlier, engine).equals(agentIn(repository, engine));
+
+    it(`starts from clusters that ${commit.slice(0, 7)} deployed`, async () => {
+        await run(["git", "archive", "--output", join(earlier, "sources.tar"), commit], { cwd: repository });
+        await run(["tar", "--extract", "--file", "sources.tar"], { cwd: earlier });
+        symlinkSync(join(repository, "node_modules"), join(earlier, "node_modules"));
+        await run(["npm", "run", "build"], { cwd: earlier });
+        await project.up();
+        assert.equal(await both.etcd.client(["put", "a", "1"]), "OK");
+    });
+
+    it("shows in a preview each restart that another agent brings", async () => {
+        const preview = await project.use(repository).run("preview");
+        const [, diagnostics = ""] = preview.split("Diagnostics:");
+        const warnings = diagnostics.match(
+            /restart one at a time, because .*this release of Quorate has another agent/g,
+        );
+        assert.equal(warnings?.length ?? 0, ["etcd", "mysql"].filter(hasAnotherAgent).length, preview);
+    });
+
+    it("replaces no StatefulSet, volume, Service or Secret, and loses no write", async () => {
+        const [before, pods] = [await lasting(), await both.incarnations()];
+        const [onEtcd] = await both.underLoad(() => project.up());
+        assertNoneFailed(onEtcd);
+        assert.deepEqual(await lasting(), before);
+        for (const [engine, cluster] of Object.entries({ etcd: both.etcd, mysql: both.mysql }))
+            for (const [member, incarnation] of Object.entries(await cluster.incarnations()))
+                assert.equal(incarnation !== pods[member], hasAnotherAgent(engine), `whether ${member} restarted`);
+        assert.equal(await both.etcd.client(["get", "a", "--print-value-only"]), "1");
+        await project.expectNoDiff();
+    });
+}
