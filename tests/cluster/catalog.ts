@@ -9,7 +9,7 @@ export interface Entry {
      */
     needs: "API server" | "sandbox" | "own sandbox";
     ipFamily?: IpFamily;
-    /** How long it takes on two cores, beside two others. The runner prints this. */
+    /** How long it takes on two cores, beside another. The runner prints this. */
     seconds: number;
     /** The beginnings of the paths whose change calls for it, besides its own file's. "everything" is in every run. */
     covers: string[] | "everything";

@@ -1,7 +1,7 @@
 // Which scenarios a run takes when it is not told.
 import { type Entry, fileOf } from "../catalog";
 
-/** Sums of the scenarios' `seconds`. Three run side by side, so a run takes about a third of the total. */
+/** Sums of the scenarios' `seconds`. Two run side by side, so a run takes about half the total. */
 export const budget = { total: 3600, rotation: 700 };
 
 export interface Change {
