@@ -56,7 +56,7 @@ export const mysqlFailover: Measure = async (rig) => {
         const deploy = (more: object): Promise<string> =>
             project.component("MysqlCluster", "shop", { namespace: kubectl.namespace, ...benchMysql, ...more }).up();
         await deploy({});
-        // A Service with no endpoint refuses a pod at once, but the node itself only on its second try, a second later.
+        // A Service with no endpoint refuses a pod at once, but a node only on its second try, a second later.
         const beside = await startBystander(kubectl);
         const idle = await idleSidecars("MySQL", members, beside);
         const binding = await kubectl.secret("shop-mysql-user-app");

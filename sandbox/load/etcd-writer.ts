@@ -1,5 +1,5 @@
 // Puts keys through a Service with the gRPC library, on one connection, as etcd's own clients do.
-import { Client, credentials, Metadata } from "@grpc/grpc-js";
+import { Client, connectivityState, credentials, Metadata } from "@grpc/grpc-js";
 import { parse } from "protobufjs";
 import { schema } from "../../agent/etcd/protocol";
 import { type Receipt, runWriter } from "./loop";
@@ -12,7 +12,12 @@ export interface EtcdWriterConfig {
 /** A leader transfer can drop a write in flight, which etcd itself would leave hanging for 7 s. */
 const deadlineMs = 1000;
 
+/** A Service leads to a dead node until Kubernetes gives that up, and the gRPC library never ends a dial by itself. */
+const dialTimeoutMs = 5000;
+
 const channel = {
+    // In the shared pool, a new client would inherit the dial of the one that it replaces.
+    "grpc.use_local_subchannel_pool": 1,
     "grpc.initial_reconnect_backoff_ms": 100,
     "grpc.max_reconnect_backoff_ms": 250,
     "grpc.dns_min_time_between_resolutions_ms": 2000,
@@ -38,17 +43,24 @@ runWriter<EtcdWriterConfig>(({ endpoint, tls }) => {
         ? credentials.createSsl(Buffer.from(tls.ca), Buffer.from(tls.key), Buffer.from(tls.cert))
         : credentials.createInsecure();
     const { hostname, port } = new URL(endpoint);
-    const clients = new Map<string, Client>();
+    const clients = new Map<string, { client: Client; readyAt: number }>();
+    const clientFor = (host: string): Client => {
+        const [known, now] = [clients.get(host), performance.now()];
+        if (known?.client.getChannel().getConnectivityState(false) === connectivityState.READY) known.readyAt = now;
+        if (known && now - known.readyAt < dialTimeoutMs) return known.client;
+        known?.client.close();
+        const client = new Client(`${host}:${port}`, security, channel);
+        clients.set(host, { client, readyAt: now });
+        return client;
+    };
     const put = schema.lookupType("Put");
     const encode = (number: number): Buffer =>
         Buffer.from(put.encode({ key: Buffer.from(`/load/${number}`), value: Buffer.from("x") }).finish());
     return (number, host = hostname) =>
         new Promise((resolve, reject) => {
-            const client = clients.get(host) ?? new Client(`${host}:${port}`, security, channel);
-            clients.set(host, client);
             const options = { deadline: Date.now() + deadlineMs };
             const patient = new Metadata({ waitForReady: true });
-            client.makeUnaryRequest(
+            clientFor(host).makeUnaryRequest(
                 "/etcdserverpb.KV/Put",
                 encode,
                 receiptIn,
