@@ -13,7 +13,9 @@ import { CONTROL_PLANE_ADDRESS, forEachNetwork, networks } from "./networks";
 export function containerRuntime(worker: string): Daemon {
     const ipam = { type: "host-local", ranges: networks.map((network) => [{ subnet: network.podsOf(worker) }]) };
     const mirrorUrl = `http://${hostAndPort(CONTROL_PLANE_ADDRESS, MIRROR.port)}`;
-    const mirror = configFile(`registries/${MIRROR.host}/hosts.toml`, `server = "${mirrorUrl}"\n`);
+    // containerd 1.6 ignores a file that has no `host` table.
+    const hosts = `server = "${mirrorUrl}"\n[host."${mirrorUrl}"]\n`;
+    const mirror = configFile(`registries/${MIRROR.host}/hosts.toml`, hosts);
     const network = configFile("cni/pods.conflist", {
         cniVersion: "1.0.0",
         name: "pods",
