@@ -19,7 +19,9 @@ const { login, blobs, manifests } = programConfig<MirrorConfig>();
 createServer((request, response) => {
     if (request.headers.authorization !== `Basic ${Buffer.from(login).toString("base64")}`)
         return void response.writeHead(401, { "www-authenticate": 'Basic realm="mirror"' }).end();
-    const [, path, kind, reference = ""] = /^\/v2\/(.+)\/(manifests|blobs)\/([\w.:-]+)$/.exec(request.url ?? "") ?? [];
+    // containerd adds the registry's name as a query.
+    const { pathname } = new URL(request.url ?? "", "http://mirror");
+    const [, path, kind, reference = ""] = /^\/v2\/(.+)\/(manifests|blobs)\/([\w.:-]+)$/.exec(pathname) ?? [];
     const digest = reference.startsWith("sha256:") ? reference : manifests[`${path}:${reference}`];
     if (!digest) return void response.writeHead(404).end();
     const file = join(blobs, ...digest.split(":"));
