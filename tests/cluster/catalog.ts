@@ -9,7 +9,7 @@ export interface Entry {
      */
     needs: "API server" | "sandbox" | "own sandbox";
     ipFamily?: IpFamily;
-    /** How long it takes on two cores, beside another. The runner prints this. */
+    /** How long it takes on two cores of an AMD EPYC, beside another. The runner prints this. */
     seconds: number;
     /** The beginnings of the paths whose change calls for it, besides its own file's. "everything" is in every run. */
     covers: string[] | "everything";
@@ -28,12 +28,12 @@ const [anywhere, inSandbox, alone] = (["API server", "sandbox", "own sandbox"] a
 const addressing = ["sandbox/node/addresses", "sandbox/node/inside/links", "tests/cluster/support/ip-families"];
 
 export const catalog: Record<string, Entry> = {
-    lifecycle: anywhere(600, "everything"),
-    "node-loss": alone(400, "everything"),
-    "package-upgrade": anywhere(200, "everything"),
+    lifecycle: anywhere(510, "everything"),
+    "node-loss": alone(380, "everything"),
+    "package-upgrade": anywhere(250, "everything"),
 
     alerts: inSandbox(10, ["components/monitoring/"]),
-    contracts: anywhere(150, [
+    contracts: anywhere(190, [
         "components/etcd-lockserver/",
         "components/vault-etcd/",
         "components/etcd-cluster/coreos",
@@ -42,90 +42,90 @@ export const catalog: Record<string, Entry> = {
         "components/mysql-cluster/services",
         "tests/golden/",
     ]),
-    demo: inSandbox(150, ["sandbox/demo/", "sandbox/context"]),
-    "dev-stack": anywhere(400, ["stacks/", "Pulumi.yaml", "sandbox/demo/tour", "components/cluster/secrets"]),
-    "dry-run": inSandbox(30, ["components/", "tests/support/arbitrary-args"]),
-    "etcd-backup": inSandbox(400, [
+    demo: inSandbox(170, ["sandbox/demo/", "sandbox/context"]),
+    "dev-stack": anywhere(310, ["stacks/", "Pulumi.yaml", "sandbox/demo/tour", "components/cluster/secrets"]),
+    "dry-run": inSandbox(10, ["components/", "tests/support/arbitrary-args"]),
+    "etcd-backup": inSandbox(250, [
         "agent/archive/",
         "agent/etcd/archive",
         "agent/rollout/restore",
         "components/backup/",
     ]),
-    "etcd-changes": inSandbox(400, ["agent/rollout/", "agent/etcd/config", "components/etcd-cluster/flags"]),
-    "etcd-chaos": alone(200, ["agent/etcd/decide", "agent/member/decide-start", "tests/chaos/"]),
-    "etcd-healing": alone(400, ["agent/etcd/", "agent/member/", "agent/cluster/", "agent/rollout/decide-recovery"]),
+    "etcd-changes": inSandbox(260, ["agent/rollout/", "agent/etcd/config", "components/etcd-cluster/flags"]),
+    "etcd-chaos": alone(110, ["agent/etcd/decide", "agent/member/decide-start", "tests/chaos/"]),
+    "etcd-healing": alone(340, ["agent/etcd/", "agent/member/", "agent/cluster/", "agent/rollout/decide-recovery"]),
     "etcd-scaling": inSandbox(200, ["agent/rollout/decide.ts", "agent/etcd/actions", "agent/cluster/record"]),
-    "etcd-security": inSandbox(300, [
+    "etcd-security": inSandbox(180, [
         "agent/certificates/",
         "agent/etcd/access",
         "components/etcd-cluster/certificates",
     ]),
-    "existing-objects": anywhere(30, ["sandbox/go/kubernetes-provider/"]),
-    "failed-updates": inSandbox(200, [
+    "existing-objects": anywhere(70, ["sandbox/go/kubernetes-provider/"]),
+    "failed-updates": inSandbox(190, [
         "agent/rollout/observe",
         "agent/kubernetes/pods",
         "agent/member/volume",
         "components/cluster/job",
         "components/cluster/gate",
     ]),
-    growth: inSandbox(120, [
+    growth: inSandbox(110, [
         "agent/cluster/growth",
         "agent/rollout/claims",
         "agent/rollout/decide-storage",
         "sandbox/node/inside/storage-classes",
     ]),
-    guards: anywhere(200, ["components/guards/", "components/validation/"]),
-    installs: anywhere(200, ["package.json", "package-lock.json", "tsconfig", "agent/bundle", "components/index"]),
-    "kube-etcd-service": anywhere(80, ["components/kube-etcd-service/"]),
-    "kubernetes-cluster": inSandbox(300, [
+    guards: anywhere(150, ["components/guards/", "components/validation/"]),
+    installs: anywhere(170, ["package.json", "package-lock.json", "tsconfig", "agent/bundle", "components/index"]),
+    "kube-etcd-service": anywhere(60, ["components/kube-etcd-service/"]),
+    "kubernetes-cluster": inSandbox(180, [
         "agent/kubernetes-cluster/",
         "components/kubernetes-cluster/",
         "tests/cluster/support/ecs-controller",
     ]),
-    "lockserver-spread": anywhere(150, ["agent/etcd/spread", "agent/etcd/lone-facts", "components/etcd-lockserver/"]),
-    monitoring: inSandbox(200, ["agent/metrics/", "agent/mysql/metrics", "components/monitoring/"]),
-    "mysql-accounts": anywhere(300, [
+    "lockserver-spread": anywhere(110, ["agent/etcd/spread", "agent/etcd/lone-facts", "components/etcd-lockserver/"]),
+    monitoring: inSandbox(230, ["agent/metrics/", "agent/mysql/metrics", "components/monitoring/"]),
+    "mysql-accounts": anywhere(190, [
         "agent/mysql/accounts",
         "agent/mysql/passwords",
         "agent/mysql/provision",
         "agent/certificates/",
         "components/mysql-cluster/passwords",
     ]),
-    "mysql-backup": inSandbox(500, [
+    "mysql-backup": inSandbox(530, [
         "agent/archive/",
         "agent/mysql/archive/",
         "agent/rollout/restore",
         "components/backup/",
     ]),
-    "mysql-changes": anywhere(300, [
+    "mysql-changes": anywhere(350, [
         "agent/rollout/",
         "agent/mysql/settings",
         "agent/mysql/config",
         "components/mysql-cluster/settings",
     ]),
-    "mysql-chaos": alone(250, ["agent/mysql/decide", "agent/member/decide-start", "tests/chaos/"]),
-    "mysql-discovery": inSandbox(200, ["agent/mysql/discovery", "components/mysql-cluster/discovery"]),
-    "mysql-failover": alone(500, ["agent/mysql/", "agent/member/", "agent/cluster/", "agent/rollout/decide-recovery"]),
-    "mysql-scaling": anywhere(250, [
+    "mysql-chaos": alone(220, ["agent/mysql/decide", "agent/member/decide-start", "tests/chaos/"]),
+    "mysql-discovery": inSandbox(230, ["agent/mysql/discovery", "components/mysql-cluster/discovery"]),
+    "mysql-failover": alone(480, ["agent/mysql/", "agent/member/", "agent/cluster/", "agent/rollout/decide-recovery"]),
+    "mysql-scaling": anywhere(420, [
         "agent/rollout/decide.ts",
         "agent/mysql/actions",
         "agent/mysql/group",
         "agent/cluster/record",
     ]),
-    "mysql-upgrade": anywhere(300, [
+    "mysql-upgrade": anywhere(400, [
         "agent/cluster/versions",
         "agent/mysql/config",
         "components/mysql-cluster/blueprint",
     ]),
-    "oldest-upgrade": anywhere(250, [
+    "oldest-upgrade": anywhere(290, [
         "agent/description",
         "agent/loader",
         "agent/cluster/record",
         "components/cluster/agent",
         "tests/cluster/support/upgrade",
     ]),
-    "operator-backend": inSandbox(80, ["agent/etcd/operator", "components/etcd-cluster/operator"]),
-    "other-languages": anywhere(250, ["plugin/", "components/index", "sandbox/pulumi/"]),
+    "operator-backend": inSandbox(40, ["agent/etcd/operator", "components/etcd-cluster/operator"]),
+    "other-languages": anywhere(320, ["plugin/", "components/index", "sandbox/pulumi/"]),
     "production-fit": alone(250, [
         "components/network-policy/",
         "components/cluster/registry",
@@ -134,11 +134,11 @@ export const catalog: Record<string, Entry> = {
         "sandbox/mirror/",
         "sandbox/network-policies",
     ]),
-    "read-only-preview": anywhere(50, ["components/guards/"]),
-    rendered: inSandbox(120, ["sandbox/render", "stacks/", "components/cluster/job"]),
-    "sandbox-dual-stack": alone(50, addressing, "dual"),
-    "sandbox-faults": alone(150, ["sandbox/faults/", "sandbox/node/"]),
-    "sandbox-ipv6": alone(50, addressing, "ipv6"),
+    "read-only-preview": anywhere(30, ["components/guards/"]),
+    rendered: inSandbox(110, ["sandbox/render", "stacks/", "components/cluster/job"]),
+    "sandbox-dual-stack": alone(120, addressing, "dual"),
+    "sandbox-faults": alone(180, ["sandbox/faults/", "sandbox/node/"]),
+    "sandbox-ipv6": alone(70, addressing, "ipv6"),
     "sandbox-volumes": alone(150, [
         "sandbox/faults/volumes",
         "sandbox/node/disks",
@@ -146,13 +146,13 @@ export const catalog: Record<string, Entry> = {
         "sandbox/node/inside/provisioner",
         "sandbox/node/inside/storage-classes",
     ]),
-    "shared-namespace": anywhere(120, ["components/mysql-cluster/services", "components/cluster/copy-rules"]),
-    "supplied-certificates": inSandbox(300, [
+    "shared-namespace": anywhere(100, ["components/mysql-cluster/services", "components/cluster/copy-rules"]),
+    "supplied-certificates": inSandbox(290, [
         "agent/certificates/",
         "components/cluster/cert-manager",
         "components/cluster/tls-rules",
     ]),
-    zones: inSandbox(30, ["components/cluster/member-pod"]),
+    zones: inSandbox(10, ["components/cluster/member-pod"]),
 };
 
 export const fileOf = (name: string) => `tests/cluster/${name}.test.ts`;

@@ -1,8 +1,11 @@
 // Which scenarios a run takes when it is not told.
 import { type Entry, fileOf } from "../catalog";
 
-/** Sums of the scenarios' `seconds`. Two run side by side, so a run takes about half the total. */
-export const budget = { total: 3600, rotation: 700 };
+/**
+ * Sums of the scenarios' `seconds`. Two run side by side, so a run takes about half the total, which leaves the other
+ * checks their time even on a processor that is 1.4 times slower.
+ */
+export const budget = { total: 2150, rotation: 420 };
 
 export interface Change {
     /** The paths that changed, the most recently changed first. */
@@ -18,7 +21,7 @@ export interface Choice {
     noRoom: string[];
 }
 
-/** Groups that each fit the rotation's time. Every scenario that is not in every run is in exactly one. */
+/** Groups the scenarios that are not in every run. A group fits `seconds`, or is a single longer scenario. */
 export function rotationGroups(catalog: Record<string, Entry>, seconds: number): string[][] {
     const groups: { names: string[]; seconds: number }[] = [];
     const others = Object.entries(catalog).filter(([, { covers }]) => covers !== "everything");
