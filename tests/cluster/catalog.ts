@@ -28,9 +28,9 @@ const [anywhere, inSandbox, alone] = (["API server", "sandbox", "own sandbox"] a
 const addressing = ["sandbox/node/addresses", "sandbox/node/inside/links", "tests/cluster/support/ip-families"];
 
 export const catalog: Record<string, Entry> = {
-    lifecycle: anywhere(510, "everything"),
-    "node-loss": alone(380, "everything"),
-    "package-upgrade": anywhere(250, "everything"),
+    lifecycle: anywhere(630, "everything"),
+    "node-loss": alone(330, "everything"),
+    "package-upgrade": anywhere(160, "everything"),
 
     alerts: inSandbox(10, ["components/monitoring/"]),
     contracts: anywhere(190, [
@@ -112,7 +112,7 @@ export const catalog: Record<string, Entry> = {
         "agent/mysql/group",
         "agent/cluster/record",
     ]),
-    "mysql-upgrade": anywhere(400, [
+    "mysql-upgrade": anywhere(490, [
         "agent/cluster/versions",
         "agent/mysql/config",
         "components/mysql-cluster/blueprint",
@@ -126,7 +126,7 @@ export const catalog: Record<string, Entry> = {
     ]),
     "operator-backend": inSandbox(40, ["agent/etcd/operator", "components/etcd-cluster/operator"]),
     "other-languages": anywhere(320, ["plugin/", "components/index", "sandbox/pulumi/"]),
-    "production-fit": alone(250, [
+    "production-fit": alone(200, [
         "components/network-policy/",
         "components/cluster/registry",
         "components/cluster/services",
@@ -137,7 +137,7 @@ export const catalog: Record<string, Entry> = {
     "read-only-preview": anywhere(30, ["components/guards/"]),
     rendered: inSandbox(110, ["sandbox/render", "stacks/", "components/cluster/job"]),
     "sandbox-dual-stack": alone(120, addressing, "dual"),
-    "sandbox-faults": alone(180, ["sandbox/faults/", "sandbox/node/"]),
+    "sandbox-faults": alone(150, ["sandbox/faults/", "sandbox/node/"]),
     "sandbox-ipv6": alone(70, addressing, "ipv6"),
     "sandbox-volumes": alone(150, [
         "sandbox/faults/volumes",
