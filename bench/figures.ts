@@ -29,7 +29,8 @@ export function isMet(figure: Figure): boolean | undefined {
 export const short = (value: number): string => String(Number(value.toPrecision(3)));
 
 function spread(values: number[], unit: string): string {
-    return `${short(median(values))} (${short(Math.min(...values))}–${short(Math.max(...values))}) ${unit}`.trim();
+    const range = values.length > 1 ? ` (${short(Math.min(...values))}–${short(Math.max(...values))})` : "";
+    return `${short(median(values))}${range} ${unit}`.trim();
 }
 
 export function tableOf(figures: Figure[]): string {
