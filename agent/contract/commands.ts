@@ -1,0 +1,15 @@
+// How a container starts the agent: which bundle it mounts, and which command it gives.
+
+/** The two files of an agent's ConfigMap. Node runs the loader, which unpacks the bundle. */
+export const loaderFile = "loader.js";
+export const bundleFile = "agent.js.br";
+
+/** Each engine has a bundle for its members' pods and one for every other pod, named after their files in `main/`. */
+export const memberBundle = (engine: string): string => `${engine}-member`;
+export const jobBundle = (engine: string): string => `${engine}-job`;
+export const kubernetesClusterBundle = "kubernetes-cluster";
+
+export type MemberCommand = "prepare" | "sidecar";
+
+/** The commands in every engine's Job bundle. An engine may add its own. */
+export type JobCommand = "apply" | "install-toolbox" | "back-up" | "check-store";

@@ -1,0 +1,14 @@
+// Keys of annotations and labels. They are released, and keep their spelling.
+
+export const annotations = {
+    /** On the StatefulSet: the `ClusterSpec`, as JSON. */
+    spec: "quorate/description",
+    /** On a pod: what its member is doing, or waiting for. */
+    state: "quorate/state",
+    /** On a claim: what its volume holds, and a copy of the cluster record. */
+    volume: "quorate/volume",
+    /** On a TLS Secret: when its certificate expires. */
+    expires: "quorate/expires",
+} as const;
+
+export const roleLabel = "quorate/role";

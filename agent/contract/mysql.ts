@@ -1,0 +1,82 @@
+import type { CertificateKeys } from "./certificates";
+import type { EngineContract } from "./engine";
+import { paths } from "./paths";
+import type { ClusterSpec } from "./spec";
+
+/** The metrics port is that of the bitpoke operator's exporter. */
+export const mysqlContract: EngineContract = { name: "mysql", volumePath: "/var/lib/mysql", metricsPort: 9125 };
+
+export const mysqlPort = 3306;
+
+export const mysqlPaths = {
+    config: `${paths.run}/my.cnf`,
+    initializeConfig: `${paths.run}/initialize.cnf`,
+    socket: "/var/run/mysqld/mysqld.sock",
+} as const;
+
+export type MysqlJobCommand = "ship-logs";
+
+export const mysqlAccounts = { agent: "quorate_agent", replication: "quorate_replication" } as const;
+
+export const passwordsKey = "passwords.json";
+
+export interface MysqlUserSpec {
+    databases: string[];
+    privileges: string[];
+    secretName: string;
+    copies: string[];
+}
+
+export interface DiscoverySpec {
+    endpoints: string[];
+    prefix: string;
+    clientSecret?: { name: string; keys: CertificateKeys };
+}
+
+export interface MysqlSpec extends ClusterSpec {
+    engine: "mysql";
+    service: { host: string; port: number };
+    /** mysqld options, spelt with underscores. */
+    settings: Record<string, string>;
+    maxLagSeconds: number;
+    databases: string[];
+    users: Record<string, MysqlUserSpec>;
+    passwordsSecretName: string;
+    /** The user's own Secret with ROOT_PASSWORD, and perhaps USER, PASSWORD and DATABASE. */
+    suppliedSecretName?: string;
+    discovery?: DiscoverySpec;
+}
+
+/** The content of `passwordsKey`. */
+export interface MysqlPasswords {
+    root?: string;
+    replication: string;
+    users: Record<string, string>;
+}
+
+/** What a user who is given a database may do in it by default. */
+export const mysqlDatabasePrivileges: string[] = [
+    "ALTER",
+    "ALTER ROUTINE",
+    "CREATE",
+    "CREATE ROUTINE",
+    "CREATE TEMPORARY TABLES",
+    "CREATE VIEW",
+    "DELETE",
+    "DROP",
+    "EVENT",
+    "EXECUTE",
+    "INDEX",
+    "INSERT",
+    "LOCK TABLES",
+    "REFERENCES",
+    "SELECT",
+    "SHOW VIEW",
+    "TRIGGER",
+    "UPDATE",
+];
+
+export function mysqlUrl(user: string, password: string, host: string, database: string | undefined): string {
+    const escape = encodeURIComponent;
+    return `mysql://${escape(user)}:${escape(password)}@${host}:${mysqlPort}/${escape(database ?? "")}`;
+}

@@ -1,0 +1,37 @@
+// The cluster as the program wants it. During an upgrade a running agent reads specs from a newer release, so fields
+// are added and never changed.
+import type { RestoreSpec } from "./backup";
+import type { Certificates } from "./certificates";
+
+export interface ClusterSpec {
+    format: 1;
+    engine: string;
+    /** Changes with every change to the cluster, so that a Job can tell whether it is still the current one. */
+    revision: string;
+    firstOrdinal: number;
+    replicas: number;
+    maxReplicas: number;
+    headlessService: string;
+    clusterDomain: string;
+    /** Major and minor, as in "3.7". */
+    version: string;
+    storage: { bytes: number; size: string; className?: string };
+    certificates: Certificates;
+    triggers: { recover?: string; rotateCa?: string; retireCa?: string; retirePasswords?: string };
+    /** The keys of labels that each pod gets with its own ordinal or name, which a pod template cannot give. */
+    memberLabels?: { ordinal?: string; name?: string };
+    /** An update ends only once this Service accepts connections. */
+    service?: { host: string; port: number };
+    /** The member that an update leaves as the leader. */
+    preferredLeader?: string;
+    /** Every member's peer URL, by name, when the other members run in other Kubernetes clusters. */
+    spread?: Record<string, string>;
+    /** Where the data comes from if the cluster has yet to be bootstrapped. */
+    restore?: RestoreSpec;
+}
+
+/** The part of a spec that issuing certificates needs. */
+export type TlsSpec = Pick<ClusterSpec, "certificates" | "triggers">;
+
+/** Holds a `TlsSpec`, where there is no StatefulSet to carry a whole spec. */
+export const tlsVariable = "QUORATE_CERTIFICATES";
