@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { ClusterArgs, TlsArgs, TriggersArgs, Untyped } from "../cluster/args";
+import type { ClusterArgs, TriggersArgs, Untyped } from "../model/args/cluster";
+import type { TlsArgs } from "../model/args/tls";
 
 /** Certificates. With client TLS on, a client must show a certificate too. */
 export interface EtcdTlsArgs extends TlsArgs {
@@ -34,7 +35,7 @@ export interface EtcdRoleArgs {
 /** A user of etcd, who logs in with a client certificate. */
 export interface EtcdUserArgs {
     /**
-     * Names from `roles`, or "root" for every right.
+     * Names from `roles`, or "root" for every permission.
      * @default none
      */
     roles?: string[];
@@ -48,7 +49,7 @@ export interface EtcdUserArgs {
 /** etcd's own authentication. Changes apply with no restart. */
 export interface EtcdAuthArgs {
     /**
-     * Whether etcd checks who may use which keys. It needs client TLS. The main client Secret keeps every right.
+     * Whether etcd checks who may use which keys. It needs client TLS. The main client Secret keeps every permission.
      * @default true if there are users or roles
      */
     enabled?: boolean;
@@ -58,7 +59,7 @@ export interface EtcdAuthArgs {
      */
     roles?: Record<string, EtcdRoleArgs>;
     /**
-     * Users by name. Each gets a Secret. One that is removed from here loses its rights at once.
+     * Users by name. Each gets a Secret. One that is removed from here loses its permissions at once.
      * @default none
      */
     users?: Record<string, EtcdUserArgs>;

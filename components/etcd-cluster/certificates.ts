@@ -1,17 +1,9 @@
-import type { CertificatePlan, Certificates } from "../../agent/description";
-import { defaultNamespace, type FilledSecret } from "../cluster/blueprint";
-import {
-    agentCertificates,
-    commonSecrets,
-    memberCertificate,
-    memberHosts,
-    serverCertificate,
-    serviceHosts,
-    standardKeys,
-    tlsSecretName,
-    userSecretName,
-    withSource,
-} from "../cluster/certificates";
+import type { Certificates, CertificateSpec } from "../../agent/contract/certificates";
+import { agentCertificates, memberCertificate, serverCertificate, withSource } from "../features/tls/certificates";
+import { memberHosts, serviceHosts } from "../features/tls/hosts";
+import { commonSecrets, standardKeys, tlsSecretName, userSecretName } from "../features/tls/secrets";
+import type { FilledSecret } from "../model/layout";
+import { defaultNamespace } from "../model/settings";
 import type { EtcdArgs } from "./args";
 import type { CertificateUse, EtcdProfile, EtcdValues } from "./profile";
 import { isAuthOn } from "./rules";
@@ -35,13 +27,13 @@ export function etcdCertificates(
     const { cluster, organization } = profile;
     const namespace = values.namespace ?? defaultNamespace;
     const members = memberHosts(profile.headlessService, values);
-    const plan = (use: CertificateUse, hosts: string[]): CertificatePlan => ({
+    const certificate = (use: CertificateUse, hosts: string[]): CertificateSpec => ({
         ...memberCertificate(cluster, use, values, `etcd ${use}`, [...new Set(hosts)]),
         keys: profile.keys[use],
         organization,
     });
     const client = {
-        ...plan("client", []),
+        ...certificate("client", []),
         lifetimeSeconds: values.tls?.clientLifetimeSeconds ?? 3650 * 86_400,
         copies: values.secretNamespaces ?? [],
     };
@@ -52,14 +44,14 @@ export function etcdCertificates(
         commonName: user,
         copies: secretNamespaces ?? [],
     }));
-    const server = plan("server", [
+    const server = certificate("server", [
         "localhost",
         ...members,
         ...serviceHosts(profile.clientService, values),
         ...advertisedHosts,
     ]);
     // etcd takes a certificate's common name as its user.
-    const demands = ({ commonName }: CertificatePlan): { hosts: string[]; commonName?: string } => ({
+    const demands = ({ commonName }: CertificateSpec): { hosts: string[]; commonName?: string } => ({
         hosts: [],
         commonName: isAuthOn(values.auth) ? commonName : undefined,
     });
@@ -67,7 +59,7 @@ export function etcdCertificates(
     return {
         ...agentCertificates(cluster, values),
         server: serverCertificate(server, values, [`${profile.clientService}.${namespace}.svc`]),
-        peer: plan("peer", [...members, ...advertisedHosts]),
+        peer: certificate("peer", [...members, ...advertisedHosts]),
         clients: [
             withSource(client, values, demands(client), ownClient),
             ...users.map((user) => withSource(user, values, demands(user))),

@@ -1,6 +1,6 @@
 // The names that the CoreOS etcd operator gave things, which Vault's operator took over.
-import type { CertificateKeys } from "../../agent/description";
-import type { Labels } from "../cluster/blueprint";
+import type { CertificateKeys } from "../../agent/contract/certificates";
+import type { Labels } from "../model/kubernetes";
 import type { EtcdProfile } from "./profile";
 
 const keysNamed = (stem: string): CertificateKeys => ({

@@ -1,38 +1,39 @@
 // An etcd whose members Quorate runs itself.
 import * as pulumi from "@pulumi/pulumi";
-import { memberNames, ports } from "../../agent/description";
-import { defaultReplicas, optionalParts, type Outline } from "../cluster/blueprint";
-import { createBudget } from "../cluster/budget";
-import { deployCluster, type Deployed } from "../cluster/deploy";
+import { etcdPorts } from "../../agent/contract/etcd";
+import { memberNames } from "../../agent/contract/names";
+import { etcdEngine } from "../engines/etcd";
+import { type ClusterLayout, optionalParts } from "../model/layout";
+import { defaultReplicas } from "../model/settings";
+import { createBudget } from "../workload/budget";
+import { deployCluster, type Deployed } from "../workload/deploy";
 import type { EtcdArgs } from "./args";
-import { etcdBlueprint } from "./blueprint";
 import { etcdSecrets } from "./certificates";
-import type { EtcdParent } from "./profile";
-import { maxMembers } from "./rules";
+import type { EtcdSetup } from "./profile";
+import { etcdWorkload } from "./workload";
 
 export interface RunningEtcd extends Deployed {
     /** Each member's host and client port. */
     memberAddresses: pulumi.Output<string[]>;
 }
 
-export function deployNative(owner: pulumi.Resource, prefix: string, args: EtcdArgs, parent: EtcdParent): RunningEtcd {
-    const { profile, namespace, values, secrets = new Map<string, pulumi.Resource>() } = parent;
+export function deployNative(owner: pulumi.Resource, prefix: string, args: EtcdArgs, setup: EtcdSetup): RunningEtcd {
+    const { profile, namespace, values, secrets = new Map<string, pulumi.Resource>() } = setup;
     const { cluster, firstOrdinal, headlessService, selector, budget } = profile;
-    const outline: Outline = {
-        engine: "etcd",
+    const layout: ClusterLayout = {
+        engine: etcdEngine,
         name: cluster,
-        ownName: cluster,
-        ...optionalParts(args, "etcd"),
+        backupName: cluster,
+        ...optionalParts(args, etcdEngine),
         namespace,
         firstOrdinal,
-        maxReplicas: maxMembers,
         headlessService,
         selector,
         secrets: etcdSecrets(profile, args, [...secrets.keys()]),
     };
     const ownBudget =
         budget &&
-        createBudget(owner, prefix, outline, {
+        createBudget(owner, prefix, layout, {
             name: budget.name,
             labels: values.apply(({ labels }) => ({ ...labels, ...budget.labels })),
             limit: values.apply(({ replicas = defaultReplicas }) =>
@@ -42,20 +43,20 @@ export function deployNative(owner: pulumi.Resource, prefix: string, args: EtcdA
     const { whenServing, job } = deployCluster(
         owner,
         prefix,
-        outline,
-        values.apply((given) => etcdBlueprint(outline, profile, given)),
+        layout,
+        values.apply((given) => etcdWorkload(layout, profile, given)),
         {
-            beforeMembers: [...secrets.values(), ...(parent.headlessService ? [parent.headlessService] : [])],
-            beforeUpdate: [ownBudget, parent.clientService].filter((resource) => resource !== undefined),
+            beforeMembers: [...secrets.values(), ...(setup.headlessService ? [setup.headlessService] : [])],
+            beforeUpdate: [ownBudget, setup.clientService].filter((resource) => resource !== undefined),
         },
     );
-    // From the two arguments alone, so that the addresses are known in a preview even while others are not.
+    // The addresses come from `namespace` and `replicas` alone, so that a preview knows them while others are unknown.
     const count = pulumi.output(args.replicas ?? defaultReplicas).apply((given) => Number(given || defaultReplicas));
     const memberAddresses = pulumi
         .all([namespace, count])
-        .apply(([home, size]) =>
+        .apply(([ns, size]) =>
             memberNames(cluster, firstOrdinal, size).map(
-                (member) => `${member}.${headlessService}.${home}.svc:${ports.etcdClient}`,
+                (member) => `${member}.${headlessService}.${ns}.svc:${etcdPorts.client}`,
             ),
         );
     return { whenServing, job, memberAddresses };

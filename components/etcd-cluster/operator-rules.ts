@@ -1,18 +1,13 @@
 // What an etcd operator can and cannot honour.
-import { minorOf } from "../cluster/rules";
-import type { Problems } from "../validation/problems";
-import { childPath, known } from "../validation/rules";
+import type { Problems } from "../lib/validation/problems";
+import { childPath, known } from "../lib/validation/rules";
+import { minorOf } from "../model/versions";
 import type { EtcdClusterArgs } from "./args";
-
-/** The operator makes the image's name from these two. */
-export function imageParts(image: string | undefined): { repository: string; version: string } | undefined {
-    const [, repository, version] = /^([^@]+):v(\d+\.\d+\.\d+)$/.exec(image ?? "") ?? [];
-    return repository && version ? { repository, version } : undefined;
-}
+import { imageParts } from "./operator-spec";
 
 export function checkOperated(args: EtcdClusterArgs, problems: Problems): void {
     const triggers = { ...args.triggers, retry: undefined };
-    const beyond: [string, unknown][] = [
+    const unsupported: [string, unknown][] = [
         ["auth", args.auth],
         ["backup", args.backup],
         ["restore", args.restore],
@@ -26,7 +21,7 @@ export function checkOperated(args: EtcdClusterArgs, problems: Problems): void {
         ["scheduling.priorityClassName", args.scheduling?.priorityClassName],
         ...Object.entries(triggers).map(([name, token]): [string, unknown] => [`triggers.${name}`, token]),
     ];
-    for (const [path, value] of beyond) {
+    for (const [path, value] of unsupported) {
         if (value !== undefined)
             problems.add(path, value, 'An etcd operator cannot do that. Remove it, or use backend "native".');
     }

@@ -1,27 +1,19 @@
-// How a component that is built on EtcdCluster makes it look like the project whose place it takes.
-import type * as k8s from "@pulumi/kubernetes";
+// How a component gives its etcd the names, labels and defaults of the project whose place it takes.
 import type * as pulumi from "@pulumi/pulumi";
-import type { CertificateKeys, Description } from "../../agent/description";
-import type { Container, Labels } from "../cluster/blueprint";
-import { standardKeys } from "../cluster/certificates";
+import type { CertificateKeys } from "../../agent/contract/certificates";
+import type { ClusterSpec } from "../../agent/contract/spec";
+import type { Flags } from "../engines/etcd/flags";
+import { standardKeys } from "../features/tls/secrets";
+import type { Labels } from "../model/kubernetes";
+import type { PodAdditions } from "../model/workload";
 import type { EtcdArgs } from "./args";
-import type { Flags } from "./flags";
 
 export type EtcdValues = pulumi.Unwrap<EtcdArgs>;
 export type CertificateUse = "client" | "server" | "peer";
 
-export interface PodAdditions {
-    zone?: string;
-    env?: k8s.types.input.core.v1.EnvVar[];
-    volumes?: k8s.types.input.core.v1.Volume[];
-    volumeMounts?: k8s.types.input.core.v1.VolumeMount[];
-    initContainers?: Container[];
-    sidecars?: Container[];
-}
-
 export interface MemberValues extends EtcdValues {
     additions?: PodAdditions;
-    spread?: Description["spread"];
+    spread?: ClusterSpec["spread"];
 }
 
 /** What is known of a cluster before any Output has resolved. */
@@ -31,7 +23,7 @@ export interface EtcdProfile {
     firstOrdinal: number;
     selector: Labels;
     podLabels: Labels;
-    memberLabels?: Description["memberLabels"];
+    memberLabels?: ClusterSpec["memberLabels"];
     clientService: string;
     headlessService: string;
     /** False where the client Service is not Quorate's, so that an update does not wait for it. */
@@ -40,21 +32,21 @@ export interface EtcdProfile {
     flags: Flags;
     keys: Record<CertificateUse, CertificateKeys>;
     organization?: string;
-    /** The labels of an operator's resource. */
+    /** The labels of the resource that an etcd operator reads. */
     ownerLabels?: Labels;
     /** Absent where there is to be no PodDisruptionBudget. */
     budget?: { name: string; labels: Labels; majorityOfThree?: boolean };
 }
 
-/** What a parent component hands to its EtcdCluster. It has checked the arguments already. */
-export interface EtcdParent {
+/** What a component has prepared for its etcd. It has checked the arguments already. */
+export interface EtcdSetup {
     profile: EtcdProfile;
     namespace: pulumi.Output<string>;
     values: pulumi.Output<MemberValues>;
     guard: { appliedBy(job: pulumi.CustomResource): void };
     headlessService?: pulumi.Resource;
     clientService?: pulumi.Resource;
-    /** The TLS Secrets that the parent has created, by name. */
+    /** The TLS Secrets that the component has created, by name. */
     secrets?: Map<string, pulumi.Resource>;
 }
 

@@ -1,12 +1,10 @@
-import { quantityOf } from "../../agent/description";
-import type { TriggersArgs } from "../cluster/args";
-import type { Defaults } from "../cluster/blueprint";
-import { checkCluster, clusterFields, secretNamespacesRule, triggerFields, versionRule } from "../cluster/rules";
-import { checkCopies } from "../cluster/copy-rules";
-import { lifetimeRule, tlsFields } from "../cluster/tls-rules";
-import { objectName } from "../validation/kubernetes";
-import { suggestion } from "../validation/nearest";
-import type { Problems } from "../validation/problems";
+import { quantityOf } from "../../agent/contract/quantity";
+import { etcdEngine } from "../engines/etcd";
+import { flagsRule } from "../engines/etcd/flags";
+import { lifetimeRule, tlsFields } from "../features/tls/rules";
+import { objectName } from "../lib/validation/kubernetes";
+import { suggestion } from "../lib/validation/nearest";
+import type { Problems } from "../lib/validation/problems";
 import {
     boolean,
     childPath,
@@ -22,7 +20,11 @@ import {
     type Rule,
     set,
     text,
-} from "../validation/rules";
+} from "../lib/validation/rules";
+import type { TriggersArgs } from "../model/args/cluster";
+import { versionRule } from "../model/versions";
+import { checkCopies, secretNamespacesRule } from "../workload/copy-rules";
+import { checkCluster, clusterFields, triggerFields } from "../workload/rules";
 import {
     type EtcdArgs,
     type EtcdAuthArgs,
@@ -32,21 +34,10 @@ import {
     type EtcdTlsArgs,
     type EtcdUserArgs,
 } from "./args";
-import { flagsRule } from "./flags";
 import { checkOperated } from "./operator-rules";
 
-export const maxMembers = 7;
-
-/** The default minor version never changes, so that upgrading the package never upgrades a cluster. */
-export const etcdDefaults: Defaults = {
-    version: "3.7",
-    releases: { "3.7": "3.7.5", "3.6": "3.6.18" },
-    imageOf: (release) => `gcr.io/etcd-development/etcd:v${release}`,
-    size: "8Gi",
-    resources: { requests: { cpu: "100m", memory: "512Mi" } },
-};
-
-export const etcdEngine = { name: "etcd", defaults: etcdDefaults } as const;
+/** A pod's revision label adds 11 characters to the StatefulSet's name, and a label holds 63. */
+export const maxClusterNameLength = 52;
 
 const principal = matching(
     /^(?!root$)[A-Za-z0-9][\w.@-]{0,63}$/,
@@ -54,9 +45,9 @@ const principal = matching(
 );
 const prefixes = input(list(input(text)));
 
-export function etcdFields(maxNameLength: number, version = versionRule(etcdDefaults.releases)): Fields<EtcdArgs> {
+export function etcdFields(maxNameLength: number): Fields<EtcdArgs> {
     return {
-        ...clusterFields({ engine: "etcd", maxNameLength, maxReplicas: maxMembers, version }),
+        ...clusterFields(etcdEngine, maxNameLength),
         tls: object<EtcdTlsArgs>({
             ...tlsFields,
             clientLifetimeSeconds: lifetimeRule,
@@ -79,13 +70,10 @@ export function etcdFields(maxNameLength: number, version = versionRule(etcdDefa
 
 /** An operator's users may run any etcd 3, so which versions are valid depends on the backend. */
 export function withBackend(maxNameLength: number, more: Record<string, Rule> = {}): Rule {
-    const backend = oneOf(Object.values(EtcdBackend));
-    const ruleFor = (version?: Rule): Rule =>
-        object<EtcdClusterArgs>({ ...etcdFields(maxNameLength, version), backend, ...more });
-    const [native, operated] = [
-        ruleFor(),
-        ruleFor(versionRule(etcdDefaults.releases, (minor) => minor.startsWith("3."))),
-    ];
+    const fields = { ...etcdFields(maxNameLength), backend: oneOf(Object.values(EtcdBackend)), ...more };
+    const anyEtcd3 = versionRule({ ...etcdEngine.versions, acceptsUnpinned: (minor) => minor.startsWith("3.") });
+    const native = object<EtcdClusterArgs>(fields);
+    const operated = object<EtcdClusterArgs>({ ...fields, version: input(anyEtcd3) });
     return (value, path, problems) =>
         ((value as EtcdClusterArgs).backend === EtcdBackend.Operator ? operated : native)(value, path, problems);
 }
@@ -104,7 +92,7 @@ export function checkEtcd(
     if (args.backend === EtcdBackend.Operator) checkOperated(args, problems);
     checkCopies("secretNamespaces", args.secretNamespaces, args.namespace, problems);
 
-    const size = known(args.storage?.size ?? etcdDefaults.size);
+    const size = known(args.storage?.size ?? etcdEngine.defaults.storageSize);
     const quota: unknown = known(args.extraFlags)?.["quota-backend-bytes"];
     if (size !== undefined && typeof quota === "number" && (quota === 0 || quota > (quantityOf(size) ?? 0) / 2)) {
         const fix = `Defragmenting needs room for two copies, so give at most half of storage.size (${size}), and not 0.`;

@@ -1,21 +1,21 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { ports } from "../../agent/description";
-import type { Labels } from "../cluster/blueprint";
-import { createService, exposureOf, headless, tcpPort } from "../cluster/services";
+import { etcdPorts } from "../../agent/contract/etcd";
+import type { Labels } from "../model/kubernetes";
+import { createService, exposureOf, headless, tcpPort } from "../workload/services";
 import type { EtcdArgs } from "./args";
-import type { EtcdParent } from "./profile";
+import type { EtcdSetup } from "./profile";
 
 export function createEtcdServices(
     owner: pulumi.Resource,
     { kind, name }: { kind: string; name: string },
-    { profile, namespace, values }: EtcdParent,
+    { profile, namespace, values }: EtcdSetup,
     { deletionProtection, service }: EtcdArgs,
     annotations: { client?: Labels; peer?: Labels } = {},
-): Pick<EtcdParent, "clientService" | "headlessService"> {
+): Pick<EtcdSetup, "clientService" | "headlessService"> {
     const { selector } = profile;
     const common = { namespace, labels: values.apply(({ labels }) => ({ ...labels, ...selector })) };
-    const [client, peer] = [tcpPort("client", ports.etcdClient), tcpPort("peer", ports.etcdPeer)];
-    const clientShape = {
+    const [client, peer] = [tcpPort("client", etcdPorts.client), tcpPort("peer", etcdPorts.peer)];
+    const clientOptions = {
         ...common,
         name: profile.clientService,
         protect: deletionProtection || undefined,
@@ -23,14 +23,14 @@ export function createEtcdServices(
         annotations: annotations.client,
         spec: { selector, ports: [client] },
     };
-    const peerShape = {
+    const peerOptions = {
         ...common,
         name: profile.headlessService,
         annotations: annotations.peer,
         spec: { ...headless, selector, ports: [client, peer] },
     };
     return {
-        clientService: createService(`${name}-client`, clientShape, owner),
-        headlessService: createService(`${name}-peer`, peerShape, owner),
+        clientService: createService(`${name}-client`, clientOptions, owner),
+        headlessService: createService(`${name}-peer`, peerOptions, owner),
     };
 }

@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { Untyped } from "../cluster/args";
 import type { EtcdArgs } from "../etcd-cluster/args";
+import type { Untyped } from "../model/args/cluster";
 
 /** What may be changed of one of a lockserver's Services. */
 export interface ServiceOverridesArgs {

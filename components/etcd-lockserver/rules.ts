@@ -1,10 +1,9 @@
 import { isIP } from "node:net";
-import { maxClusterNameLength } from "../etcd-cluster";
-import { checkEtcd, etcdFields } from "../etcd-cluster/rules";
-import * as kubernetes from "../validation/kubernetes";
-import type { Parser } from "../validation/parse";
-import type { Problems } from "../validation/problems";
-import { boolean, input, integer, known, list, object, passedThrough, type Rule } from "../validation/rules";
+import { checkEtcd, etcdFields, maxClusterNameLength } from "../etcd-cluster/rules";
+import * as kubernetes from "../lib/validation/kubernetes";
+import type { Parser } from "../lib/validation/parse";
+import type { Problems } from "../lib/validation/problems";
+import { boolean, input, integer, known, list, object, passedThrough, type Rule } from "../lib/validation/rules";
 import type { EtcdLockserverArgs, ServiceOverridesArgs } from "./args";
 
 export const labelKeys = {

@@ -1,14 +1,14 @@
 // The addresses, laid out as CKE writes them.
 import type * as k8s from "@pulumi/kubernetes";
-import { familyOf, type IpFamily } from "../validation/addresses";
+import { familyOf, type IpFamily } from "../lib/validation/addresses";
 
-export interface Members {
+export interface MemberAddresses {
     ready: string[];
     notReady: string[];
     port: number;
 }
 
-export function subsetOf({ ready, notReady, port }: Members): k8s.types.input.core.v1.EndpointSubset {
+export function subsetOf({ ready, notReady, port }: MemberAddresses): k8s.types.input.core.v1.EndpointSubset {
     // The API server drops an empty list, which would then show as a diff.
     const entries = (ips: string[]): { ip: string }[] | undefined =>
         ips.length > 0 ? ips.map((ip) => ({ ip })) : undefined;
@@ -16,7 +16,7 @@ export function subsetOf({ ready, notReady, port }: Members): k8s.types.input.co
 }
 
 export function sliceEndpointsOf(
-    { ready, notReady }: Members,
+    { ready, notReady }: MemberAddresses,
     family: IpFamily,
 ): k8s.types.input.discovery.v1.Endpoint[] {
     return [...ready, ...notReady]

@@ -1,8 +1,8 @@
-import { familyOf, hostAddress, type IpFamily } from "../validation/addresses";
-import * as kubernetes from "../validation/kubernetes";
-import type { Parser } from "../validation/parse";
-import type { Problems } from "../validation/problems";
-import { input, integer, known, object, oneOf, required, set } from "../validation/rules";
+import { familyOf, hostAddress, type IpFamily } from "../lib/validation/addresses";
+import * as kubernetes from "../lib/validation/kubernetes";
+import type { Parser } from "../lib/validation/parse";
+import type { Problems } from "../lib/validation/problems";
+import { input, integer, known, object, oneOf, required, set } from "../lib/validation/rules";
 import type { KubeEtcdServiceArgs } from "./args";
 
 /** Half of what an EndpointSlice holds, since both lists go into one. */

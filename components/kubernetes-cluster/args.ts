@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { RegistryArgs } from "../cluster/args";
+import type { RegistryArgs } from "../model/args/cluster";
 
 /** A machine that the controller reaches by SSH. */
 export interface HostArgs {

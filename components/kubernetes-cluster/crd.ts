@@ -1,6 +1,6 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import { resourceType } from "../../agent/kubernetes-cluster/description";
+import { resourceType } from "../../agent/contract/kubernetes-cluster";
 
 /** Upstream's definition, which ships in a form that Kubernetes stopped serving in 1.22. Like it, this checks no field. */
 export function applyCrd(child: string, parent: pulumi.Resource): pulumi.Resource {

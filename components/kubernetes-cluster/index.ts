@@ -1,19 +1,19 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import type { Assignment, Result } from "../../agent/kubernetes-cluster/description";
-import { defaultNamespace, type Home } from "../cluster/blueprint";
-import { gateOn } from "../cluster/gate";
-import { type Registry, registryRule } from "../cluster/registry";
-import { withName } from "../cluster/rules";
-import { createEmptySecret } from "../cluster/secrets";
-import { withChildRules } from "../guards/children";
-import { withChangeGuard } from "../validation/hook";
-import { namespaceName } from "../validation/kubernetes";
-import { parse, resolve, resolveOne } from "../validation/parse";
-import { required } from "../validation/rules";
-import { createUpdate, createWatcher } from "./agent";
+import type { UpdateRequest, UpdateResult } from "../../agent/contract/kubernetes-cluster";
+import { withChildRules } from "../lib/children/options";
+import { gateOn } from "../lib/gate";
+import { withChangeGuard } from "../lib/hooks";
+import { namespaceName } from "../lib/validation/kubernetes";
+import { parse, resolve, resolveOne, withName } from "../lib/validation/parse";
+import { required } from "../lib/validation/rules";
+import { type Registry, registryRule } from "../model/registry";
+import type { ChildScope } from "../model/scope";
+import { defaultNamespace } from "../model/settings";
+import { createEmptySecret } from "../workload/secrets";
 import type { KubernetesClusterArgs } from "./args";
 import { applyCrd } from "./crd";
+import { createUpdate, createWatcher } from "./pods";
 import { createPolicy } from "./policy";
 import { createResource, revisionOf } from "./resource";
 import { checkIdentity, parser, privateKey } from "./rules";
@@ -21,10 +21,10 @@ import { checkIdentity, parser, privateKey } from "./rules";
 /** The controller's own limits are 35 s for the precheck and ten minutes for a Job. */
 const defaultTimeoutSeconds = 900;
 
-/** Given an empty one, a Kubernetes provider would deploy to the cluster of whoever runs Pulumi. */
+/** Given an empty kubeconfig, a Kubernetes provider would deploy to the cluster of whoever runs Pulumi. */
 const kubeconfigOfNothing = "apiVersion: v1\nkind: Config\nclusters: []\n";
 
-function resultField(secret: k8s.core.v1.Secret, key: keyof Result, fallback: string): pulumi.Output<string> {
+function resultField(secret: k8s.core.v1.Secret, key: keyof UpdateResult, fallback: string): pulumi.Output<string> {
     return secret.data.apply((data: Record<string, string> | undefined): unknown => {
         const encoded = data?.[key];
         if (encoded !== undefined) return Buffer.from(encoded, "base64").toString();
@@ -55,8 +55,8 @@ export class KubernetesCluster extends pulumi.ComponentResource {
         );
         const { timeoutSeconds = defaultTimeoutSeconds, skipAwait = false } = clean;
         const labels = { "quorate/kubernetes-cluster": identity.name };
-        const home: Home = { prefix: name, cluster: `${identity.name}-ecs`, namespace, labels, parent: this };
-        const secretName = `${home.cluster}-result`;
+        const scope: ChildScope = { prefix: name, cluster: `${identity.name}-ecs`, namespace, labels, parent: this };
+        const secretName = `${scope.cluster}-result`;
         const registry = resolveOne<unknown>(
             kind,
             name,
@@ -67,19 +67,19 @@ export class KubernetesCluster extends pulumi.ComponentResource {
         ) as pulumi.Output<Registry>;
 
         // The resource depends on these, so that they are still there while it is deleted.
-        const guardians = [
+        const safeguards = [
             ...(clean.createCrd ? [applyCrd(`${name}-crd`, this)] : []),
             ...createPolicy(name, identity.name, namespace, this),
-            createWatcher(home, identity.name, secretName, registry),
+            createWatcher(scope, identity.name, secretName, registry),
         ];
         const resource = createResource(
             `${name}-cluster`,
             { ...identity, values, privateSSHKey, timeoutSeconds },
-            { parent: this, dependsOn: guardians },
+            { parent: this, dependsOn: safeguards },
         );
 
-        const secret = createEmptySecret(home, secretName);
-        const assignment = values.apply(({ triggers }): Assignment => ({
+        const secret = createEmptySecret(scope, secretName);
+        const request = values.apply(({ triggers }): UpdateRequest => ({
             name: identity.name,
             retry: triggers?.retry ?? "",
             skipAwait,
@@ -87,12 +87,12 @@ export class KubernetesCluster extends pulumi.ComponentResource {
             secretName,
         }));
         const rerunOn = [revisionOf(resource), secret.metadata.apply((metadata) => metadata?.uid)];
-        const job = createUpdate(home, assignment, registry, rerunOn, [resource, secret]);
+        const job = createUpdate(scope, request, registry, rerunOn, [resource, secret]);
 
         const result = k8s.core.v1.Secret.get(`${name}-outcome`, gateOn(resource, job)(secret.id), { parent: this });
         this.phase = pulumi.unsecret(resultField(result, "phase", ""));
         this.kubeconfig = pulumi.secret(resultField(result, "kubeconfig", kubeconfigOfNothing));
-        // Without the outputs that wait for the Job, so that the name is guarded after a failed creation too.
+        // No output that waits for the Job is registered, so that the name is guarded after a failed creation too.
         this.registerOutputs({ applied: resource.urn.apply(() => identity) });
     }
 }

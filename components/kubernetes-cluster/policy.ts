@@ -2,7 +2,7 @@
 // resource, which no check in the program can see, and a preview meets it through the provider's dry run.
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { annotationKeys, resourceType } from "../../agent/kubernetes-cluster/description";
+import { annotationKeys, resourceType } from "../../agent/contract/kubernetes-cluster";
 import { roleKey } from "./resource";
 
 type Validation = k8s.types.input.admissionregistration.v1.Validation;

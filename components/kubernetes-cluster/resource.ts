@@ -1,7 +1,7 @@
 // The `ecs.yun.com/v1` resource itself.
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { annotationKeys, resourceType } from "../../agent/kubernetes-cluster/description";
+import { annotationKeys, resourceType } from "../../agent/contract/kubernetes-cluster";
 import type { HostArgs, KubernetesClusterArgs } from "./args";
 
 export type Values = pulumi.Unwrap<KubernetesClusterArgs>;
@@ -9,7 +9,7 @@ export type Values = pulumi.Unwrap<KubernetesClusterArgs>;
 /** A typo in upstream's struct tag made this the key. */
 export const roleKey = "role:omitempty";
 
-export interface ResourceShape {
+export interface ResourceOptions {
     name: string;
     namespace: pulumi.Output<string>;
     values: pulumi.Output<Values>;
@@ -17,7 +17,7 @@ export interface ResourceShape {
     timeoutSeconds: number;
 }
 
-/** With the empty values that the controller writes back. Without them it would come to own the lists. */
+/** Includes the empty values that the controller writes back. Without them it would come to own the lists. */
 function clusterOf(values: Values): Record<string, unknown> {
     const hosts = (list: pulumi.Unwrap<HostArgs>[] = []): object[] | undefined =>
         list.length > 0 ? list.map(({ ip, role = "" }) => ({ ip, [roleKey]: role })) : undefined;
@@ -39,7 +39,7 @@ function clusterOf(values: Values): Record<string, unknown> {
 
 export function createResource(
     child: string,
-    { name, namespace, values, privateSSHKey, timeoutSeconds }: ResourceShape,
+    { name, namespace, values, privateSSHKey, timeoutSeconds }: ResourceOptions,
     opts: pulumi.CustomResourceOptions,
 ): k8s.apiextensions.CustomResource {
     const { group, version, kind } = resourceType;
@@ -56,7 +56,7 @@ export function createResource(
         },
         {
             ...opts,
-            // All of them, since the provider would apply an ignored key again if it has a dot in it.
+            // All annotations are ignored, since the provider would apply an ignored key again if it has a dot in it.
             ignoreChanges: ["metadata.annotations"],
             // An imported resource has no secret inputs to go by.
             additionalSecretOutputs: ["metadata", "spec", "__inputs"],
@@ -65,7 +65,7 @@ export function createResource(
     );
 }
 
-/** It changes whenever the live spec does, so also when an update only undoes drift. */
+/** A value that changes whenever the live spec does, so also when an update only undoes drift. */
 export function revisionOf(resource: k8s.apiextensions.CustomResource): pulumi.Output<unknown> {
     const revision = resource.metadata.apply((metadata) => {
         // The SDK removes one wrapper from a secret that holds a secret, and leaves the other.

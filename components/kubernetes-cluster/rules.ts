@@ -1,12 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import { isIP } from "node:net";
-import { defaultNamespace } from "../cluster/blueprint";
-import { registryRule } from "../cluster/registry";
-import { addressRange, hostAddress, overlap } from "../validation/addresses";
-import type { ChangeCheck } from "../validation/hook";
-import * as kubernetes from "../validation/kubernetes";
-import type { Parser } from "../validation/parse";
-import type { Problems } from "../validation/problems";
+import type { ChangeCheck } from "../lib/hooks";
+import { addressRange, hostAddress, overlap } from "../lib/validation/addresses";
+import * as kubernetes from "../lib/validation/kubernetes";
+import type { Parser } from "../lib/validation/parse";
+import type { Problems } from "../lib/validation/problems";
 import {
     boolean,
     input,
@@ -19,7 +17,9 @@ import {
     required,
     type Rule,
     text,
-} from "../validation/rules";
+} from "../lib/validation/rules";
+import { registryRule } from "../model/registry";
+import { defaultNamespace } from "../model/settings";
 import type { HostArgs, KubernetesClusterArgs, KubernetesClusterTriggersArgs } from "./args";
 
 /** The controller names a container `scale-down-<namespace>-<name>-job-<five characters>`, which must fit in 63. */
@@ -39,7 +39,7 @@ const someHosts: Rule = (value, path, problems) =>
         ? problems.add(path, value, 'Give at least one host, as in [{ ip: "192.0.2.11" }].')
         : hosts(value, path, problems);
 
-/** Its messages never show the value. */
+/** The messages never show the key. */
 export const privateKey: Rule = (value, path, problems) => {
     const refuse = (fault: string): undefined =>
         problems.say(`${path} ${fault}. Give the text of a private key with no passphrase, as it is or in base64.`);

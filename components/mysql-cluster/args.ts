@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { ClusterArgs, ServiceArgs, TlsArgs, TriggersArgs, Untyped } from "../cluster/args";
+import type { ClusterArgs, ServiceArgs, TriggersArgs, Untyped } from "../model/args/cluster";
+import type { TlsArgs } from "../model/args/tls";
 
 /** A MySQL account, which may connect from any host. */
 export interface MysqlUserArgs {

@@ -1,23 +1,24 @@
 import * as pulumi from "@pulumi/pulumi";
-import { type DiscoveryPlan, ports } from "../../agent/description";
-import { standardKeys, tlsSecretName } from "../cluster/certificates";
+import { etcdPorts } from "../../agent/contract/etcd";
+import type { DiscoverySpec } from "../../agent/contract/mysql";
 import { EtcdCluster } from "../etcd-cluster";
+import { standardKeys, tlsSecretName } from "../features/tls/secrets";
 import type { MysqlClusterArgs, MysqlDiscovery } from "./args";
 import { selectorLabels } from "./labels";
 import { isDiscoveryOn } from "./rules";
 
 const etcdName = (name: string): string => `${name}-discovery`;
 
-export function discoveryPlan(
+export function discoverySpec(
     name: string,
     namespace: string,
     discovery: pulumi.Unwrap<MysqlClusterArgs>["discovery"],
-): DiscoveryPlan | undefined {
+): DiscoverySpec | undefined {
     if (!discovery || !isDiscoveryOn(discovery)) return undefined;
     const secretName = discovery.endpoints ? discovery.clientSecretName : tlsSecretName(etcdName(name), "client");
     return {
-        // By name and not from the child's outputs, so that MySQL's members never wait for etcd's.
-        endpoints: discovery.endpoints ?? [`https://${etcdName(name)}-client.${namespace}.svc:${ports.etcdClient}`],
+        // The URL is built from names and not from the etcd's outputs, so that MySQL's members never wait for etcd's.
+        endpoints: discovery.endpoints ?? [`https://${etcdName(name)}-client.${namespace}.svc:${etcdPorts.client}`],
         prefix: discovery.prefix ?? `/mysql/${namespace}/${name}/`,
         clientSecret: secretName === undefined ? undefined : { name: secretName, keys: standardKeys },
     };
@@ -33,7 +34,7 @@ export function createDiscovery(
     if (!discovery || !isDiscoveryOn(discovery)) return undefined;
     const keyPrefix = pulumi
         .all([namespace, discovery])
-        .apply(([home, given]) => discoveryPlan(name, home, given)?.prefix ?? "");
+        .apply(([ns, given]) => discoverySpec(name, ns, given)?.prefix ?? "");
     if (discovery.endpoints) {
         const clientSecretName =
             discovery.clientSecretName === undefined ? undefined : pulumi.output(discovery.clientSecretName);
@@ -45,7 +46,7 @@ export function createDiscovery(
         {
             name: etcdName(name),
             namespace,
-            // It holds nothing that the members do not publish again within seconds.
+            // This etcd holds nothing that the members do not publish again within seconds.
             storage: { size: "1Gi", className: storage?.className, retain: false },
             resources: { requests: { cpu: "20m", memory: "128Mi" } },
             secretNamespaces: discovery.secretNamespaces,

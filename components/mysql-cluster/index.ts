@@ -1,35 +1,61 @@
 import * as pulumi from "@pulumi/pulumi";
-import { mysqlUrl, ports } from "../../agent/description";
-import { optionalParts, type Outline } from "../cluster/blueprint";
-import { createBudget } from "../cluster/budget";
-import { commonSecrets, userSecretName } from "../cluster/certificates";
-import { deployCluster } from "../cluster/deploy";
-import { withName } from "../cluster/rules";
-import { Guard } from "../guards/guard";
-import { parse, resolve } from "../validation/parse";
+import { mysqlPort, mysqlUrl } from "../../agent/contract/mysql";
+import { mysqlEngine } from "../engines/mysql";
+import { commonSecrets, userSecretName } from "../features/tls/secrets";
+import type { Gate } from "../lib/gate";
+import { parse, resolve, withName } from "../lib/validation/parse";
+import { type ClusterLayout, optionalParts } from "../model/layout";
+import type { WorkloadSpec } from "../model/workload";
+import { createBudget } from "../workload/budget";
+import { deployCluster } from "../workload/deploy";
+import { Guard } from "../workload/guards/guard";
 import type { MysqlClusterArgs, MysqlDiscovery, MysqlUser } from "./args";
-import { mysqlBlueprint } from "./blueprint";
 import { createDiscovery } from "./discovery";
+import { fixedArguments } from "./fixed-arguments";
 import { selectorLabels } from "./labels";
-import { createPasswords, readRootPassword, withoutPasswords } from "./passwords";
-import { maxMembers, mysqlDefaults, parser } from "./rules";
+import { createPasswords, type Passwords, readRootPassword, withoutPasswords } from "./passwords";
+import { parser } from "./rules";
 import { createClientServices, createHeadlessService, serviceNames, sharedServiceName } from "./services";
-import { fixedSettings } from "./settings";
+import { mysqlWorkload } from "./workload";
 
-function outlineOf(name: string, args: MysqlClusterArgs, namespace: pulumi.Output<string>): Outline {
+function layoutOf(name: string, args: MysqlClusterArgs, namespace: pulumi.Output<string>): ClusterLayout {
     const cluster = `${name}-mysql`;
     return {
-        engine: "mysql",
+        engine: mysqlEngine,
         name: cluster,
-        ownName: name,
+        backupName: name,
         namespace,
-        ...optionalParts(args, "mysql"),
+        ...optionalParts(args, mysqlEngine),
         firstOrdinal: 0,
-        maxReplicas: maxMembers,
         headlessService: args.headlessServiceName ?? sharedServiceName,
         selector: selectorLabels(name),
         secrets: commonSecrets(cluster, args.users),
     };
+}
+
+/** Half, rounded up, is a majority of any odd number. A single member must not block a drain for ever. */
+const budgetLimit = ({ settings }: WorkloadSpec): { minAvailable: string } | { maxUnavailable: number } =>
+    settings.replicas > 1 ? { minAvailable: "50%" } : { maxUnavailable: 1 };
+
+function userOutputs(
+    cluster: string,
+    args: MysqlClusterArgs,
+    passwords: Passwords,
+    host: pulumi.Output<string>,
+    whenServing: Gate,
+): Record<string, MysqlUser> {
+    const users = Object.entries(passwords.users).map(([user, password]): [string, MysqlUser] => [
+        user,
+        {
+            secretName: whenServing(userSecretName(cluster, user)),
+            username: whenServing(user),
+            password: whenServing(password),
+            url: pulumi
+                .all([password, host, args.users?.[user]?.databases])
+                .apply(([secret, primary, databases]) => mysqlUrl(user, secret, primary, databases?.[0])),
+        },
+    ]);
+    return Object.fromEntries(users);
 }
 
 /** A MySQL group with one primary and automatic failover, with the Services and labels of the bitpoke operator. */
@@ -49,91 +75,35 @@ export class MysqlCluster extends pulumi.ComponentResource {
 
     constructor(name: string, args: MysqlClusterArgs = {}, opts?: pulumi.ComponentResourceOptions) {
         const clean = parse(parser, name, withName(name, args));
-        const guard = new Guard(
-            parser,
-            name,
-            clean,
-            { name: "mysql", defaults: mysqlDefaults },
-            {
-                headlessServiceName: [
-                    "headlessServiceName",
-                    (values) => values.headlessServiceName ?? sharedServiceName,
-                ],
-                ...Object.fromEntries(
-                    Object.entries(fixedSettings).map(([setting, usual]) => [
-                        `settings.${setting}`,
-                        [
-                            "settings",
-                            (values) =>
-                                ((values.settings?.[setting] ?? values.settings?.[`loose_${setting}`]) as
-                                    string | undefined) ?? usual,
-                        ],
-                    ]),
-                ),
-            },
-        );
+        const guard = new Guard(parser, name, clean, mysqlEngine, fixedArguments);
         super("quorate:index:MysqlCluster", name, guard.inputs, guard.options(opts));
         const ownName = clean.name ?? name;
-        const outline = outlineOf(ownName, clean, guard.namespaceOf(this));
-        const { name: cluster, namespace } = outline;
-        const blueprint = resolve(parser, name, withoutPasswords(clean)).apply((values) =>
-            mysqlBlueprint(outline, values),
-        );
-        const serviceLabels = blueprint.apply(({ podLabels }) => podLabels);
+        const layout = layoutOf(ownName, clean, guard.namespaceOf(this));
+        const values = resolve(parser, name, withoutPasswords(clean));
+        const workload = values.apply((given) => mysqlWorkload(ownName, layout, given));
+        const { name: cluster, namespace } = layout;
+        const { labels, podLabels } = workload;
+        const scope = { prefix: name, cluster, namespace, labels, parent: this };
 
-        const home = {
-            prefix: name,
-            cluster,
-            namespace,
-            labels: blueprint.apply(({ labels }) => labels),
-            parent: this,
-        };
-        const passwords = createPasswords(home, clean);
-        // Half, rounded up, is a majority of any odd number. A single member must not block a drain for ever.
-        const limit = blueprint.apply(({ settings }) =>
-            settings.replicas > 1 ? { minAvailable: "50%" } : { maxUnavailable: 1 },
-        );
-        const { whenServing, job } = deployCluster(this, name, outline, blueprint, {
-            beforeMembers: [createHeadlessService(this, name, outline, serviceLabels), passwords.secret],
+        const passwords = createPasswords(scope, clean);
+        const { whenServing, job } = deployCluster(this, name, layout, workload, {
+            beforeMembers: [createHeadlessService(this, name, layout, podLabels), passwords.secret],
             beforeUpdate: [
-                ...createClientServices(this, name, outline, serviceLabels, clean),
-                createBudget(this, name, outline, { name: cluster, labels: home.labels, limit }),
+                ...createClientServices(this, name, layout, podLabels, clean),
+                createBudget(this, name, layout, { name: cluster, labels, limit: workload.apply(budgetLimit) }),
             ],
             rerunOn: [passwords.secret.metadata.apply((metadata) => metadata?.uid)],
         });
-
         guard.appliedBy(job);
 
         const services = serviceNames(cluster);
         this.host = whenServing(pulumi.interpolate`${services.primary}.${namespace}.svc`);
         this.readHost = whenServing(pulumi.interpolate`${services.replicas}.${namespace}.svc`);
-        this.port = whenServing<number>(ports.mysql);
-        this.rootPassword = whenServing(passwords.root ?? readRootPassword(home, clean.secretName ?? "", job));
+        this.port = whenServing<number>(mysqlPort);
+        this.rootPassword = whenServing(passwords.root ?? readRootPassword(scope, clean.secretName ?? "", job));
+        this.users = userOutputs(cluster, clean, passwords, this.host, whenServing);
         this.discovery = createDiscovery(this, name, clean, namespace);
-        const users = Object.entries(passwords.users).map(([user, password]): [string, MysqlUser] => {
-            const url = pulumi
-                .all([password, this.host, clean.users?.[user]?.databases])
-                .apply(([secret, host, databases]) => mysqlUrl(user, secret, host, databases?.[0]));
-            return [
-                user,
-                {
-                    secretName: whenServing(userSecretName(cluster, user)),
-                    username: whenServing(user),
-                    password: whenServing(password),
-                    url,
-                },
-            ];
-        });
-        this.users = Object.fromEntries(users);
-        const { host, readHost, port, rootPassword, discovery } = this;
-        this.registerOutputs({
-            host,
-            readHost,
-            port,
-            rootPassword,
-            users: this.users,
-            discovery,
-            applied: guard.applied,
-        });
+        const { host, readHost, port, rootPassword, users, discovery } = this;
+        this.registerOutputs({ host, readHost, port, rootPassword, users, discovery, applied: guard.applied });
     }
 }

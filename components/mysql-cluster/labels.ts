@@ -1,5 +1,5 @@
 // The labels of the bitpoke (formerly presslabs) MySQL operator.
-import type { Labels } from "../cluster/blueprint";
+import type { Labels } from "../model/kubernetes";
 
 export const serviceTypeLabel = "mysql.presslabs.org/service-type";
 

@@ -1,13 +1,13 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
-import { type MysqlPasswords, passwordsKey } from "../../agent/description";
-import { userSecretName } from "../cluster/certificates";
-import type { Home } from "../cluster/blueprint";
-import { Problems } from "../validation/problems";
-import { childPath } from "../validation/rules";
+import { type MysqlPasswords, passwordsKey } from "../../agent/contract/mysql";
+import { userSecretName } from "../features/tls/secrets";
+import { Problems } from "../lib/validation/problems";
+import { childPath } from "../lib/validation/rules";
+import type { ChildScope } from "../model/scope";
 import type { MysqlClusterArgs } from "./args";
-import { password as passwordRule } from "./rules";
+import { passwordRule } from "./rules";
 
 export const passwordsSecretName = (cluster: string): string => `${cluster}-passwords`;
 
@@ -32,7 +32,7 @@ export function withoutPasswords(args: MysqlClusterArgs): MysqlClusterArgs {
 }
 
 export function createPasswords(
-    { prefix, cluster, namespace, labels, parent }: Home,
+    { prefix, cluster, namespace, labels, parent }: ChildScope,
     args: MysqlClusterArgs,
 ): Passwords {
     const generate = (child: string, rotation?: pulumi.Input<string>): pulumi.Output<string> => {
@@ -70,7 +70,7 @@ export function createPasswords(
     const content = pulumi
         .all([root, generate(`${prefix}-replication`), pulumi.all(users)])
         .apply(([root, replication, users]) => JSON.stringify({ root, replication, users } satisfies MysqlPasswords));
-    // Immutable, so that it is replaced whatever the provider's settings, and its new uid tells the Job to run.
+    // An immutable Secret is replaced whatever the provider's settings, and its new uid makes the Job run.
     const secret = new k8s.core.v1.Secret(
         `${prefix}-passwords`,
         {
@@ -83,13 +83,13 @@ export function createPasswords(
     return { root, users, secret };
 }
 
-/** Read only after the update, since the same program may be what creates the Secret. */
+/** Reads the user's Secret only after the update, since the same program may be what creates it. */
 export function readRootPassword(
-    { prefix, namespace, parent }: Home,
+    { prefix, namespace, parent }: ChildScope,
     secretName: pulumi.Input<string>,
     job: pulumi.CustomResource,
 ): pulumi.Output<string> {
-    const id = pulumi.all([namespace, secretName, job.id]).apply(([home, name]) => `${home}/${name}`);
+    const id = pulumi.all([namespace, secretName, job.id]).apply(([ns, name]) => `${ns}/${name}`);
     const supplied = k8s.core.v1.Secret.get(`${prefix}-supplied`, id, { parent });
     return pulumi.secret(supplied.data.apply((data) => Buffer.from(data?.ROOT_PASSWORD ?? "", "base64").toString()));
 }

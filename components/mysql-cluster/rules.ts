@@ -1,21 +1,12 @@
-import { mysqlAccounts, mysqlDatabasePrivileges, quantityOf } from "../../agent/description";
-import type { TlsArgs } from "../cluster/args";
-import { type Defaults, defaultReplicas } from "../cluster/blueprint";
-import {
-    checkCluster,
-    checkService,
-    clusterFields,
-    secretNamespacesRule,
-    serviceRule,
-    triggerFields,
-    versionRule,
-} from "../cluster/rules";
-import { checkCopies } from "../cluster/copy-rules";
-import { tlsFields } from "../cluster/tls-rules";
-import * as kubernetes from "../validation/kubernetes";
-import { suggestion } from "../validation/nearest";
-import type { Parser } from "../validation/parse";
-import type { Problems } from "../validation/problems";
+import { mysqlAccounts, mysqlDatabasePrivileges } from "../../agent/contract/mysql";
+import { quantityOf } from "../../agent/contract/quantity";
+import { mysqlEngine } from "../engines/mysql";
+import { settingsRule } from "../engines/mysql/settings";
+import { tlsFields } from "../features/tls/rules";
+import * as kubernetes from "../lib/validation/kubernetes";
+import { suggestion } from "../lib/validation/nearest";
+import type { Parser } from "../lib/validation/parse";
+import type { Problems } from "../lib/validation/problems";
 import {
     boolean,
     childPath,
@@ -31,23 +22,17 @@ import {
     type Rule,
     set,
     text,
-} from "../validation/rules";
+} from "../lib/validation/rules";
+import type { TlsArgs } from "../model/args/tls";
+import { defaultReplicas } from "../model/settings";
+import { checkCopies, secretNamespacesRule } from "../workload/copy-rules";
+import { checkCluster, clusterFields, triggerFields } from "../workload/rules";
+import { checkService, serviceRule } from "../workload/service-rules";
 import type { MysqlClusterArgs, MysqlDiscoveryArgs, MysqlTriggersArgs, MysqlUserArgs } from "./args";
 import { reservedLabels } from "./labels";
-import { settingsRule } from "./settings";
 
-export const maxMembers = 9;
 /** What a StatefulSet's 52 characters leave for `<name>-mysql`, and for `<name>-discovery`. */
 const maxNameLength = { alone: 46, withDiscovery: 42 };
-
-/** The default minor version never changes, so that upgrading the package never upgrades a cluster. */
-export const mysqlDefaults: Defaults = {
-    version: "8.4",
-    releases: { "8.4": "8.4.10", "9.6": "9.6.0", "9.7": "9.7.1" },
-    imageOf: (release) => `docker.io/library/mysql:${release}`,
-    size: "20Gi",
-    resources: { requests: { cpu: "200m", memory: "2Gi" }, limits: { memory: "2Gi" } },
-};
 
 /** MySQL keeps names in utf8mb3, which has no characters beyond the basic plane. */
 const nameCharacter = "[^\\p{Cc}\\u{10000}-\\u{10ffff}\\p{Cs}]";
@@ -63,8 +48,8 @@ const userName = matching(
     "Use 1 to 32 characters, with no space first or last, and not root or another account of MySQL or Quorate.",
 );
 
-/** The value is never shown. A number is refused, since YAML may have changed its digits. */
-export const password: Rule = (value, path, problems) => {
+/** The messages never show the password. A number is refused, since YAML may have changed its digits. */
+export const passwordRule: Rule = (value, path, problems) => {
     if (typeof value !== "string") return problems.say(`${path} is not a string. Put it in quotes.`);
     if (value === "") return problems.say(`${path} is empty. Give a password, or leave it out to have one generated.`);
     return Buffer.byteLength(value) <= 256 && !value.includes("\0")
@@ -80,7 +65,7 @@ const user = object<MysqlUserArgs>({
     databases,
     readOnly: input(boolean),
     privileges: input(set(input(privilege))),
-    password: input(password),
+    password: input(passwordRule),
     secretNamespaces: secretNamespacesRule,
 });
 
@@ -160,19 +145,14 @@ function checkMysql(args: MysqlClusterArgs, problems: Problems): void {
 export const parser: Parser<MysqlClusterArgs> = {
     kind: "MysqlCluster",
     rule: object<MysqlClusterArgs>({
-        ...clusterFields({
-            engine: "mysql",
-            maxNameLength: maxNameLength.alone,
-            maxReplicas: maxMembers,
-            version: versionRule(mysqlDefaults.releases, (minor) => minor.startsWith("9.")),
-        }),
+        ...clusterFields(mysqlEngine, maxNameLength.alone),
         databases,
         users: map(userName, () => orEmpty(user), 200),
-        rootPassword: input(password),
+        rootPassword: input(passwordRule),
         secretName: input(kubernetes.objectName),
         settings: settingsRule,
         maxLagSeconds: input(integer(1, 86_400)),
-        preferredPrimary: input(integer(0, maxMembers - 1)),
+        preferredPrimary: input(integer(0, mysqlEngine.maxReplicas - 1)),
         readService: serviceRule,
         headlessServiceName: kubernetes.serviceName(),
         discovery: object<MysqlDiscoveryArgs>({

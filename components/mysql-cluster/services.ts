@@ -1,8 +1,9 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import { metricsPorts, ports } from "../../agent/description";
-import type { Labels, Outline } from "../cluster/blueprint";
-import { createService, exposureOf, headless, tcpPort } from "../cluster/services";
+import { mysqlContract, mysqlPort } from "../../agent/contract/mysql";
+import type { Labels } from "../model/kubernetes";
+import type { ClusterLayout } from "../model/layout";
+import { createService, exposureOf, headless, tcpPort } from "../workload/services";
 import type { MysqlClusterArgs } from "./args";
 import { commonLabels, serviceTypeLabel } from "./labels";
 
@@ -14,22 +15,22 @@ export const serviceNames = (cluster: string): { primary: string; replicas: stri
     any: cluster,
 });
 
-const mysqlPort = tcpPort("mysql", ports.mysql);
+const clientPort = tcpPort("mysql", mysqlPort);
 /** Upstream's port for its own backups. It is kept for selectors and policies that name it, and nothing answers there. */
 const sidecarPort = { name: "sidecar-http", port: 8080, protocol: "TCP" };
 
 export function createHeadlessService(
     parent: pulumi.Resource,
     prefix: string,
-    outline: Outline,
+    layout: ClusterLayout,
     labels: pulumi.Output<Labels>,
 ): pulumi.Resource {
-    const { headlessService: name, namespace } = outline;
-    const spec = { ...headless, ports: [mysqlPort, tcpPort("prometheus", metricsPorts.mysql)] };
+    const { headlessService: name, namespace } = layout;
+    const spec = { ...headless, ports: [clientPort, tcpPort("prometheus", mysqlContract.metricsPort)] };
     if (name !== sharedServiceName) {
         return createService(
             `${prefix}-headless`,
-            { name, namespace, labels, spec: { ...spec, selector: outline.selector } },
+            { name, namespace, labels, spec: { ...spec, selector: layout.selector } },
             parent,
         );
     }
@@ -47,12 +48,12 @@ export function createHeadlessService(
 export function createClientServices(
     parent: pulumi.Resource,
     prefix: string,
-    outline: Outline,
+    layout: ClusterLayout,
     labels: pulumi.Output<Labels>,
     args: MysqlClusterArgs,
 ): pulumi.Resource[] {
-    const { selector, namespace, protect } = outline;
-    const names = serviceNames(outline.name);
+    const { selector, namespace, protect } = layout;
+    const names = serviceNames(layout.name);
     const create = (
         which: keyof typeof names,
         type: string,
@@ -71,20 +72,20 @@ export function createClientServices(
         create(
             "primary",
             "master",
-            { selector: { ...selector, role: "master" }, ports: [mysqlPort, sidecarPort] },
+            { selector: { ...selector, role: "master" }, ports: [clientPort, sidecarPort] },
             "service",
         ),
         create("any", "ready-nodes", {
             type: "ClusterIP",
             selector: { ...selector, healthy: "yes" },
-            ports: [mysqlPort],
+            ports: [clientPort],
         }),
         create(
             "replicas",
             "ready-replicas",
             {
                 selector: { ...selector, role: "replica", healthy: "yes" },
-                ports: [mysqlPort, sidecarPort],
+                ports: [clientPort, sidecarPort],
             },
             "readService",
         ),

@@ -1,16 +1,16 @@
 import * as pulumi from "@pulumi/pulumi";
-import { tlsSecretName } from "../cluster/certificates";
-import { withName } from "../cluster/rules";
-import { createEmptySecret } from "../cluster/secrets";
-import { EtcdCluster, maxClusterNameLength } from "../etcd-cluster";
+import { etcdEngine } from "../engines/etcd";
 import { coreosKeys, coreosLabels } from "../etcd-cluster/coreos";
-import type { EtcdProfile } from "../etcd-cluster/profile";
-import { checkEtcd, etcdEngine, withBackend } from "../etcd-cluster/rules";
+import { NestedEtcd } from "../etcd-cluster/nested";
+import type { EtcdProfile, EtcdSetup } from "../etcd-cluster/profile";
+import { checkEtcd, maxClusterNameLength, withBackend } from "../etcd-cluster/rules";
 import { createEtcdServices } from "../etcd-cluster/services";
-import { Guard } from "../guards/guard";
-import { mountPath } from "../validation/kubernetes";
-import { parse, type Parser, resolve } from "../validation/parse";
-import { input } from "../validation/rules";
+import { tlsSecretName } from "../features/tls/secrets";
+import { mountPath } from "../lib/validation/kubernetes";
+import { parse, type Parser, resolve, withName } from "../lib/validation/parse";
+import { input } from "../lib/validation/rules";
+import { Guard } from "../workload/guards/guard";
+import { createEmptySecret } from "../workload/secrets";
 import type { VaultEtcdArgs } from "./args";
 import { renderStorageConfig } from "./storage-config";
 
@@ -47,6 +47,35 @@ function profileOf(vault: string): EtcdProfile {
 const tolerateUnready = "service.alpha.kubernetes.io/tolerate-unready-endpoints";
 const serviceAnnotations = { client: { [tolerateUnready]: "false" }, peer: { [tolerateUnready]: "true" } };
 
+/** Creates the TLS Secrets and the Services, which are this component's children and not its etcd's. */
+function setUp(parent: pulumi.Resource, name: string, args: VaultEtcdArgs, guard: Guard<VaultEtcdArgs>): EtcdSetup {
+    const profile = profileOf(args.name ?? name);
+    const namespace = guard.namespaceOf(parent);
+    const values = resolve(parser, name, args);
+    const labels = values.apply((given) => ({ ...given.labels, ...profile.ownerLabels }));
+    const scope = { prefix: name, cluster: profile.cluster, namespace, labels, parent };
+    const secretNames = Object.keys(coreosKeys).map((use) => tlsSecretName(profile.cluster, use));
+    const secrets = new Map(secretNames.map((secret) => [secret, createEmptySecret(scope, secret)]));
+    const setup = { profile, namespace, values, guard, secrets };
+    if (args.backend === "operator") return setup;
+    return { ...setup, ...createEtcdServices(parent, { kind: parser.kind, name }, setup, args, serviceAnnotations) };
+}
+
+function storageConfigOf(
+    name: string,
+    { extraFlags, storage, backend = "native", tls }: VaultEtcdArgs,
+    endpoint: pulumi.Output<string>,
+    tlsMountPath: pulumi.Output<string>,
+): pulumi.Output<string> {
+    const requestBytes = resolve(parser, name, { extraFlags, storage }).apply((values) =>
+        Number(values.extraFlags?.["max-request-bytes"] ?? defaultRequestBytes[backend]),
+    );
+    return pulumi.all([endpoint, tlsMountPath, requestBytes]).apply(([url, path, maxRequestBytes]) => {
+        const files = tls?.enabled === false ? undefined : { mountPath: path, keys: coreosKeys.client };
+        return renderStorageConfig({ endpoint: url, tls: files, maxRequestBytes });
+    });
+}
+
 /** An etcd for Vault's storage, with the Services and TLS Secrets of the Vault operator. */
 export class VaultEtcd extends pulumi.ComponentResource {
     /** The URL of the client Service. */
@@ -64,36 +93,13 @@ export class VaultEtcd extends pulumi.ComponentResource {
         const clean = parse(parser, name, withName(name, args));
         const guard = new Guard(parser, name, clean, etcdEngine);
         super("quorate:index:VaultEtcd", name, guard.inputs, guard.options(opts));
-        const vault = clean.name ?? name;
-        const profile = profileOf(vault);
-        const namespace = guard.namespaceOf(this);
-        const values = resolve(parser, name, clean);
-
-        const labels = values.apply((given) => ({ ...given.labels, ...profile.ownerLabels }));
-        const home = { prefix: name, cluster: profile.cluster, namespace, labels, parent: this };
-        const secretNames = Object.keys(coreosKeys).map((use) => tlsSecretName(profile.cluster, use));
-        const secrets = new Map(secretNames.map((secret) => [secret, createEmptySecret(home, secret)]));
-        const operated = clean.backend === "operator";
-        const setting = { profile, namespace, values, guard, secrets };
-        const services = operated
-            ? {}
-            : createEtcdServices(this, { kind: parser.kind, name }, setting, clean, serviceAnnotations);
-        const etcd = new EtcdCluster(`${name}-etcd`, clean, { parent: this }, { ...setting, ...services });
+        const etcd = new NestedEtcd(this, name, clean, setUp(this, name, clean, guard)).outputs;
 
         this.endpoint = etcd.endpoint;
         this.clientSecretName = etcd.clientSecretName;
         this.userSecretNames = etcd.userSecretNames;
         this.tlsMountPath = pulumi.output(clean.tlsMountPath ?? "/run/vault/tls");
-        const requestBytes = resolve(parser, name, { extraFlags: clean.extraFlags, storage: clean.storage }).apply(
-            ({ extraFlags }) =>
-                Number(extraFlags?.["max-request-bytes"] ?? defaultRequestBytes[clean.backend ?? "native"]),
-        );
-        this.storageConfig = pulumi
-            .all([this.endpoint, this.tlsMountPath, requestBytes])
-            .apply(([endpoint, path, maxRequestBytes]) => {
-                const tls = clean.tls?.enabled === false ? undefined : { mountPath: path, keys: coreosKeys.client };
-                return renderStorageConfig({ endpoint, tls, maxRequestBytes });
-            });
+        this.storageConfig = storageConfigOf(name, clean, this.endpoint, this.tlsMountPath);
         const { endpoint, clientSecretName, userSecretNames, tlsMountPath, storageConfig } = this;
         this.registerOutputs({
             endpoint,

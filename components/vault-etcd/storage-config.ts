@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { CertificateKeys } from "../../agent/description";
+import type { CertificateKeys } from "../../agent/contract/certificates";
 
 export interface StorageOptions {
     endpoint: string;

@@ -1,7 +1,7 @@
 // `npm run docs`: writes docs/reference.md from the doc comments. With --check it only says whether that is current.
 import { ComponentResource } from "@pulumi/pulumi";
 import type { AnalyzeResult, PropertyDefinition } from "@pulumi/pulumi/provider/experimental/analyzer";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { format, resolveConfig } from "prettier";
 import ts from "typescript";
@@ -37,8 +37,10 @@ function declare(node: ts.InterfaceDeclaration): Declared {
 
 function readInterfaces(): Map<string, Declared> {
     const folder = join(root, "components");
-    const files = readdirSync(folder).map((name) => join(folder, name, "args.ts"));
-    const interfaces = files.filter(existsSync).flatMap((file) => {
+    const files = readdirSync(folder, { recursive: true, encoding: "utf8" })
+        .filter((path) => /[\\/]args([\\/][\w-]+)?\.ts$/.test(path))
+        .map((path) => join(folder, path));
+    const interfaces = files.flatMap((file) => {
         const source = ts.createSourceFile(file, readFileSync(file, "utf8"), ts.ScriptTarget.Latest, true);
         return source.statements.filter(ts.isInterfaceDeclaration);
     });

@@ -1,8 +1,10 @@
 // Seeded properties. For a longer search, set QUORATE_SEED and QUORATE_SAMPLES, and give mocha --timeout 0.
 import assert from "node:assert/strict";
 import { MysqlCluster } from "../../components";
-import { checkChange } from "../../components/guards/changes";
-import { Problems } from "../../components/validation/problems";
+import { etcdEngine } from "../../components/engines/etcd";
+import { mysqlEngine } from "../../components/engines/mysql";
+import { Problems } from "../../components/lib/validation/problems";
+import { checkChange } from "../../components/workload/guards/changes";
 import { arbitraryArgs, Dice } from "../support/arbitrary-args";
 import { assertAcceptable } from "./support/acceptable";
 import { dataComponents, kubernetesObjectsIn } from "./support/clusters";
@@ -41,7 +43,13 @@ for (const [index, Component] of dataComponents.entries()) {
 
         function guardAccepts(before: Sample, after: Sample): boolean {
             const problems = new Problems("it");
-            checkChange(Component === MysqlCluster ? "mysql" : "etcd", factsOf(before), factsOf(after), problems);
+            checkChange(
+                Component === MysqlCluster ? mysqlEngine : etcdEngine,
+                {},
+                factsOf(before),
+                factsOf(after),
+                problems,
+            );
             return !problems.concerns("");
         }
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { EtcdCluster, EtcdLockserver, MysqlCluster } from "../../components";
 import { parser } from "../../components/mysql-cluster/rules";
-import { parse } from "../../components/validation/parse";
+import { parse } from "../../components/lib/validation/parse";
 import { type Mistake, mistakesIn, refuses } from "./support/mistakes";
 
 const claim = { volumeClaimName: "backups" };

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
-import { type BackupPlan, backupVariable, paths } from "../../agent/description";
+import { type BackupSpec, backupVariable } from "../../agent/contract/backup";
+import { paths } from "../../agent/contract/paths";
+import { storeMountPath } from "../../agent/contract/stores/volume";
 import { EtcdCluster, MysqlCluster } from "../../components";
-import { cronJobName } from "../../components/cluster/job";
-import { type DataComponent, descriptionIn, memberPodIn, selects } from "./support/clusters";
+import { cronJobName } from "../../components/pods/job";
+import { type DataComponent, specIn, memberPodIn, selects } from "./support/clusters";
 import { assertRestricted, everyPodIn, templateOf } from "./support/pod-rules";
 import { type Run, runProgram } from "./support/program";
 
@@ -18,7 +20,7 @@ const restore = { volumeClaimName: "old", encryptionSecretName: "old-key", scrat
 const deploy = (Component: DataComponent, args: object): Promise<Run> =>
     runProgram(() => new Component("main", { namespace: "db", ...args }));
 
-const planIn = (pod: any): BackupPlan =>
+const planIn = (pod: any): BackupSpec =>
     JSON.parse(pod.spec.containers[0].env.find(({ name }: any) => name === backupVariable).value);
 
 for (const [Component, cluster, podCount] of [
@@ -91,7 +93,7 @@ for (const [Component, cluster, podCount] of [
             const { cluster: filed, keep } = planIn(templateOf(run.one("CronJob").inputs));
             assert.deepEqual([filed, keep], ["db/main", 14]);
             const store = { volumeClaimName: "old", encryptionSecretName: "old-key" };
-            assert.deepEqual(descriptionIn(run).restore, { store, cluster: filed });
+            assert.deepEqual(specIn(run).restore, { store, cluster: filed });
         });
 
         it("restores with the members' image and user, the store's claim and room for two copies", () => {
@@ -103,9 +105,9 @@ for (const [Component, cluster, podCount] of [
             };
             assert.equal(spec.containers[0].image, members.containers[0].image);
             assert.equal(spec.securityContext.runAsUser, members.securityContext.runAsUser);
-            assert.equal(mountedAt(paths.store).persistentVolumeClaim.claimName, "old");
+            assert.equal(mountedAt(storeMountPath).persistentVolumeClaim.claimName, "old");
             const { storageClassName, resources } = mountedAt(paths.scratch).ephemeral.volumeClaimTemplate.spec;
-            const twice = `${(2 * descriptionIn(run).storage.bytes) / 2 ** 30}Gi`;
+            const twice = `${(2 * specIn(run).storage.bytes) / 2 ** 30}Gi`;
             assert.deepEqual([storageClassName, resources.requests.storage], ["fast", twice]);
         });
 

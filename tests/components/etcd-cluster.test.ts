@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
-import { type EtcdDescription, ports } from "../../agent/description";
+import { etcdPorts, type EtcdSpec } from "../../agent/contract/etcd";
 import { EtcdCluster, type EtcdClusterArgs } from "../../components";
-import { containersOf, descriptionIn, memberPodIn, namesOf } from "./support/clusters";
+import { containersOf, specIn, memberPodIn, namesOf } from "./support/clusters";
 import { type Run, runProgram } from "./support/program";
 
 const deploy = (args: EtcdClusterArgs = {}): Promise<Run> =>
     runProgram(() => new EtcdCluster("main", { namespace: "db", ...args }));
-const configIn = (run: Run): EtcdDescription["config"] => descriptionIn<EtcdDescription>(run).config;
+const configIn = (run: Run): EtcdSpec["config"] => specIn<EtcdSpec>(run).config;
 
 describe("EtcdCluster", () => {
     let run: Run;
@@ -24,14 +24,14 @@ describe("EtcdCluster", () => {
     });
 
     it("has a server certificate for every address that it gives out", () => {
-        const { hosts } = descriptionIn(run).certificates.server;
+        const { hosts } = specIn(run).certificates.server;
         assert.ok(hosts.includes("main-client.db.svc") && hosts.includes("*.main-peer.db.svc"));
     });
 
     it("probes a plain port, since the kubelet has no client certificate", () => {
         const { readinessProbe, livenessProbe } = memberPodIn(run).spec.containers[0];
-        assert.deepEqual(readinessProbe.httpGet, { path: "/readyz", port: ports.etcdMetrics });
-        assert.equal(livenessProbe.httpGet.port, ports.etcdMetrics);
+        assert.deepEqual(readinessProbe.httpGet, { path: "/readyz", port: etcdPorts.metrics });
+        assert.equal(livenessProbe.httpGet.port, etcdPorts.metrics);
     });
 
     it("compacts by default, and has no liveness probe that a full database or a lost quorum would fail", () => {
@@ -81,7 +81,7 @@ describe("EtcdCluster", () => {
                 users: { web: { roles: ["app"] } },
             },
         });
-        const { access, certificates } = descriptionIn<EtcdDescription>(guarded);
+        const { access, certificates } = specIn<EtcdSpec>(guarded);
         assert.deepEqual(access, {
             roles: {
                 app: [

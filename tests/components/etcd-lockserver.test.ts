@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import type { EtcdDescription } from "../../agent/description";
+import type { EtcdSpec } from "../../agent/contract/etcd";
 import { EtcdLockserver, type EtcdLockserverArgs } from "../../components";
 import { etcdLockserverGolden } from "../golden/etcd-lockserver";
-import { descriptionIn, memberPodIn, namesOf, selects } from "./support/clusters";
+import { specIn, memberPodIn, namesOf, selects } from "./support/clusters";
 import { assertGolden } from "./support/golden";
 import { type Run, runProgram } from "./support/program";
 
@@ -23,7 +23,7 @@ describe("EtcdLockserver", () => {
 
         it("counts members from 1, and gives each upstream's labels", () => {
             const { metadata, spec } = run.one("StatefulSet").inputs;
-            const indexKey = descriptionIn(run).memberLabels!.ordinal!;
+            const indexKey = specIn(run).memberLabels!.ordinal!;
             for (const [offset, member] of golden.members.entries()) {
                 const ordinal = String(spec.ordinals.start + offset);
                 assert.equal(`${metadata.name}-${ordinal}`, member.name);
@@ -49,11 +49,11 @@ describe("EtcdLockserver", () => {
                 "topo-global-server-address": "topo-client.vitess.svc:2379",
                 "topo-global-root": "/vitess/example/global",
             });
-            assert.equal(descriptionIn<EtcdDescription>(run).clientTls, false);
+            assert.equal(specIn<EtcdSpec>(run).clientTls, false);
         });
 
         it("keeps upstream's compaction and request size", () => {
-            const { config } = descriptionIn<EtcdDescription>(run);
+            const { config } = specIn<EtcdSpec>(run);
             assert.equal(config["auto-compaction-mode"], "revision");
             assert.equal(config["auto-compaction-retention"], "1000");
             assert.equal(config["max-request-bytes"], 8388608);
@@ -98,7 +98,7 @@ describe("EtcdLockserver", () => {
     it("creates no client Service when told not to, and does not wait for one", async () => {
         const run = await deploy({ createClientService: false });
         assert.deepEqual(namesOf(run.all("Service")), ["topo-peer"]);
-        assert.equal(descriptionIn(run).service, undefined);
+        assert.equal(specIn(run).service, undefined);
         assert.equal(run.outputs.values.address, golden.lockserver.address);
     });
 
@@ -123,7 +123,7 @@ describe("EtcdLockserver", () => {
 
     it("lets extra flags win over upstream's", async () => {
         const run = await deploy({ extraFlags: { "max-request-bytes": 1024, "heartbeat-interval": 250 } });
-        const { config } = descriptionIn<EtcdDescription>(run);
+        const { config } = specIn<EtcdSpec>(run);
         assert.deepEqual([config["max-request-bytes"], config["heartbeat-interval"]], [1024, 250]);
     });
 
@@ -161,7 +161,7 @@ describe("EtcdLockserver", () => {
         );
         assert.equal(address, golden.lockserver.address);
         assert.equal(run.one("Secret", clientSecretName).inputs.type, "Opaque");
-        assert.equal(descriptionIn<EtcdDescription>(run).clientTls, true);
+        assert.equal(specIn<EtcdSpec>(run).clientTls, true);
     });
 
     describe("spread over three Kubernetes clusters", () => {
@@ -177,13 +177,13 @@ describe("EtcdLockserver", () => {
         });
 
         it("runs only its own member, and lists all three", () => {
-            const { replicas, firstOrdinal, spread } = descriptionIn(run);
+            const { replicas, firstOrdinal, spread } = specIn(run);
             assert.deepEqual([replicas, firstOrdinal, run.one("StatefulSet").inputs.spec.ordinals.start], [1, 2, 2]);
             assert.deepEqual(spread, { "topo-1": urls[0], "topo-2": urls[1], "topo-3": urls[2] });
         });
 
         it("puts its own advertised host, and no other, in a certificate from the shared CA", () => {
-            const { peer, suppliedAuthoritySecretName } = descriptionIn(run).certificates;
+            const { peer, suppliedAuthoritySecretName } = specIn(run).certificates;
             assert.deepEqual(
                 peer!.hosts.filter((host) => host.endsWith("example.com")),
                 ["b.example.com"],

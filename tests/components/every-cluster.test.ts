@@ -6,7 +6,7 @@ import {
     containersOf,
     type DataComponent,
     dataComponents,
-    descriptionIn,
+    specIn,
     kubernetesObjectsIn,
     memberPodIn,
     podTemplatesIn,
@@ -32,7 +32,7 @@ for (const Component of dataComponents) {
             assert.equal(run.resources[0]!.type, `quorate:index:${Component.name}`);
         });
 
-        it("has Pulumi wait for something that the StatefulSet lacked before a change of the description alone", async () => {
+        it("has Pulumi wait for something that the StatefulSet lacked before a change of the spec alone", async () => {
             const annotationsIn = (run: Run) => run.one("StatefulSet").inputs.metadata.annotations;
             const [before, after] = [annotationsIn(run), annotationsIn(await deploy({ storage: { size: "99Gi" } }))];
             const [, key, value] =
@@ -52,7 +52,7 @@ for (const Component of dataComponents) {
             assert.doesNotMatch(JSON.stringify(spec.containers[0].volumeMounts), /serviceaccount/);
         });
 
-        it("holds only rights that name their objects, Events aside", () => {
+        it("holds only RBAC rules that name their objects, Events aside", () => {
             const rules = run.all("Role").flatMap(({ inputs }) => inputs.rules);
             const unnamed = rules
                 .filter(({ resourceNames }) => !resourceNames?.length)
@@ -108,7 +108,7 @@ for (const Component of dataComponents) {
             });
         });
 
-        it("lets its rights, Secrets and headless Service outlive its pods", () => {
+        it("lets its RBAC, Secrets and headless Service outlive its pods", () => {
             const { inputs, dependencies } = run.one("StatefulSet");
             const named = (name: string) =>
                 kubernetesObjectsIn(run).filter((each) => each.inputs.metadata.name === name);
@@ -145,7 +145,7 @@ for (const Component of dataComponents) {
         it("restarts its members on request", async () => {
             const restarted = await deploy({ triggers: { restart: "1" } });
             assert.notDeepEqual(memberPodIn(restarted), memberPodIn(run));
-            assert.notEqual(descriptionIn(restarted).revision, descriptionIn(run).revision);
+            assert.notEqual(specIn(restarted).revision, specIn(run).revision);
         });
 
         it("delivers its agent within a ConfigMap's limit", () => {

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { claimName, memberNames } from "../../agent/description";
+import { claimName, memberNames } from "../../agent/contract/names";
 import { EtcdCluster, EtcdLockserver, MysqlCluster, VaultEtcd } from "../../components";
 import { assertAcceptable, dnsLabel, subdomain } from "./support/acceptable";
-import { type DataComponent, descriptionIn } from "./support/clusters";
+import { type DataComponent, specIn } from "./support/clusters";
 import { type Run, runProgram } from "./support/program";
 
 const namespace = "n".repeat(63);
@@ -22,7 +22,7 @@ function assertAcceptedByKubernetes(run: Run): void {
     assertAcceptable(run);
     for (const { inputs } of run.all("StatefulSet")) {
         const cluster = inputs.metadata.name;
-        const { firstOrdinal, maxReplicas, certificates } = descriptionIn(run, cluster);
+        const { firstOrdinal, maxReplicas, certificates } = specIn(run, cluster);
         for (const member of memberNames(cluster, firstOrdinal, maxReplicas)) {
             assert.match(member, dnsLabel);
             assert.match(claimName(member), subdomain);

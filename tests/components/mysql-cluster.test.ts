@@ -1,10 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import assert from "node:assert/strict";
-import { claimName, type MysqlDescription, passwordsKey } from "../../agent/description";
+import { type MysqlSpec, passwordsKey } from "../../agent/contract/mysql";
+import { claimName } from "../../agent/contract/names";
 import { hostOf } from "../../agent/mysql/config";
 import { MysqlCluster, type MysqlClusterArgs } from "../../components";
 import { mysqlClusterGolden } from "../golden/mysql-cluster";
-import { containersOf, descriptionIn, memberPodIn, namesOf, selects } from "./support/clusters";
+import { containersOf, specIn, memberPodIn, namesOf, selects } from "./support/clusters";
 import { assertGolden } from "./support/golden";
 import { type Run, type RunOptions, runProgram } from "./support/program";
 
@@ -12,7 +13,7 @@ const golden = mysqlClusterGolden("shop", "default");
 const app = { databases: ["shop"], users: { app: { databases: ["shop"] } } };
 const deploy = (args: MysqlClusterArgs = {}, options?: RunOptions): Promise<Run> =>
     runProgram(() => new MysqlCluster("shop", args), options);
-const described = (run: Run): MysqlDescription => descriptionIn(run, "shop-mysql");
+const mysqlSpecIn = (run: Run): MysqlSpec => specIn(run, "shop-mysql");
 
 describe("MysqlCluster", () => {
     let run: Run;
@@ -44,7 +45,7 @@ describe("MysqlCluster", () => {
             const { spec } = run.one("StatefulSet", golden.statefulSet).inputs;
             assert.ok(selects(golden.podLabels, spec.template.metadata.labels));
             assert.equal(`shop-mysql-0.${spec.serviceName}.default`, golden.firstPodHost);
-            assert.equal(hostOf("default", described(run), "shop-mysql-0"), golden.firstPodHost);
+            assert.equal(hostOf("default", mysqlSpecIn(run), "shop-mysql-0"), golden.firstPodHost);
             assert.equal(`${spec.volumeClaimTemplates[0].metadata.name}-shop-mysql-0`, golden.firstClaim);
             assert.equal(claimName("shop-mysql-0"), golden.firstClaim);
         });
@@ -57,7 +58,7 @@ describe("MysqlCluster", () => {
             );
             assert.equal(supplied.outputs.values.rootPassword, "from-upstream");
             assert.equal(supplied.outputs.visible.rootPassword, "[secret]");
-            assert.equal(described(supplied).suppliedSecretName, "mine");
+            assert.equal(mysqlSpecIn(supplied).suppliedSecretName, "mine");
         });
     });
 
@@ -75,7 +76,7 @@ describe("MysqlCluster", () => {
     });
 
     it("has a primary that is cut off give up its pending commits", () => {
-        assert.ok(Number(described(run).settings.group_replication_unreachable_majority_timeout) > 0);
+        assert.ok(Number(mysqlSpecIn(run).settings.group_replication_unreachable_majority_timeout) > 0);
     });
 
     it("lets a drain take a single member", async () => {
@@ -92,7 +93,7 @@ describe("MysqlCluster", () => {
 
     it("sizes the buffer pool by the memory limit, unless it is set", async () => {
         const poolOf = async (args: MysqlClusterArgs): Promise<string | undefined> =>
-            described(await deploy(args)).settings.innodb_buffer_pool_size;
+            mysqlSpecIn(await deploy(args)).settings.innodb_buffer_pool_size;
         const resources = { limits: { memory: "16Gi" } };
         const share = Number(await poolOf({ resources })) / 2 ** 34;
         assert.ok(share > 0.5 && share < 0.75, String(share));
@@ -159,7 +160,7 @@ describe("MysqlCluster", () => {
 
         it("grants all, reading alone, or what is listed", async () => {
             const users = { writer: {}, reader: { readOnly: true }, feeder: { privileges: ["insert"] } };
-            const { writer, reader, feeder } = described(await deploy({ users })).users;
+            const { writer, reader, feeder } = mysqlSpecIn(await deploy({ users })).users;
             assert.ok(writer!.privileges.includes("DELETE"));
             assert.deepEqual([reader!.privileges, feeder!.privileges], [["SELECT", "SHOW VIEW"], ["INSERT"]]);
         });
@@ -176,12 +177,12 @@ describe("MysqlCluster", () => {
 
     describe("discovery", () => {
         it("is off by default", () => {
-            assert.deepEqual([run.all("EtcdCluster"), described(run).discovery], [[], undefined]);
+            assert.deepEqual([run.all("EtcdCluster"), mysqlSpecIn(run).discovery], [[], undefined]);
         });
 
         it("gets an etcd of its own, which MySQL's members do not wait for", async () => {
             const own = await deploy({ discovery: { enabled: true } });
-            const { endpoints, prefix, clientSecret } = described(own).discovery!;
+            const { endpoints, prefix, clientSecret } = mysqlSpecIn(own).discovery!;
             assert.equal(own.one("EtcdCluster").parent, own.one("MysqlCluster").urn);
             assert.deepEqual(own.outputs.values.discovery, { endpoints, prefix, clientSecretName: clientSecret!.name });
             assert.equal(prefix, "/mysql/default/shop/");
@@ -192,7 +193,7 @@ describe("MysqlCluster", () => {
             const endpoints = ["http://etcd.example.com:2379"];
             const external = await deploy({ discovery: { endpoints, prefix: "/db/" } });
             assert.deepEqual(external.all("EtcdCluster"), []);
-            assert.deepEqual(described(external).discovery, { endpoints, prefix: "/db/" });
+            assert.deepEqual(mysqlSpecIn(external).discovery, { endpoints, prefix: "/db/" });
         });
     });
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { EtcdCluster, MysqlCluster } from "../../components";
-import { egressTo } from "../../components/network-policy/policies";
+import { egressTo } from "../../components/features/network-policy/policies";
 import { backup, render } from "./support/production";
 
 describe("network policies", () => {

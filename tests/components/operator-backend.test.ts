@@ -26,7 +26,7 @@ describe("the operator backend", () => {
         assert.ok(run.one("Job", "vault-etcd-update").dependencies.includes(resourceIn(run).urn));
     });
 
-    it("has restricted pods, with rights that name their objects", () => {
+    it("has restricted pods, with RBAC rules that name their objects", () => {
         assert.equal(everyPodIn(run).length, 3);
         everyPodIn(run).forEach(assertRestricted);
         assert.ok(run.one("Role").inputs.rules.every(({ resourceNames }: any) => resourceNames.length > 0));

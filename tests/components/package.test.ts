@@ -34,14 +34,10 @@ describe("the package", () => {
         assert.deepEqual([name, version], [manifest.name, manifest.version]);
     });
 
-    it("has components that import only the descriptions and their peer dependencies", () => {
+    it("has components that import only the agent's contract and their peer dependencies", () => {
         assert.deepEqual(
-            importsOf("components"),
-            [
-                ...Object.keys(manifest.peerDependencies),
-                "agent/description",
-                "agent/kubernetes-cluster/description",
-            ].toSorted(),
+            importsOf("components").filter((target) => !target.startsWith("agent/contract/")),
+            Object.keys(manifest.peerDependencies).toSorted(),
         );
     });
 
@@ -54,8 +50,8 @@ describe("the package", () => {
         );
     });
 
-    it("has a description that imports nothing, since both sides load it", () => {
-        assert.doesNotMatch(readFileSync(join(root, "agent", "description.ts"), "utf8"), /^import /m);
+    it("has a contract that imports nothing but Kubernetes' types, since both sides load it", () => {
+        assert.deepEqual(importsOf("agent/contract"), ["kubernetes-types/meta/v1"]);
     });
 
     it("has stacks that use it only by its name, as a user would", () => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { EtcdCluster, EtcdLockserver, KubernetesCluster, MysqlCluster, VaultEtcd } from "../../components";
-import { containersOf, dataComponents, descriptionIn, memberPodIn, namesOf } from "./support/clusters";
+import { containersOf, dataComponents, specIn, memberPodIn, namesOf } from "./support/clusters";
 import { refuses } from "./support/mistakes";
 import { everyPodIn } from "./support/pod-rules";
 import { backup, render } from "./support/production";
@@ -72,7 +72,7 @@ describe("the arguments for a production cluster", () => {
                 [inputs.metadata.annotations.a, inputs.spec.loadBalancerSourceRanges, others],
                 ["b", ["192.0.2.0/24"], []],
             );
-            const { hosts } = descriptionIn(run).certificates.server;
+            const { hosts } = specIn(run).certificates.server;
             for (const host of [`${inputs.metadata.name}.db.svc.k8s.example`, "db.example.com", "2001:db8::1"])
                 assert.ok(hosts.includes(host), host);
             assert.doesNotMatch(JSON.stringify(run.resources.map(({ inputs }) => inputs)), /cluster\.local/);

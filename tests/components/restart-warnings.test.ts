@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { EtcdCluster, MysqlCluster } from "../../components";
-import { type Members, restartWarning } from "../../components/guards/restarts";
+import { etcdEngine } from "../../components/engines/etcd";
+import { mysqlEngine } from "../../components/engines/mysql";
+import { type Members, restartWarning } from "../../components/workload/guards/restarts";
 import type { DataComponent } from "./support/clusters";
 import { runProgram } from "./support/program";
 
@@ -10,7 +12,7 @@ const membersOf = async (Component: DataComponent, args: object): Promise<Member
 describe("the warning of a restart", () => {
     let usual: Members;
     before(async () => (usual = await membersOf(EtcdCluster, {})));
-    const warningFor = async (args: object) => restartWarning(usual, await membersOf(EtcdCluster, args));
+    const warningFor = async (args: object) => restartWarning(etcdEngine, usual, await membersOf(EtcdCluster, args));
 
     it("is not given for a change that restarts nothing", async () => {
         assert.equal(await warningFor({ replicas: 5, auth: { users: { app: {} } }, timeoutSeconds: 99 }), undefined);
@@ -52,8 +54,8 @@ describe("the warning of a restart", () => {
         const [older, transformed] = [structuredClone(usual), structuredClone(usual)];
         older.spec.template.metadata.annotations["quorate/agent-checksum"] = "older";
         transformed.spec.template.spec.runtimeClassName = "other";
-        assert.match(restartWarning(older, usual)!, /because this release of Quorate has another agent\.$/);
-        assert.match(restartWarning(usual, transformed)!, /because the pod template changes\.$/);
+        assert.match(restartWarning(etcdEngine, older, usual)!, /because this release of Quorate has another agent\.$/);
+        assert.match(restartWarning(etcdEngine, usual, transformed)!, /because the pod template changes\.$/);
     });
 
     it("says when it means downtime", async () => {
@@ -68,6 +70,7 @@ describe("the warning of a restart", () => {
         ];
         assert.equal(
             restartWarning(
+                mysqlEngine,
                 await membersOf(MysqlCluster, { settings: before }),
                 await membersOf(MysqlCluster, { settings: after }),
             ),

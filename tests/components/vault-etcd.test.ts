@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import type { EtcdDescription } from "../../agent/description";
+import type { EtcdSpec } from "../../agent/contract/etcd";
 import { VaultEtcd, type VaultEtcdArgs } from "../../components";
 import { vaultEtcdGolden } from "../golden/vault-etcd";
-import { descriptionIn, memberPodIn, selects } from "./support/clusters";
+import { specIn, memberPodIn, selects } from "./support/clusters";
 import { assertGolden } from "./support/golden";
 import { type Run, runProgram } from "./support/program";
 
@@ -33,7 +33,7 @@ describe("VaultEtcd", () => {
             const metadata = { name, namespace, labels };
             assertGolden(run.one("Secret", name), { apiVersion: "v1", kind: "Secret", metadata, type: "Opaque" });
 
-            const { server, peer, clients } = descriptionIn(run).certificates;
+            const { server, peer, clients } = specIn(run).certificates;
             const plan = [server, peer!, ...clients].find(({ secretName }) => secretName === name)!;
             assert.deepEqual(Object.values(plan.keys).toSorted(), keys);
             assert.deepEqual([plan.commonName, plan.organization], [commonName, "coreos.com"]);
@@ -43,7 +43,7 @@ describe("VaultEtcd", () => {
 
     it("labels its pods as the etcd operator did", () => {
         assert.ok(selects(golden.services[0]!.spec.selector, memberPodIn(run).metadata.labels));
-        assert.deepEqual(descriptionIn(run).memberLabels, { name: "etcd_node" });
+        assert.deepEqual(specIn(run).memberLabels, { name: "etcd_node" });
     });
 
     it("owns its Services, Vault's Secrets and an EtcdCluster", () => {
@@ -63,7 +63,7 @@ describe("VaultEtcd", () => {
 
     it("keeps Vault's message limits in step with the server's, so that large values fit", async () => {
         for (const each of [run, await deploy({ extraFlags: { "max-request-bytes": 3_000_000 } })]) {
-            const limit = Number(descriptionIn<EtcdDescription>(each).config["max-request-bytes"]);
+            const limit = Number(specIn<EtcdSpec>(each).config["max-request-bytes"]);
             const { max_send_size: send, max_receive_size: receive } = storageOptions(each);
             assert.ok(limit > 2 ** 21 && Number(send) < limit && Number(send) > limit * 0.99, `${send} of ${limit}`);
             assert.ok(Number(receive) >= limit);
@@ -89,6 +89,6 @@ describe("VaultEtcd", () => {
     it("copies the client Secret, and no other, to Vault's namespace", async () => {
         const copied = await deploy({ secretNamespaces: ["vault"] });
         assert.equal(copied.one("Secret", undefined, "vault").inputs.metadata.name, "example-etcd-client-tls");
-        assert.deepEqual(descriptionIn(copied).certificates.clients[0]!.copies, ["vault"]);
+        assert.deepEqual(specIn(copied).certificates.clients[0]!.copies, ["vault"]);
     });
 });

@@ -1,8 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import assert from "node:assert/strict";
-import type { EngineName } from "../../agent/description";
-import { checkChange, type Facts } from "../../components/guards/changes";
-import { Problems } from "../../components/validation/problems";
+import { etcdEngine } from "../../components/engines/etcd";
+import { mysqlEngine } from "../../components/engines/mysql";
+import { fixedArguments as ofLockserver } from "../../components/etcd-lockserver/fixed-arguments";
+import { Problems } from "../../components/lib/validation/problems";
+import type { Engine } from "../../components/model/engine";
+import { fixedArguments as ofMysql } from "../../components/mysql-cluster/fixed-arguments";
+import { checkChange, type GuardedValues } from "../../components/workload/guards/changes";
 
 const fixed = {
     name: "main",
@@ -14,11 +18,17 @@ const fixed = {
     vitessCluster: "example",
     headlessServiceName: "mysql",
 };
-const applied: Facts = { fixed, version: "3.7", size: "10Gi" };
+const applied: GuardedValues = { fixed, version: "3.7", size: "10Gi" };
 
-function refusals(wanted: object, before: Partial<Facts> = {}, engine: EngineName = "etcd"): string[] {
+function refusals(wanted: object, before: Partial<GuardedValues> = {}, engine: Engine = etcdEngine): string[] {
     const problems = new Problems("it");
-    checkChange(engine, { ...applied, ...before }, { ...applied, ...before, ...wanted }, problems);
+    checkChange(
+        engine,
+        { ...ofLockserver, ...ofMysql },
+        { ...applied, ...before },
+        { ...applied, ...before, ...wanted },
+        problems,
+    );
     try {
         problems.throwIfAny();
         return [];
@@ -52,19 +62,19 @@ describe("a change to a cluster that has served", () => {
         assert.match(refusals({ size: "9999Mi" }).join(), /^storage\.size is "9999Mi"\. The volumes have 10Gi/);
     });
 
-    const versions: [EngineName, from: string, to: string, verdict: RegExp][] = [
-        ["etcd", "3.6", "3.7", /^$/],
-        ["etcd", "3.9", "3.10", /^$/],
-        ["etcd", "3.7", "3.6", /cannot be downgraded/],
-        ["etcd", "3.5", "3.7", /Update to 3\.6 first/],
-        ["etcd", "", "3.7", /^$/],
-        ["mysql", "8.4", "9.7", /^$/],
-        ["mysql", "9.7", "9.6", /cannot be downgraded/],
-        ["mysql", "9.1", "8.4", /cannot be downgraded/],
-        ["mysql", "8.4", "10.0", /Update to 9\.x first/],
+    const versions: [Engine, from: string, to: string, verdict: RegExp][] = [
+        [etcdEngine, "3.6", "3.7", /^$/],
+        [etcdEngine, "3.9", "3.10", /^$/],
+        [etcdEngine, "3.7", "3.6", /cannot be downgraded/],
+        [etcdEngine, "3.5", "3.7", /Update to 3\.6 first/],
+        [etcdEngine, "", "3.7", /^$/],
+        [mysqlEngine, "8.4", "9.7", /^$/],
+        [mysqlEngine, "9.7", "9.6", /cannot be downgraded/],
+        [mysqlEngine, "9.1", "8.4", /cannot be downgraded/],
+        [mysqlEngine, "8.4", "10.0", /Update to 9\.x first/],
     ];
     for (const [engine, from, version, verdict] of versions) {
-        it(`judges ${engine} from ${from || "an operator's default"} to ${version}`, () =>
+        it(`judges ${engine.name} from ${from || "an operator's default"} to ${version}`, () =>
             assert.match(refusals({ version }, { version: from }, engine).join(), verdict));
     }
 

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import type { MysqlDescription } from "../../agent/description";
 import { initializeOptions, serverOptions, startupScript } from "../../agent/mysql/config";
 import { changedSettings, settingLiteral } from "../../agent/mysql/settings";
-import { bufferPoolBytes, settingsRule } from "../../components/mysql-cluster/settings";
-import { Problems } from "../../components/validation/problems";
+import { bufferPoolBytes, settingsRule } from "../../components/engines/mysql/settings";
+import { Problems } from "../../components/lib/validation/problems";
 import { aDescription } from "./support/cluster";
 
 const place = { namespace: "db", member: "m-1", groupName: "group", serverId: 7, dataDirectory: "/data" };

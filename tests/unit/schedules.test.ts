@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { cronLine, longestPauseSeconds, timeZone } from "../../components/validation/cron";
-import { Problems } from "../../components/validation/problems";
-import type { Rule } from "../../components/validation/rules";
+import { cronLine, longestPauseSeconds, timeZone } from "../../components/lib/validation/cron";
+import { Problems } from "../../components/lib/validation/problems";
+import type { Rule } from "../../components/lib/validation/rules";
 
 function cleaned(rule: Rule, value: unknown): unknown {
     const problems = new Problems("it");

@@ -1,6 +1,7 @@
 // The four data components, and ways to read what they render.
 import type * as pulumi from "@pulumi/pulumi";
-import { annotations, type Description } from "../../../agent/description";
+import { annotations } from "../../../agent/contract/metadata";
+import type { ClusterSpec } from "../../../agent/contract/spec";
 import { EtcdCluster, EtcdLockserver, MysqlCluster, VaultEtcd } from "../../../components";
 import type { Registered, Run } from "./program";
 
@@ -8,8 +9,8 @@ export type DataComponent = new (name: string, args?: any, opts?: pulumi.Compone
 
 export const dataComponents: DataComponent[] = [EtcdCluster, EtcdLockserver, VaultEtcd, MysqlCluster];
 
-export function descriptionIn<D extends Description>(run: Run, statefulSet?: string): D {
-    return JSON.parse(run.one("StatefulSet", statefulSet).inputs.metadata.annotations[annotations.description]);
+export function specIn<Spec extends ClusterSpec>(run: Run, statefulSet?: string): Spec {
+    return JSON.parse(run.one("StatefulSet", statefulSet).inputs.metadata.annotations[annotations.spec]);
 }
 
 export const memberPodIn = (run: Run, statefulSet?: string): any =>

@@ -1,0 +1,33 @@
+import type { MysqlSpec } from "../../../agent/contract/mysql";
+import type { UnstampedSpec } from "../../model/engine";
+import { type Alert, byPod, type Panel, rate, type Series } from "../../model/monitoring";
+
+export function mysqlAlerts(of: Series, { maxLagSeconds }: UnstampedSpec<MysqlSpec>): Alert[] {
+    return [
+        {
+            name: "MemberLagging",
+            severity: "warning",
+            expr: `max by (pod) (${of("quorate_replication_lag_seconds")}) > ${maxLagSeconds}`,
+            for: "5m",
+            summary: "has {{ $labels.pod }} {{ $value | humanizeDuration }} behind.",
+        },
+    ];
+}
+
+export function mysqlPanels(of: Series): Panel[] {
+    const status = (name: string, more?: string): string => of(`mysql_global_status_${name}`, more);
+    const statements = status("commands_total", 'command=~"select|insert|update|delete"');
+    return [
+        ["Age of the shipped logs", "s", { shipped: `time() - max(${of("quorate_logs_shipped_timestamp_seconds")})` }],
+        ["Statements", "ops", { "{{command}}": `sum by (command) (${rate(statements)})` }],
+        ["Replication lag", "s", byPod(of("quorate_replication_lag_seconds"))],
+        [
+            "Connections",
+            "short",
+            { ...byPod(status("threads_connected")), limit: `min(${of("mysql_global_variables_max_connections")})` },
+        ],
+        ["Buffer pool misses", "ops", byPod(rate(status("innodb_buffer_pool_reads")))],
+        ["Row lock waits", "ops", byPod(rate(status("innodb_row_lock_waits")))],
+        ["Slow queries", "ops", byPod(rate(status("slow_queries")))],
+    ];
+}

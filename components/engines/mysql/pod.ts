@@ -1,0 +1,32 @@
+import { posix } from "node:path";
+import { mysqlContract, mysqlPaths, mysqlPort } from "../../../agent/contract/mysql";
+import { containerNames } from "../../../agent/contract/names";
+import type { ServerPod } from "../../model/engine";
+
+export const socketDirectory = posix.dirname(mysqlPaths.socket);
+
+const socketMount = { name: "quorate-socket", mountPath: socketDirectory };
+const tmpMount = { name: "quorate-tmp", mountPath: "/tmp" };
+
+const mysqld = (optionFile: string): string[] => ["mysqld", `--defaults-file=${optionFile}`];
+
+export const mysqlPod: ServerPod = {
+    // The stock image's `mysql` user. The agent runs as it too, which is how mysqld recognises the agent on the socket.
+    userId: 999,
+    // Flushing a large buffer pool takes minutes, and a kill would only move that time to the next start.
+    gracePeriodSeconds: 300,
+    agentProbeOn: "server",
+    // There is no liveness probe, which could kill a recovery or a clone. The agent restarts a mysqld that hangs.
+    server: {
+        name: mysqlContract.name,
+        command: mysqld(mysqlPaths.config),
+        ports: [{ name: "mysql", containerPort: mysqlPort }],
+    },
+    initContainers: [{ name: containerNames.initialize, command: mysqld(mysqlPaths.initializeConfig) }],
+    volumes: [
+        { name: socketMount.name, emptyDir: { medium: "Memory" } },
+        { name: tmpMount.name, emptyDir: {} },
+    ],
+    serverMounts: [socketMount, tmpMount],
+    agentMounts: [socketMount],
+};

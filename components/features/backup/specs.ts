@@ -1,0 +1,26 @@
+// What the agent is told about backups and restores.
+import type { BackupSpec, RestoreSpec } from "../../../agent/contract/backup";
+import type { ClusterLayout } from "../../model/layout";
+import { defaultLogIntervalSeconds, type Settings } from "../../model/settings";
+import { storeAccess } from "./stores/registry";
+
+/** The namespace and name that a cluster's own backups are filed under. */
+const filedAs = ({ backupName }: ClusterLayout, { namespace }: Settings): string => `${namespace}/${backupName}`;
+
+export function backupSpec(layout: ClusterLayout, settings: Settings): BackupSpec {
+    const { keep = 14, verify = false, pointInTime } = settings.backup ?? {};
+    return {
+        store: storeAccess(settings.backup).spec,
+        cluster: filedAs(layout, settings),
+        keep,
+        verify,
+        logIntervalSeconds: pointInTime?.intervalSeconds ?? defaultLogIntervalSeconds,
+    };
+}
+
+export function restoreSpec(layout: ClusterLayout, settings: Settings): RestoreSpec | undefined {
+    if (!settings.restore) return undefined;
+    const { cluster = filedAs(layout, settings), backup, file, until } = settings.restore;
+    const store = storeAccess(settings.restore).spec;
+    return { store, cluster, backup: backup === "latest" ? undefined : backup, file, until };
+}

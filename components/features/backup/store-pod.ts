@@ -1,0 +1,101 @@
+// A pod that uses a backup store: to take a backup, to ship logs or to restore.
+import type * as k8s from "@pulumi/kubernetes";
+import type { JobCommand } from "../../../agent/contract/commands";
+import { paths, toolbox } from "../../../agent/contract/paths";
+import type { Engine } from "../../model/engine";
+import type { Container, VolumeMount } from "../../model/kubernetes";
+import type { ClusterLayout } from "../../model/layout";
+import type { Settings } from "../../model/settings";
+import { agentContainer, agentProgram, smallHeap } from "../../pods/agent-container";
+import { type AgentPod, jobPod } from "../../pods/agent-pod";
+import { restrictedPod } from "../../pods/security";
+import { storeAccess, type StoreValues } from "./stores/registry";
+import type { MountedVolume } from "./stores/store";
+
+/** The same for every engine, so that their clusters can share a claim. */
+const storeGroup = 65_532;
+const storeLabel = "quorate/store";
+
+const usualRequests = { cpu: "10m", memory: "128Mi" };
+const toolboxMount = { name: "quorate-node", mountPath: toolbox.directory };
+
+export interface StoreTask {
+    serviceAccount: string;
+    store: StoreValues;
+    container: Container;
+    /** Whether the pod needs room for a copy of the data. */
+    scratch?: boolean;
+    /** Whether the pod runs the server's own programs, and so needs the server's image. */
+    serverTools?: boolean;
+}
+
+function scratchVolume({ storage }: Settings, { scratchClassName }: StoreValues): MountedVolume {
+    const mount = { name: "scratch", mountPath: paths.scratch };
+    if (!scratchClassName) return { ...mount, emptyDir: {} };
+    const spec = {
+        accessModes: ["ReadWriteOnce"],
+        storageClassName: scratchClassName,
+        resources: { requests: { storage: `${Math.ceil((2 * storage.bytes) / 2 ** 30)}Gi` } },
+    };
+    return { ...mount, ephemeral: { volumeClaimTemplate: { spec } } };
+}
+
+function volumesOf(engine: Engine, settings: Settings, { store, scratch, serverTools }: StoreTask): MountedVolume[] {
+    const forTools = serverTools ? [toolboxMount, ...engine.backup.serverToolsMounts] : [];
+    return [
+        ...storeAccess(store).volumes,
+        ...(scratch ? [scratchVolume(settings, store)] : []),
+        ...forTools.map((mount) => ({ ...mount, emptyDir: {} })),
+    ];
+}
+
+function containerOf(engine: Engine, settings: Settings, task: StoreTask, volumes: MountedVolume[]): Container {
+    const { container, serverTools } = task;
+    const command = container.command as string[];
+    const node = serverTools ? [toolbox.loader, "--library-path", toolbox.directory, toolbox.node] : ["node"];
+    return {
+        ...container,
+        ...(serverTools && { image: settings.image }),
+        // Moving data needs V8's optimising compilers, so the options that turn them off are dropped.
+        command: [...node, smallHeap, ...command.slice(command.indexOf(agentProgram))],
+        // There is no memory limit, since the server's programs may run in this container too.
+        resources: { requests: (serverTools && engine.backup.serverToolsRequests) || usualRequests },
+        volumeMounts: [
+            ...(container.volumeMounts as VolumeMount[]),
+            ...volumes.map(({ name, mountPath }) => ({ name, mountPath })),
+        ],
+    };
+}
+
+/** Pods can share a claim that only one node may mount at a time if they run on the same node. */
+function sameNode(cluster: string): k8s.types.input.core.v1.Affinity {
+    const podAffinityTerm = {
+        labelSelector: { matchLabels: { [storeLabel]: cluster } },
+        topologyKey: "kubernetes.io/hostname",
+    };
+    return { podAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, podAffinityTerm }] } };
+}
+
+export function storePod({ name: cluster, engine }: ClusterLayout, settings: Settings, task: StoreTask): AgentPod {
+    const volumes = volumesOf(engine, settings, task);
+    const { metadata, spec } = jobPod(cluster, engine, settings, containerOf(engine, settings, task, volumes));
+    const mountsClaim = volumes.some((volume) => volume.persistentVolumeClaim !== undefined);
+    const owner = { cluster, registry: settings.registry };
+    return {
+        metadata: { ...metadata, labels: { ...metadata.labels, [storeLabel]: cluster } },
+        spec: {
+            ...spec,
+            serviceAccountName: task.serviceAccount,
+            securityContext: {
+                ...restrictedPod(engine.pod.userId),
+                fsGroup: storeGroup,
+                fsGroupChangePolicy: "OnRootMismatch",
+            },
+            affinity: mountsClaim ? sameNode(cluster) : undefined,
+            initContainers: task.serverTools
+                ? [agentContainer("toolbox", owner, ["install-toolbox" satisfies JobCommand], [toolboxMount])]
+                : undefined,
+            volumes: [...spec.volumes, ...volumes.map((volume) => ({ ...volume, mountPath: undefined }))],
+        },
+    };
+}

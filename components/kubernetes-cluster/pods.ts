@@ -1,0 +1,76 @@
+// The agent's two pods, the deletion's watcher and the update's Job, and what they need.
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { resourceType, type UpdateRequest } from "../../agent/contract/kubernetes-cluster";
+import { checksum } from "../lib/checksum";
+import { agentLabel } from "../model/labels";
+import type { Registry } from "../model/registry";
+import type { ChildScope } from "../model/scope";
+import { agentConfigMapName, createAgentConfigMap } from "../pods/agent-code";
+import { agentContainer } from "../pods/agent-container";
+import { agentPod } from "../pods/agent-pod";
+import { createJob } from "../pods/job";
+import { allow, createServiceAccount, type PolicyRule } from "../pods/rbac";
+
+const bundle = "kubernetes-cluster";
+
+function rulesOf(name: string, namespace: string, secretName: string): PolicyRule[] {
+    const { group, plural } = resourceType;
+    return [
+        ...allow(["get", "watch", "patch"], plural, [name], group),
+        ...allow(["patch"], `${plural}/status`, [name], group),
+        ...allow(["get"], "configmaps", [`${namespace}-${name}-kubeconfig`]),
+        ...allow(["patch"], "secrets", [secretName]),
+        { apiGroups: [""], resources: ["events"], verbs: ["create"] },
+    ];
+}
+
+export function createWatcher(
+    { prefix, cluster, namespace, labels, parent }: ChildScope,
+    name: string,
+    secretName: string,
+    source: pulumi.Output<Registry>,
+): k8s.apps.v1.Deployment {
+    const rules = namespace.apply((ns) => rulesOf(name, ns, secretName));
+    const needs = [
+        createAgentConfigMap(
+            `${prefix}-agent`,
+            bundle,
+            { name: agentConfigMapName(cluster), namespace, labels },
+            { parent },
+        ),
+        ...createServiceAccount(`${prefix}-agent`, { name: cluster, namespace, labels }, rules, { parent }),
+    ];
+    const selector = { "quorate/watcher": cluster };
+    const template = source.apply((registry) => {
+        const containers = [agentContainer("watcher", { cluster, registry }, ["watch", name])];
+        const spec = { restartPolicy: "Always", serviceAccountName: cluster, containers };
+        return agentPod(cluster, bundle, { labels: selector, registry }, spec);
+    });
+    return new k8s.apps.v1.Deployment(
+        `${prefix}-watcher`,
+        {
+            metadata: { name: `${cluster}-watcher`, namespace, labels },
+            spec: { replicas: 1, selector: { matchLabels: selector }, template },
+        },
+        { parent, dependsOn: needs },
+    );
+}
+
+/** The Job runs again when the request changes, or any of `rerunOn`. */
+export function createUpdate(
+    scope: ChildScope,
+    request: pulumi.Output<UpdateRequest>,
+    source: pulumi.Output<Registry>,
+    rerunOn: pulumi.Output<unknown>[],
+    dependsOn: pulumi.Resource[],
+): k8s.batch.v1.Job {
+    const { cluster } = scope;
+    const template = pulumi.all([request, source, pulumi.all(rerunOn)]).apply(([task, registry, causes]) => {
+        const containers = [agentContainer("update", { cluster, registry }, ["apply", JSON.stringify(task)])];
+        const metadata = { labels: { [agentLabel]: cluster }, annotations: { "quorate/revision": checksum(causes) } };
+        const spec = { restartPolicy: "Never", serviceAccountName: cluster, containers };
+        return agentPod(cluster, bundle, { ...metadata, registry }, spec);
+    });
+    return createJob(scope, "update", template, request.timeoutSeconds, dependsOn);
+}

@@ -1,0 +1,127 @@
+import type * as pulumi from "@pulumi/pulumi";
+
+/** A bucket of any S3-compatible service. */
+export interface S3Args {
+    /** The bucket, which must exist. */
+    bucket: pulumi.Input<string>;
+    /**
+     * The folder in the bucket. Each cluster has a folder of its own below it.
+     * @default the bucket's root
+     */
+    prefix?: pulumi.Input<string>;
+    /**
+     * The service's URL, as in "https://s3.example.com". The bucket goes in the path.
+     * @default Amazon S3
+     */
+    endpoint?: pulumi.Input<string>;
+    /**
+     * The bucket's region.
+     * @default "us-east-1"
+     */
+    region?: pulumi.Input<string>;
+    /**
+     * A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. It is read afresh for each use.
+     * @default the pod's own cloud identity: IRSA or EKS Pod Identity
+     */
+    credentialsSecretName?: pulumi.Input<string>;
+    /**
+     * A Secret with the `ca.crt` of the endpoint's private CA.
+     * @default the public CAs
+     */
+    caSecretName?: pulumi.Input<string>;
+    /**
+     * Annotations that give the pod's service account a cloud identity, such as `eks.amazonaws.com/role-arn` for IRSA,
+     * which is Amazon's form of Workload Identity.
+     * @default none
+     */
+    serviceAccountAnnotations?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+}
+
+/** Where backups are kept. Give `s3` or `volumeClaimName`. */
+export interface StoreArgs {
+    /** A bucket. */
+    s3?: S3Args;
+    /** A claim in the cluster's namespace, which must exist. */
+    volumeClaimName?: pulumi.Input<string>;
+    /**
+     * A Secret whose `key` encrypts the backups. Keep a copy elsewhere: nothing restores without it.
+     * @default no encryption
+     */
+    encryptionSecretName?: pulumi.Input<string>;
+    /**
+     * A StorageClass for the working copy of the data, as a temporary volume of twice `storage.size`.
+     * @default the node's own disk
+     */
+    scratchClassName?: pulumi.Input<string>;
+}
+
+/** Backups. No change to them restarts a member. */
+export interface BackupArgs extends StoreArgs {
+    /**
+     * A cron line of five fields, as in "0 3 * * *".
+     * @default backups are taken only on request
+     */
+    schedule?: pulumi.Input<string>;
+    /**
+     * The schedule's time zone.
+     * @default "Etc/UTC"
+     */
+    timeZone?: pulumi.Input<string>;
+    /**
+     * How many good backups to keep. Older ones are deleted after the next has succeeded.
+     * @default 14
+     */
+    keep?: pulumi.Input<number>;
+    /**
+     * Whether each backup is restored into a scratch server and read before it counts as good.
+     * @default false
+     */
+    verify?: pulumi.Input<boolean>;
+    /**
+     * How long a backup may take before it is stopped.
+     * @default 21600 (6 hours)
+     */
+    timeoutSeconds?: pulumi.Input<number>;
+    /** MySQL only: the shipping of binary logs, for point-in-time recovery (PITR) with `restore.until`. */
+    pointInTime?: PointInTimeArgs;
+}
+
+/** The shipping of MySQL's binary logs to the backup store, for point-in-time recovery (PITR). */
+export interface PointInTimeArgs {
+    /**
+     * Whether to ship them.
+     * @default true
+     */
+    enabled?: boolean;
+    /**
+     * The pause between shipments, which bounds the writes that are lost with the whole cluster.
+     * @default 30
+     */
+    intervalSeconds?: pulumi.Input<number>;
+}
+
+/** The data that a new cluster begins with. It acts once, and never overwrites data. */
+export interface RestoreArgs extends StoreArgs {
+    /**
+     * The `name` of the cluster that was backed up, or "namespace/name" where the store has several of that name.
+     * A VaultEtcd's backups are under `<name>-etcd`.
+     * @default this cluster's own namespace and name
+     */
+    cluster?: pulumi.Input<string>;
+    /**
+     * A backup's id, as `npx quorate backups` lists it.
+     * @default "latest"
+     */
+    backup?: pulumi.Input<string>;
+    /**
+     * For a migration from another server, in place of `cluster` and `backup`: the path in the store of an
+     * `etcdctl snapshot save` or `mysqldump` file.
+     */
+    file?: pulumi.Input<string>;
+    /**
+     * MySQL only, for point-in-time recovery (PITR): a time with its zone, the GTID of the first transaction to leave
+     * out, or "latest" for all logs.
+     * @default the backup alone
+     */
+    until?: pulumi.Input<string>;
+}

@@ -1,0 +1,32 @@
+import type { UnstampedSpec } from "./engine";
+import type { Container, EnvVar, Labels, Volume, VolumeMount } from "./kubernetes";
+import type { Settings } from "./settings";
+
+/** What a cluster's objects hold. Unlike its layout, this follows from arguments that may be Outputs. */
+export interface WorkloadSpec {
+    settings: Settings;
+    /** What the agent reads. */
+    spec: UnstampedSpec;
+    /** The labels of every object. */
+    labels: Labels;
+    podLabels: Labels;
+    /** Secrets that the agent reads and does not fill. */
+    readSecrets: string[];
+    /** Secrets that a backup needs in order to read from the server. */
+    backupSecrets: string[];
+    /** The URLs of whatever the members connect to outside the cluster. */
+    egressUrls: string[];
+    additions?: PodAdditions;
+}
+
+/** What the user adds to the members' pods. */
+export interface PodAdditions {
+    /** A zone that the members must run in. */
+    zone?: string;
+    /** For the server's container. */
+    env?: EnvVar[];
+    volumeMounts?: VolumeMount[];
+    volumes?: Volume[];
+    initContainers?: Container[];
+    sidecars?: Container[];
+}

@@ -1,0 +1,96 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { suppliedSecrets } from "../../agent/contract/certificates";
+import { mysqlDatabasePrivileges, mysqlPort, type MysqlSpec, type MysqlUserSpec } from "../../agent/contract/mysql";
+import { memberName } from "../../agent/contract/names";
+import { mysqlEngine } from "../engines/mysql";
+import { defaultSettings } from "../engines/mysql/settings";
+import { agentCertificates, memberCertificate, serverCertificate } from "../features/tls/certificates";
+import { memberHosts, serviceHosts } from "../features/tls/hosts";
+import { userSecretName } from "../features/tls/secrets";
+import type { UnstampedSpec } from "../model/engine";
+import type { ClusterLayout } from "../model/layout";
+import { type Settings, withDefaults } from "../model/settings";
+import type { WorkloadSpec } from "../model/workload";
+import { commonSpec } from "../workload/spec";
+import type { MysqlClusterArgs } from "./args";
+import { discoverySpec } from "./discovery";
+import { fullLabels } from "./labels";
+import { passwordsSecretName } from "./passwords";
+import { serviceNames } from "./services";
+
+type Values = pulumi.Unwrap<MysqlClusterArgs>;
+
+const readPrivileges = ["SELECT", "SHOW VIEW"];
+
+function userSpecs(cluster: string, { users = {} }: Values): Record<string, MysqlUserSpec> {
+    const specs = Object.entries(users).map(([name, user]): [string, MysqlUserSpec] => [
+        name,
+        {
+            databases: user.databases ?? [],
+            privileges: user.privileges ?? (user.readOnly ? readPrivileges : mysqlDatabasePrivileges),
+            secretName: userSecretName(cluster, name),
+            copies: user.secretNamespaces ?? [],
+        },
+    ]);
+    return Object.fromEntries(specs);
+}
+
+function specOf(ownName: string, layout: ClusterLayout, values: Values, settings: Settings): UnstampedSpec<MysqlSpec> {
+    const { name: cluster, headlessService } = layout;
+    const { namespace } = settings;
+    const services = serviceNames(cluster);
+    const groupHosts = `*.${headlessService}.${namespace}`;
+    const essential = [`${services.primary}.${namespace}.svc`, `${services.replicas}.${namespace}.svc`, groupHosts];
+    const hosts = [
+        "localhost",
+        ...Object.values(services).flatMap((service) => serviceHosts(service, values)),
+        groupHosts,
+        ...memberHosts(headlessService, values),
+    ];
+    const shared = commonSpec(layout, settings);
+    return {
+        ...shared,
+        engine: "mysql",
+        triggers: { ...shared.triggers, retirePasswords: values.triggers?.retirePasswords },
+        certificates: {
+            ...agentCertificates(cluster, values),
+            server: serverCertificate(
+                memberCertificate(cluster, "server", values, "mysql server", hosts),
+                values,
+                essential,
+            ),
+            clients: [],
+        },
+        service: { host: `${services.primary}.${namespace}.svc`, port: mysqlPort },
+        preferredLeader:
+            values.preferredPrimary === undefined ? undefined : memberName(cluster, values.preferredPrimary),
+        settings: { ...defaultSettings(settings), ...(values.settings as Record<string, string> | undefined) },
+        maxLagSeconds: values.maxLagSeconds ?? 30,
+        databases: values.databases ?? [],
+        users: userSpecs(cluster, values),
+        passwordsSecretName: passwordsSecretName(cluster),
+        suppliedSecretName: values.secretName,
+        discovery: discoverySpec(ownName, namespace, values.discovery),
+    };
+}
+
+/** `ownName` is the `name` argument, which the StatefulSet's name adds a suffix to. */
+export function mysqlWorkload(ownName: string, layout: ClusterLayout, values: Values): WorkloadSpec {
+    const settings = withDefaults(values, mysqlEngine);
+    const spec = specOf(ownName, layout, values, settings);
+    const read = [
+        spec.passwordsSecretName,
+        values.secretName,
+        ...suppliedSecrets(spec.certificates),
+        spec.discovery?.clientSecret?.name,
+    ];
+    return {
+        settings,
+        spec,
+        labels: settings.labels ?? {},
+        podLabels: fullLabels(ownName, settings.version, settings.labels),
+        readSecrets: read.filter((secret) => secret !== undefined),
+        backupSecrets: [spec.passwordsSecretName],
+        egressUrls: spec.discovery?.endpoints ?? [],
+    };
+}

@@ -1,0 +1,100 @@
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { leaseName, stateName } from "../../agent/contract/names";
+import { deployBackups } from "../features/backup/deploy";
+import { storeAccess } from "../features/backup/stores/registry";
+import { deployMonitoring } from "../features/monitoring/deploy";
+import { createNetworkPolicies } from "../features/network-policy/deploy";
+import { createCertificates } from "../features/tls/cert-manager";
+import { type Gate, gateOn } from "../lib/gate";
+import type { ClusterLayout } from "../model/layout";
+import type { ChildScope } from "../model/scope";
+import type { Settings } from "../model/settings";
+import type { WorkloadSpec } from "../model/workload";
+import { agentConfigMapName, createAgentConfigMap } from "../pods/agent-code";
+import { createServiceAccount, memberAccountName, type ServiceAccountRef, updateAccountName } from "../pods/rbac";
+import { memberRules } from "./rbac";
+import { createFilledSecrets } from "./secrets";
+import { createStatefulSet } from "./statefulset";
+import { createUpdateAccount, createUpdateJob } from "./update-job";
+
+/** The component's own resources that the shared ones must wait for. */
+export interface Prerequisites {
+    /** What the members need for as long as they run. */
+    beforeMembers: pulumi.Resource[];
+    /** What the update's Job checks or uses besides. */
+    beforeUpdate: pulumi.Resource[];
+    /** Anything outside the workload spec whose change must run the Job. */
+    rerunOn?: pulumi.Input<unknown>[];
+}
+
+export interface Deployed {
+    whenServing: Gate;
+    /** Pulumi is done with it once the update's Job has succeeded. */
+    job: pulumi.CustomResource;
+}
+
+function warnOfSingleMember({ settings, spec }: WorkloadSpec, component: pulumi.Resource): void {
+    if (settings.replicas > 1 || spec.spread) return;
+    void pulumi.log.warn(
+        "replicas is 1, so there is no failover, and a lost volume loses the data. Use 3 in production.",
+        component,
+    );
+}
+
+const storeUrls = ({ backup, restore }: Settings): string[] =>
+    [backup, restore].flatMap((store) => storeAccess(store).urls);
+
+/** Creates the members, all that their agent needs, the update's Job and the optional features. */
+export function deployCluster(
+    parent: pulumi.Resource,
+    prefix: string,
+    layout: ClusterLayout,
+    workload: pulumi.Output<WorkloadSpec>,
+    { beforeMembers, beforeUpdate, rerunOn = [] }: Prerequisites,
+): Deployed {
+    const { name: cluster, namespace, engine } = layout;
+    const { labels } = workload;
+    const scope: ChildScope = { prefix, cluster, namespace, labels, parent };
+    const named = (name: string): k8s.types.input.meta.v1.ObjectMeta & ServiceAccountRef => ({
+        name,
+        namespace,
+        labels,
+    });
+    const accounts = [memberAccountName(cluster), updateAccountName(cluster)].map((name) => ({ name, namespace }));
+    workload.apply((resolved) => warnOfSingleMember(resolved, parent));
+
+    // The agent writes the content of these two. Pulumi renders none, so that a failover shows as no diff.
+    const state = new k8s.core.v1.ConfigMap(`${prefix}-state`, { metadata: named(stateName(cluster)) }, { parent });
+    const lease = new k8s.coordination.v1.Lease(
+        `${prefix}-disruption`,
+        { metadata: named(leaseName(cluster)) },
+        { parent },
+    );
+    const agent = createAgentConfigMap(`${prefix}-agent`, engine.name, named(agentConfigMapName(cluster)), { parent });
+    const podNeeds = [agent, ...createNetworkPolicies(scope, layout, workload, storeUrls)];
+    const memberRbac = workload.apply(({ readSecrets }) => memberRules(layout, readSecrets));
+    const memberNeeds = [
+        state,
+        lease,
+        ...podNeeds,
+        ...createCertificates(scope, layout, workload),
+        ...createServiceAccount(`${prefix}-member`, named(memberAccountName(cluster)), memberRbac, { parent }),
+        ...createFilledSecrets(scope, layout.secrets, accounts),
+        ...beforeMembers,
+    ];
+    const statefulSet = createStatefulSet(`${prefix}-members`, layout, workload, { parent, dependsOn: memberNeeds });
+
+    const causes = [
+        // The StatefulSet's own template, so that a change that a transform makes is rolled out too.
+        statefulSet.spec.apply((spec) => spec?.template),
+        state.metadata.apply((metadata) => metadata?.uid),
+        ...rerunOn,
+    ];
+    const updateNeeds = [statefulSet, ...createUpdateAccount(scope, layout, workload), ...beforeUpdate];
+    const job = createUpdateJob(scope, layout, workload, causes, updateNeeds);
+
+    deployBackups(scope, layout, workload, podNeeds, job);
+    deployMonitoring(scope, layout, workload, job);
+    return { whenServing: gateOn(statefulSet, job), job };
+}

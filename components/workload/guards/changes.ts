@@ -1,0 +1,87 @@
+// What may not change once a cluster has served. Each refusal gives the safe way to the same end.
+import * as pulumi from "@pulumi/pulumi";
+import { quantityOf } from "../../../agent/contract/quantity";
+import type { Problems } from "../../lib/validation/problems";
+import type { Engine } from "../../model/engine";
+import type { MinorVersion, VersionPolicy } from "../../model/versions";
+
+/** The arguments that cannot change, by path. An argument that is left out is the empty string. */
+export type Fixed = Record<string, string>;
+
+/** The arguments that the guard compares between updates. */
+export interface GuardedValues {
+    fixed: Fixed;
+    /** Major and minor. */
+    version: string;
+    size: string;
+}
+
+/** By a fixed argument's path: why it cannot change, and the safe way to the same end. */
+export type Reasons = Record<string, { reason: string }>;
+
+export const byRestoring = "To get there, declare a second cluster with `restore`, and move the clients to it.";
+export const inMemberAddresses = `The members know each other by it. ${byRestoring}`;
+
+const anotherCluster = { reason: `That would be another, empty cluster. ${byRestoring}` };
+
+const commonReasons: Reasons = {
+    name: anotherCluster,
+    namespace: anotherCluster,
+    backend: {
+        reason: "The two cannot share members. To get there, restore a snapshot into a second cluster with restore.file.",
+    },
+    "storage.className": { reason: `A volume cannot change its class. ${byRestoring}` },
+};
+
+const isKnown = (value: unknown): value is string => typeof value === "string" && value !== pulumi.runtime.unknownValue;
+const shown = (value: string): string => (value === "" ? "left out" : JSON.stringify(value));
+
+export function checkFixed(
+    reasons: Reasons,
+    applied: Fixed,
+    wanted: Record<string, unknown>,
+    problems: Problems,
+): void {
+    for (const [path, was] of Object.entries(applied)) {
+        const value = wanted[path];
+        if (!isKnown(value) || value === was) continue;
+        const { reason } = reasons[path] ?? commonReasons[path] ?? { reason: byRestoring };
+        problems.say(`${path} is ${shown(value)}, but it was ${shown(was)}, and cannot change. Set it back. ${reason}`);
+    }
+}
+
+function parseVersion(version: string): MinorVersion {
+    const [major = 0, minor = 0] = version.split(".").map(Number);
+    return { major, minor };
+}
+
+function checkVersion(policy: VersionPolicy, was: string, value: string, problems: Problems): void {
+    const [from, to] = [parseVersion(was), parseVersion(value)];
+    const step = policy.requiredStep(from, to);
+    if (to.major < from.major || (to.major === from.major && to.minor < from.minor)) {
+        const way = "To go back, restore a backup from before the upgrade into a second cluster.";
+        problems.add("version", value, `The cluster runs ${was}, and cannot be downgraded. Set it back. ${way}`);
+    } else if (step) {
+        problems.add("version", value, `The cluster runs ${was}, and cannot skip a version. Update to ${step} first.`);
+    }
+}
+
+/** `reasons` are those of the component's own fixed arguments. */
+export function checkChange(
+    engine: Engine,
+    reasons: Reasons,
+    applied: GuardedValues,
+    wanted: GuardedValues,
+    problems: Problems,
+): void {
+    checkFixed(reasons, applied.fixed, wanted.fixed, problems);
+    if (applied.version && wanted.version && isKnown(wanted.version))
+        checkVersion(engine.versions, applied.version, wanted.version, problems);
+    if (isKnown(wanted.size) && (quantityOf(wanted.size) ?? 0) < (quantityOf(applied.size) ?? 0)) {
+        problems.add(
+            "storage.size",
+            wanted.size,
+            `The volumes have ${applied.size}, and cannot shrink. Set it back. ${byRestoring}`,
+        );
+    }
+}

@@ -1,0 +1,42 @@
+// The RBAC rules of the members and of the update's Job. Each names the cluster's own objects, except that for Events,
+// which Kubernetes cannot limit by name.
+import { claimName, leaseName, stateName } from "../../agent/contract/names";
+import { type ClusterLayout, possibleMembers } from "../model/layout";
+import { allow, type PolicyRule } from "../pods/rbac";
+
+function commonRules(layout: ClusterLayout, readSecrets: string[]): PolicyRule[] {
+    return [
+        ...allow(["get", "watch", "patch"], "configmaps", [stateName(layout.name)]),
+        ...allow(
+            ["get", "watch", "patch"],
+            "secrets",
+            layout.secrets.map(({ name }) => name),
+        ),
+        ...allow(["get"], "secrets", readSecrets),
+        ...allow(["get", "patch"], "leases", [leaseName(layout.name)], "coordination.k8s.io"),
+    ];
+}
+
+export function memberRules(layout: ClusterLayout, readSecrets: string[]): PolicyRule[] {
+    return [
+        ...commonRules(layout, readSecrets),
+        ...allow(["get", "watch"], "statefulsets", [layout.name], "apps"),
+        ...allow(["get", "watch", "patch", "delete"], "pods", possibleMembers(layout)),
+        ...allow(["get", "patch"], "persistentvolumeclaims", possibleMembers(layout).map(claimName)),
+        { apiGroups: [""], resources: ["events"], verbs: ["create"] },
+    ];
+}
+
+export function updateRules(layout: ClusterLayout, readSecrets: string[]): PolicyRule[] {
+    return [
+        ...commonRules(layout, readSecrets),
+        ...allow(["patch"], "statefulsets/scale", [layout.name], "apps"),
+        ...allow(["get", "delete"], "pods", possibleMembers(layout)),
+        ...allow(["create"], "pods/eviction", possibleMembers(layout)),
+        ...allow(["get", "patch"], "persistentvolumeclaims", possibleMembers(layout).map(claimName)),
+        // The verbs other than get are only for correcting `storage` before any volume is bound.
+        ...allow(["get", "delete", "create", "patch"], "statefulsets", [layout.name], "apps"),
+        ...allow(["delete"], "persistentvolumeclaims", possibleMembers(layout).map(claimName)),
+        { apiGroups: [""], resources: ["events"], verbs: ["create", "list"] },
+    ];
+}

@@ -1,0 +1,94 @@
+// The Job that sees each change through: it bootstraps or restores the cluster, scales it and restarts its members.
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import type { JobCommand } from "../../agent/contract/commands";
+import { stateName } from "../../agent/contract/names";
+import { finishedProgress } from "../../agent/contract/status";
+import { storePod } from "../features/backup/store-pod";
+import { storeAccess } from "../features/backup/stores/registry";
+import { checksum } from "../lib/checksum";
+import type { ClusterLayout } from "../model/layout";
+import type { ChildScope } from "../model/scope";
+import type { WorkloadSpec } from "../model/workload";
+import { agentContainer } from "../pods/agent-container";
+import { type AgentPod, jobPod } from "../pods/agent-pod";
+import { createJob, pulumiTimeout } from "../pods/job";
+import { createServiceAccount, updateAccountName } from "../pods/rbac";
+import { updateRules } from "./rbac";
+import { revisionOf } from "./statefulset";
+
+export function createUpdateAccount(
+    { prefix, cluster, namespace, labels, parent }: ChildScope,
+    layout: ClusterLayout,
+    workload: pulumi.Output<WorkloadSpec>,
+): pulumi.Resource[] {
+    const rules = workload.apply(({ readSecrets, settings }) =>
+        updateRules(layout, [...readSecrets, ...storeAccess(settings.restore).secrets]),
+    );
+    return createServiceAccount(
+        `${prefix}-update`,
+        { name: updateAccountName(cluster), namespace, labels },
+        rules,
+        { parent },
+        workload.apply(({ settings }) => storeAccess(settings.restore).serviceAccountAnnotations),
+    );
+}
+
+/** Changes whenever the Job must run again. */
+function updateId(layout: ClusterLayout, workload: WorkloadSpec, rerunOn: unknown[]): string {
+    const { triggers, restore, timeoutSeconds, networkPolicy, tls } = workload.settings;
+    const revision = revisionOf(layout, workload);
+    return checksum([revision, triggers?.retry, restore, timeoutSeconds, networkPolicy, tls?.issuer, rerunOn]);
+}
+
+function updatePod(layout: ClusterLayout, workload: WorkloadSpec, id: string): AgentPod {
+    const { name: cluster, engine } = layout;
+    const { settings } = workload;
+    const container = agentContainer("update", { cluster, registry: settings.registry }, [
+        "apply" satisfies JobCommand,
+        revisionOf(layout, workload),
+        id,
+        String(settings.timeoutSeconds),
+    ]);
+    if (!settings.restore) return jobPod(cluster, engine, settings, container);
+    const task = { serviceAccount: updateAccountName(cluster), store: settings.restore, container };
+    return storePod(layout, settings, { ...task, scratch: true, serverTools: true });
+}
+
+/** Pulumi prints each value that it finds while it waits, so waiting on `progress` shows the agent's progress. */
+function showProgress(
+    { prefix, cluster, namespace, parent }: ChildScope,
+    id: pulumi.Output<string>,
+    timeoutSeconds: pulumi.Output<number>,
+    dependsOn: pulumi.Resource[],
+): void {
+    const waiting = {
+        "pulumi.com/waitFor": id.apply((update) => `jsonpath={.data.progress}=${finishedProgress(update)}`),
+        "pulumi.com/timeoutSeconds": timeoutSeconds.apply(pulumiTimeout),
+        // A first update that was killed leaves these annotations under a field manager that Pulumi has forgotten.
+        "pulumi.com/patchForce": "true",
+    };
+    new k8s.core.v1.ConfigMapPatch(
+        `${prefix}-progress`,
+        { metadata: { name: stateName(cluster), namespace, annotations: waiting } },
+        { parent, dependsOn, protect: false, retainOnDelete: false },
+    );
+}
+
+/** The Job runs again when the workload changes, or any of `rerunOn`. */
+export function createUpdateJob(
+    scope: ChildScope,
+    layout: ClusterLayout,
+    workload: pulumi.Output<WorkloadSpec>,
+    rerunOn: pulumi.Input<unknown>[],
+    dependsOn: pulumi.Resource[],
+): pulumi.CustomResource {
+    const id = pulumi
+        .all([workload, pulumi.all(rerunOn)])
+        .apply(([resolved, causes]) => updateId(layout, resolved, causes));
+    const pod = workload.apply((resolved) => id.apply((update) => updatePod(layout, resolved, update)));
+    const timeoutSeconds = workload.apply(({ settings }) => settings.timeoutSeconds);
+    const job = createJob(scope, "update", pod, timeoutSeconds, dependsOn);
+    showProgress(scope, id, timeoutSeconds, dependsOn);
+    return job;
+}
