@@ -2,6 +2,8 @@ import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import tseslint from "typescript-eslint";
 
+const usePort = "Use a port from agent/core/ports.";
+
 export default defineConfig(
     { ignores: ["dist"] },
     js.configs.recommended,
@@ -22,17 +24,19 @@ export default defineConfig(
     },
     { files: ["**/*.mjs"], languageOptions: { globals: { console: "readonly", process: "readonly" } } },
     {
-        files: ["agent/**"],
+        // The simulation can only replace what goes through a port. .dependency-cruiser.mjs checks the imports.
+        files: ["agent/{contract,core,tls,backup,runtime,engines,kubernetes-cluster}/**"],
         rules: {
-            "@typescript-eslint/no-restricted-imports": ["error", { patterns: ["@pulumi/*", "**/components/**"] }],
-        },
-    },
-    {
-        files: ["components/**"],
-        rules: {
-            "@typescript-eslint/no-restricted-imports": [
+            "no-restricted-globals": [
                 "error",
-                { patterns: [{ regex: "/agent/(?!(.*/)?description$)|/(sandbox|stacks|tests)/" }] },
+                ...["process", "console", "performance", "fetch", "setTimeout", "setInterval", "setImmediate"].map(
+                    (name) => ({ name, message: usePort }),
+                ),
+            ],
+            "no-restricted-syntax": [
+                "error",
+                { selector: "NewExpression[callee.name='Date'][arguments.length=0]", message: usePort },
+                { selector: "MemberExpression[object.name='Date'][property.name='now']", message: usePort },
             ],
         },
     },

@@ -1,18 +1,24 @@
-// Part of `npm run build`: packs each agent into the files that its ConfigMap delivers.
+// Part of `npm run build`: packs each entry point in `main/` into the files that a ConfigMap delivers.
 import { buildSync } from "esbuild";
-import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { brotliCompressSync, constants } from "node:zlib";
-import type { BundleName } from "./description";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { promisify } from "node:util";
+import { brotliCompress, constants } from "node:zlib";
+import { loaderFile } from "./contract/commands";
 
-const names: BundleName[] = ["etcd", "mysql", "kubernetes-cluster"];
-const outputDirectory = join(__dirname, "..", "dist", "agent", "bundles");
+const root = join(__dirname, "..");
+const outputDirectory = join(root, "dist", "agent", "bundles");
 
 function bundle(entry: string): Buffer {
     const { outputFiles } = buildSync({
-        entryPoints: [join(__dirname, entry)],
+        absWorkingDir: root,
+        entryPoints: [entry],
         bundle: true,
-        minify: true,
+        // Names are kept, so that a stack trace gives real functions. The rest is minified, as Node holds all of it.
+        minifyWhitespace: true,
+        minifySyntax: true,
+        // Node prints the line of an uncaught error.
+        lineLimit: 500,
         platform: "node",
         target: "node20",
         write: false,
@@ -20,14 +26,17 @@ function bundle(entry: string): Buffer {
     return Buffer.concat(outputFiles.map((file) => file.contents));
 }
 
-mkdirSync(outputDirectory, { recursive: true });
-writeFileSync(join(outputDirectory, "loader.js"), bundle("loader.ts"));
-for (const name of names) {
-    const packed = brotliCompressSync(bundle(`${name}/main.ts`), {
-        params: { [constants.BROTLI_PARAM_QUALITY]: 10 },
-    });
-    writeFileSync(join(outputDirectory, `${name}.js.br`), packed);
+async function pack(file: string): Promise<void> {
+    const params = { [constants.BROTLI_PARAM_QUALITY]: 10 };
+    const packed = await promisify(brotliCompress)(bundle(`agent/main/${file}`), { params });
+    writeFileSync(join(outputDirectory, `${basename(file, ".ts")}.js.br`), packed);
 }
-writeFileSync(join(outputDirectory, "cli.js"), `#!/usr/bin/env node\n${bundle("archive/cli.ts").toString()}`, {
+
+mkdirSync(outputDirectory, { recursive: true });
+writeFileSync(join(outputDirectory, loaderFile), bundle("agent/main/loader.ts"));
+writeFileSync(join(outputDirectory, "cli.js"), `#!/usr/bin/env node\n${bundle("cli/main.ts").toString()}`, {
     mode: 0o755,
 });
+for (const file of readdirSync(join(__dirname, "main"))) {
+    if (file.endsWith(".ts") && file !== "loader.ts") void pack(file);
+}

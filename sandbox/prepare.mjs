@@ -8,6 +8,7 @@ import { fileURLToPath } from "node:url";
 
 const BUILD_INPUTS = [
     "agent",
+    "cli",
     "components",
     "package.json",
     "package-lock.json",

@@ -13,7 +13,7 @@ export type Step =
     | { do: "withdraw"; operation: "scale-up-finished" | "scale-down-finished" };
 
 /** A controller that runs answers a request within moments. */
-export const patienceSeconds = 10;
+export const controllerTimeoutSeconds = 10;
 
 const requests = ["creating", "scaling-up", "scaling-down"];
 
@@ -58,11 +58,11 @@ export function decide(seen: Observed, retry: string, quietSeconds: number): Ste
     if (isNewAttempt) return { do: "recordAttempt" };
     if (settled) return { do: "finish" };
 
-    const patient = quietSeconds < patienceSeconds;
+    const mayStillAnswer = quietSeconds < controllerTimeoutSeconds;
     if (phase === "Failed") {
         // The controller ignores a request to create for as long as there is a reason.
         const pending = requests.includes(operation) && !(operation === "creating" && seen.reason);
-        if (!pending || !patient) return failed(seen);
+        if (!pending || !mayStillAnswer) return failed(seen);
         return { do: "wait", for: `the controller to take up ${operation}`, takenUp: false };
     }
     if (phase !== "")
@@ -71,6 +71,6 @@ export function decide(seen: Observed, retry: string, quietSeconds: number): Ste
             for: `Running; the phase is ${phase}, and the operation ${operation}`,
             takenUp: phase !== "Running",
         };
-    if (!patient && !seen.unattended) return { do: "markUnattended" };
+    if (!mayStillAnswer && !seen.unattended) return { do: "markUnattended" };
     return { do: "wait", for: "a controller to take the resource up; is one running?", takenUp: seen.unattended };
 }

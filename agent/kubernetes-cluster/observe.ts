@@ -1,4 +1,4 @@
-import { annotationKeys, type ClusterResource, type Phase, type Spec } from "./description";
+import { annotationKeys, type ClusterResource, type Phase, type ResourceSpec } from "../contract/kubernetes-cluster";
 
 export interface Observed {
     phase: Phase;
@@ -15,11 +15,11 @@ export interface Observed {
     deleting: boolean;
 }
 
-const nodesOf = (spec: Spec | undefined): string[] => spec?.cluster?.nodeList?.map(({ ip = "" }) => ip) ?? [];
+const nodesOf = (spec: ResourceSpec | undefined): string[] => spec?.cluster?.nodeList?.map(({ ip = "" }) => ip) ?? [];
 
 function recordedNodes(record: string | undefined): string[] | undefined {
     try {
-        return nodesOf(JSON.parse(record ?? "") as Spec);
+        return nodesOf(JSON.parse(record ?? "") as ResourceSpec);
     } catch {
         // The parser's message would quote the record, and with it the SSH key.
         return undefined;

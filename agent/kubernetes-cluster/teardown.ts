@@ -1,8 +1,8 @@
 // Decides when the controller is asked to tear the hosts down.
-import type { ClusterResource } from "./description";
+import type { ClusterResource } from "../contract/kubernetes-cluster";
 import { observe } from "./observe";
 
-/** It must see every version of the resource, since a repeated delete shows only for a moment. */
+/** `see` must get every version of the resource, since a repeated delete shows only for a moment. */
 export class Teardown {
     private wasInForeground: boolean | undefined;
     private repeated = false;

@@ -1,6 +1,6 @@
 // What the two plain clusters share: a StatefulSet of three, its Services, and one certificate for every purpose.
 import type { Container } from "kubernetes-types/core/v1";
-import { createAuthority, issue } from "../../agent/certificates/signing";
+import { createAuthority, issue } from "../../agent/adapters/signing";
 import type { ClientTls } from "../../sandbox/clients/etcdctl";
 import type { Kubectl } from "../../sandbox/clients/kubectl";
 import { inOtherDomain } from "../../sandbox/node/network";

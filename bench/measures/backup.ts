@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Command } from "../../agent/description";
+import type { JobCommand } from "../../agent/contract/commands";
 import { inNodeNetwork } from "../../sandbox";
 import { Backups } from "../../sandbox/clients/backups";
 import { etcdctl } from "../../sandbox/clients/etcdctl";
@@ -20,7 +20,7 @@ interface Cost {
 
 const sizesInMegabytes = [100, 1000];
 
-function agentRunning(command: Command): number | undefined {
+function agentRunning(command: JobCommand): number | undefined {
     const runs = (pid: string): boolean => readProcess(pid, "cmdline").includes(`/loader.js\0${command}\0`);
     return readdirSync("/proc")
         .filter((name) => /^\d+$/.test(name) && runs(name))
@@ -28,7 +28,7 @@ function agentRunning(command: Command): number | undefined {
 }
 
 /** The most anonymous memory that the agent and the server's programs hold together while `work` lasts. */
-async function peakDuring<T>(command: Command, work: Promise<T>): Promise<[number, T]> {
+async function peakDuring<T>(command: JobCommand, work: Promise<T>): Promise<[number, T]> {
     let [peak, agent]: [number, number?] = [0];
     const timer = setInterval(() => {
         agent ??= agentRunning(command);
@@ -79,7 +79,7 @@ function restore(rig: Rig, s3: S3Server, source: string, { type, cluster, args }
             .up();
         const [megabytes] = await peakDuring("apply", update);
         const log = await kubectl.run(["logs", `job/${cluster}-update`]);
-        return { megabytes, seconds: secondsBetween(log, /restoring the data/, /Founded the cluster from/) };
+        return { megabytes, seconds: secondsBetween(log, /restoring the data/, /Bootstrapped the cluster from/) };
     });
 }
 

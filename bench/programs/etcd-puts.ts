@@ -1,5 +1,5 @@
 // Runs in the control plane's network. It keeps several puts in flight, and prints how many were taken each second.
-import { EtcdClient } from "../../agent/etcd/client";
+import { connectEtcd } from "../../agent/adapters/etcd/grpc-client";
 import type { EtcdWriterConfig } from "../../sandbox/load/etcd-writer";
 import { programConfig } from "../../sandbox/node/program-config";
 
@@ -7,7 +7,7 @@ const { endpoint, tls, warmUpSeconds, seconds } = programConfig<
     EtcdWriterConfig & { warmUpSeconds: number; seconds: number }
 >();
 const inFlight = 16;
-const [etcd, value] = [new EtcdClient(endpoint, () => tls), Buffer.alloc(256, "x")];
+const [etcd, value] = [connectEtcd(endpoint, () => tls), Buffer.alloc(256, "x")];
 const from = performance.now() + warmUpSeconds * 1000;
 let taken = 0;
 

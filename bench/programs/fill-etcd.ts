@@ -1,13 +1,13 @@
 // Runs in the control plane's network.
 import { randomBytes, randomUUID } from "node:crypto";
-import { EtcdClient } from "../../agent/etcd/client";
+import { connectEtcd } from "../../agent/adapters/etcd/grpc-client";
 import type { EtcdWriterConfig } from "../../sandbox/load/etcd-writer";
 import { programConfig } from "../../sandbox/node/program-config";
 
 const { endpoint, tls, megabytes } = programConfig<EtcdWriterConfig & { megabytes: number }>();
 
 async function fill(): Promise<void> {
-    const etcd = new EtcdClient(endpoint, () => tls);
+    const etcd = connectEtcd(endpoint, () => tls);
     const put = (): Promise<unknown> =>
         etcd.call(
             "KV/Put",

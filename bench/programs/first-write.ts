@@ -1,8 +1,8 @@
 // Runs in the control plane's network. It prints a line when it has started, and the time of the first write that the Service takes.
 import type { Secret, Service } from "kubernetes-types/core/v1";
 import { createConnection } from "mysql2/promise";
-import { EtcdClient } from "../../agent/etcd/client";
-import { contentOf } from "../../agent/kubernetes/secrets";
+import { connectEtcd } from "../../agent/adapters/etcd/grpc-client";
+import { contentOf } from "../../agent/core/kubernetes/secrets";
 import { tlsIn } from "../../sandbox/clients/etcdctl";
 import { Api } from "../../sandbox/node/inside/api";
 import { adminCredentials } from "../../sandbox/node/inside/credentials";
@@ -24,7 +24,7 @@ const get = async <T>(path: string): Promise<T> =>
 
 const writes = {
     async etcd(host: string, secret: Record<string, string>): Promise<void> {
-        const etcd = new EtcdClient(`https://${host}:2379`, () => ({ ...tlsIn(secret), servername: "localhost" }));
+        const etcd = connectEtcd(`https://${host}:2379`, () => ({ ...tlsIn(secret), servername: "localhost" }));
         await etcd
             .call("KV/Put", { key: Buffer.from("first"), value: Buffer.from("x") }, 200)
             .finally(() => etcd.close());

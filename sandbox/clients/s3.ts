@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { createInterface } from "node:readline";
-import { S3Client } from "../../agent/archive/s3-client";
-import type { S3Credentials } from "../../agent/archive/s3-credentials";
-import { S3Store } from "../../agent/archive/s3-store";
-import { createAuthority, issue } from "../../agent/certificates/signing";
+import { createAuthority, issue } from "../../agent/adapters/signing";
+import { S3Client } from "../../agent/adapters/stores/s3/client";
+import type { S3Credentials } from "../../agent/adapters/stores/s3/credentials";
+import { S3Store } from "../../agent/adapters/stores/s3/store";
 import { IMAGES } from "../images/names";
 import { waitFor } from "../support/wait";
 import type { Kubectl } from "./kubectl";

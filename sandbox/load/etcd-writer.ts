@@ -1,7 +1,7 @@
 // Puts keys through a Service with the gRPC library, on one connection, as etcd's own clients do.
 import { Client, connectivityState, credentials, Metadata } from "@grpc/grpc-js";
 import { parse } from "protobufjs";
-import { schema } from "../../agent/etcd/protocol";
+import { schema } from "../../agent/adapters/etcd/protobuf";
 import { type Receipt, runWriter } from "./loop";
 
 export interface EtcdWriterConfig {

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { EngineName } from "../../agent/description";
 import { liftAllFaults } from "../../sandbox/faults";
 import { messageOf } from "../../sandbox/support/wait";
 import { Scenario } from "../cluster/support/scenario";
@@ -9,7 +8,7 @@ import { judge } from "./history";
 import { Subject } from "./subject";
 
 export interface Plan {
-    engine: EngineName;
+    engine: Subject["engine"];
     seed: number;
     /** No round begins once either is reached. */
     minutes: number;

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { EngineName } from "../../agent/description";
 import type { Writer } from "../../sandbox/load/writer";
-import { waitFor } from "../../sandbox/support/wait";
 import type { Project } from "../../sandbox/project";
+import { waitFor } from "../../sandbox/support/wait";
 import { Etcd } from "../cluster/support/etcd";
 import { Mysql, shop } from "../cluster/support/mysql";
 import type { Scenario } from "../cluster/support/scenario";
@@ -18,7 +17,7 @@ export class Subject {
     unfinished = false;
 
     constructor(
-        readonly engine: EngineName,
+        readonly engine: "etcd" | "mysql",
         readonly scenario: Scenario,
     ) {
         this.cluster = engine === "etcd" ? new Etcd(scenario.kubectl, "db") : new Mysql(scenario.kubectl, "db");

@@ -129,9 +129,9 @@ scenario("etcd-backup", "etcd's backups and restores", (s) => {
         await target.component("VaultEtcd", "second", { namespace: s.namespace, restore }).up();
         const restored = new Etcd(s.kubectl, "second-etcd");
         assert.deepEqual(await restored.events("Restored"), [
-            `Founded the cluster from the backup ${kept[1]} of ${doomed.namespace}/vault-etcd.`,
+            `Bootstrapped the cluster from the backup ${kept[1]} of ${doomed.namespace}/vault-etcd.`,
         ]);
-        assert.equal(Object.keys(await restored.roster()).length, 3);
+        assert.equal(Object.keys(await restored.memberList()).length, 3);
         assert.ok((await restored.status("second-etcd-2")).header.revision > revision + 900_000_000);
         await assert.rejects(restored.on("second-etcd-0", "get", "/", `--rev=${revision}`), /compacted/);
 
@@ -154,19 +154,19 @@ scenario("etcd-backup", "etcd's backups and restores", (s) => {
     });
 
     it("moves in from a plain snapshot on a claim, and backs up there on a schedule", async () => {
-        const shelf = await addClaim(s.kubectl, "shelf");
-        writeFileSync(join(shelf, "plain.db"), snapshot);
+        const store = await addClaim(s.kubectl, "store");
+        writeFileSync(join(store, "plain.db"), snapshot);
         const args = {
             namespace: s.namespace,
             replicas: 1,
-            restore: { volumeClaimName: "shelf", file: "plain.db" },
-            backup: { volumeClaimName: "shelf", schedule: "* * * * *" },
+            restore: { volumeClaimName: "store", file: "plain.db" },
+            backup: { volumeClaimName: "store", schedule: "* * * * *" },
         };
         await s.project().component("EtcdLockserver", "topo", args).up();
         assert.equal(await new Etcd(s.kubectl, "topo", "http").client(["get", "/moved", "--print-value-only"]), "in");
         await waitFor("the schedule", 90, async () => "backups" in (await new Backups(s.kubectl, "topo").status()));
-        const [id] = readdirSync(join(shelf, s.namespace, "topo", "etcd", "backups"));
-        assert.deepEqual(readdirSync(join(shelf, s.namespace, "topo", "etcd", "backups", id)), [
+        const [id] = readdirSync(join(store, s.namespace, "topo", "etcd", "backups"));
+        assert.deepEqual(readdirSync(join(store, s.namespace, "topo", "etcd", "backups", id)), [
             "manifest.json",
             "snapshot.db.zst",
         ]);

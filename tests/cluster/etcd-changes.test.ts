@@ -33,7 +33,7 @@ scenario("etcd-changes", "etcd changed by pulumi up under live traffic", (s) => 
         assert.equal((await etcd.status("db-0")).version, "3.6.18");
     });
 
-    it("rolls a changed flag out to followers first, and hands the lead over once", async () => {
+    it("rolls a changed flag out to followers first, and transfers the leadership once", async () => {
         await rollsSafely(() => change({ extraFlags: { "max-txn-ops": 3, "warning-apply-duration": "1.5s" } }).up());
         await assert.rejects(etcd.client(["txn"], "\nput a 1\nput b 1\nput c 1\nput d 1\n\n\n"), /too many operations/);
     });

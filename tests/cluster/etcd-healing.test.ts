@@ -19,18 +19,18 @@ scenario("etcd-healing", "etcd with nobody running Pulumi", (s) => {
     it("starts three members", async () => {
         await project.component("EtcdCluster", "db", args).up();
         clusterId = await etcd.clusterId();
-        assert.deepEqual(Object.keys(await etcd.roster()).sort(), ["db-0", "db-1", "db-2"]);
+        assert.deepEqual(Object.keys(await etcd.memberList()).sort(), ["db-0", "db-1", "db-2"]);
     });
 
     it("keeps its membership and data while each pod in turn is deleted", async () => {
-        const before = await etcd.roster();
+        const before = await etcd.memberList();
         const tally = await underLoad(etcd, async () => {
             for (const member of await etcd.names()) {
                 await etcd.delete(member);
                 await etcd.whole();
             }
         });
-        assert.deepEqual(await etcd.roster(), before);
+        assert.deepEqual(await etcd.memberList(), before);
         assertNoneFailed(tally);
     });
 
@@ -40,12 +40,12 @@ scenario("etcd-healing", "etcd with nobody running Pulumi", (s) => {
     })) {
         it(`replaces ${who} as a learner when its volume is lost`, async () => {
             const member = await choose();
-            const before = await etcd.roster();
+            const before = await etcd.memberList();
             await underLoad(etcd, async () => {
                 await etcd.loseVolumes(member);
                 await etcd.whole();
             });
-            assert.notEqual((await etcd.roster())[member].id, before[member].id);
+            assert.notEqual((await etcd.memberList())[member].id, before[member].id);
             assert.match((await etcd.events("LearnerAdded")).at(-1), new RegExp(member));
             assert.match((await etcd.events("Promoted")).at(-1), new RegExp(member));
             assert.equal(await etcd.clusterId(), clusterId);
@@ -80,7 +80,7 @@ scenario("etcd-healing", "etcd with nobody running Pulumi", (s) => {
     });
 
     it("comes back as the same cluster when all pods are deleted at once, and the record with them", async () => {
-        const before = await etcd.roster();
+        const before = await etcd.memberList();
         await underLoad(etcd, async () => {
             const release = await withholdPods(s, ["db-0", "db-1", "db-2"]);
             await etcd.delete(...(await etcd.names()));
@@ -88,7 +88,7 @@ scenario("etcd-healing", "etcd with nobody running Pulumi", (s) => {
             await release();
             await etcd.whole();
         });
-        assert.deepEqual(await etcd.roster(), before);
+        assert.deepEqual(await etcd.memberList(), before);
         assert.equal(await etcd.clusterId(), clusterId);
         assert.equal((await etcd.events("Founded")).length, 1);
     });
@@ -134,7 +134,7 @@ scenario("etcd-healing", "etcd with nobody running Pulumi", (s) => {
         await assert.rejects(async () => {
             for (let count = 0; count < 200; count++) await etcd.client(["put", `/bulk/${count}`], value);
         }, /database space exceeded/);
-        // A member's first refusal raises an alarm of its own, and that write would make etcd count its free pages.
+        // A member's first rejected write raises an alarm of its own, and that write would make etcd count its free pages.
         for (const member of await etcd.names()) {
             await assert.rejects(etcd.on(member, "put", "/refused", value), /database space exceeded/);
             await etcd.says(member, /refusing writes/);

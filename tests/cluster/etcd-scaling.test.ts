@@ -46,7 +46,7 @@ scenario("etcd-scaling", "etcd resized by pulumi up under live traffic", (s) => 
         }));
 
     it("shrinks to 3 when the leader is among those leaving", async () => {
-        await etcd.on(await etcd.leader(), "move-leader", (await etcd.roster())["db-4"].id);
+        await etcd.on(await etcd.leader(), "move-leader", (await etcd.memberList())["db-4"].id);
         await etcd.says("db-4", /leading/);
         await resize(3);
     });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createAuthority } from "../../agent/certificates/signing";
+import { createAuthority } from "../../agent/adapters/signing";
 import { waitFor } from "../../sandbox/support/wait";
 import { addClaim } from "./support/claims";
 import { Etcd } from "./support/etcd";
@@ -29,7 +29,7 @@ scenario("failed-updates", "a first update that fails", (s) => {
         await project.destroy();
     });
 
-    it("names a missing CA before anything is founded, and is repaired once the Secret is there", async () => {
+    it("names a missing CA before anything is bootstrapped, and is repaired once the Secret is there", async () => {
         const project = s.project().component("EtcdCluster", "own", { namespace, tls: { caSecretName: "our-ca" } });
         assert.match(await project.failingUp(), /tls\.caSecretName is "our-ca", but it does not exist/);
         assert.deepEqual(await new Etcd(s.kubectl, "own").names(), ["own-0"]);

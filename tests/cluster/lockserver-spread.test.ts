@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { createAuthority } from "../../agent/certificates/signing";
+import { createAuthority } from "../../agent/adapters/signing";
 import { Vitess } from "../../sandbox/clients/vitess";
 import { Etcd } from "./support/etcd";
 import { scenario } from "./support/scenario";

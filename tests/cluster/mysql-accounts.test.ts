@@ -38,7 +38,7 @@ scenario("mysql-accounts", "MySQL's databases, users and certificates", (s) => {
         return project.outputs<any>();
     }
 
-    it("creates users with odd names and passwords, each with its own rights", async () => {
+    it("creates users with odd names and passwords, each with its own privileges", async () => {
         const { users } = await change({
             databases: ["shop", odd.database, "sh`op's $üX1"],
             users: {
@@ -67,7 +67,7 @@ scenario("mysql-accounts", "MySQL's databases, users and certificates", (s) => {
         await assert.rejects(as("clerk", "SELECT * FROM shop.keyless"), /SELECT command denied/);
     });
 
-    it("changes and revokes rights, drops only its own users, and never drops a database", async () => {
+    it("changes and revokes privileges, drops only its own users, and never drops a database", async () => {
         const primary = await mysql.leader();
         await mysql.on(primary, "CREATE USER by_hand IDENTIFIED BY 'x'");
         const { users } = await change({

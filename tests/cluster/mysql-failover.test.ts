@@ -41,7 +41,7 @@ scenario("mysql-failover", "MySQL with nobody running Pulumi", (s) => {
         await servicesFollow();
     });
 
-    it("hands over when the primary's pod is deleted, and disconnects its clients", async () => {
+    it("switches over when the primary's pod is deleted, and disconnects its clients", async () => {
         const old = await mysql.leader();
         client = await MysqlClient.start(s.kubectl, "client", "shop-mysql-user-app");
         await underLoad(mysql, async () => {

@@ -54,7 +54,7 @@ scenario("node-loss", "etcd and MySQL with a member on each of three nodes", (s)
         const primary = await mysql.leader();
         const { node } = await findPod(namespace, primary);
         const leader = (await etcd.pods()).find(({ spec }) => spec.nodeName === node).metadata.name;
-        await etcd.on(await etcd.leader(), "move-leader", (await etcd.roster())[leader].id);
+        await etcd.on(await etcd.leader(), "move-leader", (await etcd.memberList())[leader].id);
         await etcd.says(leader, /leading/);
 
         const loseNode = async (...writers) => {

@@ -190,7 +190,7 @@ scenario("fit", "a locked-down cluster with a mirror and a domain of its own", (
     });
 
     for (const cluster of [etcd, mysql]) {
-        it(`moves the lead of ${cluster.cluster} before an eviction, and refuses a second eviction meanwhile`, async () => {
+        it(`transfers the leadership of ${cluster.cluster} before an eviction, and refuses a second eviction meanwhile`, async () => {
             const evict = (name: string) =>
                 kubectl.run(
                     ["create", "--raw", `/api/v1/namespaces/${namespace}/pods/${name}/eviction`, "-f", "-"],
@@ -205,7 +205,7 @@ scenario("fit", "a locked-down cluster with a mirror and a domain of its own", (
             });
             assert.match(
                 (await cluster.events("HandedOver")).join("\n"),
-                new RegExp(`^${leader} (handed|made) [^\n]*$`),
+                new RegExp(`^${leader} (transferred|made) [^\n]*$`),
             );
         });
     }

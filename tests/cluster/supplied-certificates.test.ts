@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
-import { createAuthority } from "../../agent/certificates/signing";
+import { createAuthority } from "../../agent/adapters/signing";
 import { inNodeNetwork } from "../../sandbox";
 import { Backups } from "../../sandbox/clients/backups";
 import { applyDefinitions } from "../../sandbox/clients/definitions";

@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import assert from "node:assert/strict";
 import { type MysqlSpec, passwordsKey } from "../../agent/contract/mysql";
 import { claimName } from "../../agent/contract/names";
-import { hostOf } from "../../agent/mysql/config";
+import { hostOf } from "../../agent/engines/mysql/config";
 import { MysqlCluster, type MysqlClusterArgs } from "../../components";
 import { mysqlClusterGolden } from "../golden/mysql-cluster";
 import { containersOf, specIn, memberPodIn, namesOf, selects } from "./support/clusters";

@@ -1,12 +1,11 @@
 // Mistakes that other projects have made, put into the real rules to show that the simulation would find them.
-import type { EngineName } from "../../agent/description";
-import type { MemberObservation } from "../../agent/rollout/steps";
+import type { MemberObservation } from "../../agent/core/decide/rollout-steps";
 import type { Promised } from "./model/invariants";
 import { realRules, type Rules } from "./model/world";
 
 interface BrokenRule {
     mistake: string;
-    engine: EngineName;
+    engine: "etcd" | "mysql";
     rules: Partial<Rules>;
     breaks: Promised;
 }
@@ -21,7 +20,9 @@ export const brokenRules: BrokenRule[] = [
         rules: {
             decideStart(seen) {
                 const step = decideStart(seen);
-                return step.do === "restore-record" ? { do: "found", founders: step.record.founders } : step;
+                return step.do === "restore-record"
+                    ? { do: "bootstrap", initialMembers: step.record.initialMembers }
+                    : step;
             },
             decideRollout(seen, recovery) {
                 const step = decideRollout(seen, recovery);
@@ -60,7 +61,7 @@ export const brokenRules: BrokenRule[] = [
         rules: {
             decideRollout(seen, recovery) {
                 const triggers = { recover: seen.outageSeconds > 0 ? "always" : undefined };
-                return decideRollout({ ...seen, description: { ...seen.description, triggers } }, recovery);
+                return decideRollout({ ...seen, spec: { ...seen.spec, triggers } }, recovery);
             },
         },
     },
@@ -79,7 +80,9 @@ export const brokenRules: BrokenRule[] = [
                 const answered = seen.peers
                     .filter(({ position }) => position !== undefined)
                     .map(({ member }) => member);
-                const lost = Object.keys(seen.seats).filter((name) => name !== seen.self && !answered.includes(name));
+                const lost = Object.keys(seen.memberships).filter(
+                    (name) => name !== seen.self && !answered.includes(name),
+                );
                 return decideMysql({ ...seen, lost });
             },
         },

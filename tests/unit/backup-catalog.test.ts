@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { chooseSource } from "../../agent/archive/backup";
-import { candidatesFor, historyOf, locate, type Manifest, prunable, readCatalog } from "../../agent/archive/catalog";
-import { refuseNewer } from "../../agent/archive/restore";
-import { StoreError } from "../../agent/archive/store";
-import type { Report } from "../../agent/cluster/engine";
+import { candidatesFor, historyOf, locate, type Manifest, prunable, readCatalog } from "../../agent/backup/catalog";
+import { chooseSource } from "../../agent/backup/job";
+import { refuseNewer } from "../../agent/backup/restore";
+import { StoreError } from "../../agent/backup/store";
+import type { Report } from "../../agent/core/report";
 import { aBackup, MemoryStore } from "./support/archive";
-import { aDescription, aRecord, aReport } from "./support/cluster";
+import { aSpec, aRecord, aReport } from "./support/cluster";
 
 const idsOf = (backups: Manifest[]): string => backups.map(({ id }) => id).join("");
 const bad = { verificationFailure: "a page is corrupt" };
@@ -45,7 +45,9 @@ describe("the catalog of backups", () => {
 
     describe("finds the cluster to restore", () => {
         const homes = ["db/shop/mysql", "old/shop/mysql", "old/blog/mysql", "old/myblog/mysql", "db/topo/etcd"];
-        const store = new MemoryStore(Object.fromEntries(homes.map((home) => [`${home}/backups/1/manifest.json`, ""])));
+        const store = new MemoryStore(
+            Object.fromEntries(homes.map((clusterFolder) => [`${clusterFolder}/backups/1/manifest.json`, ""])),
+        );
         const find = (cluster: string, namespace = "db", within = store): Promise<string> =>
             locate(within, "mysql", { store: {}, cluster }, namespace);
 
@@ -97,8 +99,7 @@ describe("the catalog of backups", () => {
         });
 
         it("no backup of a later minor version", () => {
-            const restore = (version: string) =>
-                refuseNewer(aBackup("1", { version }), aDescription({ version: "9.6" }));
+            const restore = (version: string) => refuseNewer(aBackup("1", { version }), aSpec({ version: "9.6" }));
             for (const version of ["8.4.10", "9.6.3"]) assert.doesNotThrow(() => restore(version));
             assert.throws(() => restore("9.10.0"), /backup 1 is of 9\.10\.0\. Set version to 9\.10\./);
         });
@@ -127,10 +128,10 @@ describe("the catalog of backups", () => {
         });
     });
 
-    it("begins a new history at each founding and recovery, and at no other change", () => {
-        const changes = [{}, { id: "other" }, { foundedAt: "2027" }, { recoveries: 1 }];
+    it("begins a new history at each bootstrap and recovery, and at no other change", () => {
+        const changes = [{}, { id: "other" }, { bootstrappedAt: "2027" }, { recoveries: 1 }];
         assert.equal(new Set(changes.map((change) => historyOf(aRecord(change)))).size, 4);
-        assert.equal(historyOf(aRecord({ serial: 9, version: "9.9", seats: {} })), historyOf(aRecord()));
+        assert.equal(historyOf(aRecord({ serial: 9, version: "9.9", memberships: {} })), historyOf(aRecord()));
     });
 });
 

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { join } from "node:path";
-import { DirectoryStore } from "../../agent/archive/directory-store";
-import { putJson } from "../../agent/archive/store";
+import { DirectoryStore } from "../../agent/adapters/stores/volume";
+import { putJson } from "../../agent/backup/store";
 import { bin } from "../../package.json";
 import { aBackup } from "./support/archive";
 import { isoOf, upTo } from "./support/binlogs";

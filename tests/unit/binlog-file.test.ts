@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { type Transaction, transactionsIn } from "../../agent/mysql/archive/binlog-file";
-import { readLog } from "../../agent/mysql/archive/binlog-source";
+import { localDisk } from "../../agent/adapters/disk";
+import { type Transaction, transactionsIn } from "../../agent/engines/mysql/backup/binlog-file";
+import { readLog } from "../../agent/engines/mysql/backup/binlog-source";
 import { event, group, logOf, preamble, timeOf, transaction } from "./support/binlogs";
 import { scratchFolder } from "./support/scratch";
 
@@ -13,7 +14,7 @@ describe("a binary log file", () => {
 
     function parsed(...pieces: Buffer[]): Transaction[] {
         writeFileSync(join(folder(), file), Buffer.concat(pieces));
-        return [...transactionsIn(join(folder(), file))];
+        return [...transactionsIn(localDisk, join(folder(), file))];
     }
 
     it("gives each transaction's place, GTID and time", () => {
@@ -41,10 +42,13 @@ describe("a binary log file", () => {
     it("is read out in stretches that are log files themselves", async () => {
         writeFileSync(join(folder(), file), logOf(1, 5));
         const [from, to] = [logOf(1, 2).length, logOf(1, 4).length];
-        assert.deepEqual(await buffer(readLog(folder(), { file, from: 0, to })), logOf(1, 4));
-        assert.deepEqual(await buffer(readLog(folder(), { file, from, to })), logOf(3, 4));
+        assert.deepEqual(await buffer(readLog(localDisk, folder(), { file, from: 0, to })), logOf(1, 4));
+        assert.deepEqual(await buffer(readLog(localDisk, folder(), { file, from, to })), logOf(3, 4));
     });
 
     it("is all that a member reads out", () =>
-        assert.rejects(buffer(readLog(folder(), { file: "mysql.ibd", from: 0, to: 9 })), /is no binary log/));
+        assert.rejects(
+            buffer(readLog(localDisk, folder(), { file: "mysql.ibd", from: 0, to: 9 })),
+            /is no binary log/,
+        ));
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import type { Head } from "../../agent/mysql/archive/binlog-catalog";
-import type { LogListing } from "../../agent/mysql/archive/binlog-source";
-import { leavesGap, shipmentsFor } from "../../agent/mysql/archive/shipper";
+import type { Head } from "../../agent/engines/mysql/backup/binlog-catalog";
+import type { LogListing } from "../../agent/engines/mysql/backup/binlog-source";
+import { leavesGap, shipmentsFor } from "../../agent/engines/mysql/backup/shipper";
 import { upTo } from "./support/binlogs";
 
 /** Each transaction takes 100 bytes. */

@@ -2,17 +2,20 @@ import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
 import { duplexPair } from "node:stream";
 import { connect, createServer } from "node:tls";
-import { type Authority, dueChange } from "../../agent/certificates/authority";
-import { type Credentials, splitPem } from "../../agent/certificates/credentials";
-import { expiryOf, type KeyPair, reasonToIssue } from "../../agent/certificates/policy";
-import { renewalIntervalMs } from "../../agent/certificates/renewal";
-import { createAuthority, issue } from "../../agent/certificates/signing";
-import type { Site } from "../../agent/cluster/site";
-import type { CertificatePlan, Description } from "../../agent/description";
-import { bundled } from "./support/bundled";
-import { aDescription, aPlan } from "./support/cluster";
+import { createAuthority, issue } from "../../agent/adapters/signing";
+import type { CertificateSpec } from "../../agent/contract/certificates";
+import type { ClusterSpec } from "../../agent/contract/spec";
+import type { PodContext } from "../../agent/core/pod-context";
+import type { Credentials } from "../../agent/core/ports/network";
+import type { KeyPair } from "../../agent/core/ports/pki";
+import { type Authority, dueChange, rotated } from "../../agent/tls/authority";
+import { splitPem } from "../../agent/tls/credentials";
+import { expiryOf, reasonToIssue } from "../../agent/tls/policy";
+import { renewalIntervalMs } from "../../agent/tls/renewal";
+import { aSpec, aCertificateSpec } from "./support/cluster";
+import { localPorts } from "./support/ports";
 
-const plan = aPlan({
+const plan = aCertificateSpec({
     commonName: "etcd server",
     organization: "coreos.com",
     hosts: ["*.peers.db.svc", "10.0.0.1", "fd00::1"],
@@ -24,13 +27,13 @@ async function anAuthority(): Promise<Authority> {
         ...pair,
         trusted: pair.certificate,
         chain: "",
-        admitted: { server: "", client: "" },
+        externalCas: { server: "", client: "" },
         rotated: "",
         retired: "",
     };
 }
 
-async function credentialsFrom(authority: Authority, wanted: CertificatePlan = plan): Promise<Credentials> {
+async function credentialsFrom(authority: Authority, wanted: CertificateSpec = plan): Promise<Credentials> {
     const { certificate, key } = await issue(wanted, authority);
     return { cert: certificate + authority.chain, key, ca: authority.trusted };
 }
@@ -58,26 +61,29 @@ describe("certificates", () => {
 
     describe("when signed", () => {
         it("let a client and a member trust each other, and no stranger", async () => {
-            const [member, client] = [await credentialsFrom(authority), await credentialsFrom(authority, aPlan())];
+            const [member, client] = [
+                await credentialsFrom(authority),
+                await credentialsFrom(authority, aCertificateSpec()),
+            ];
             const stranger = { ...(await credentialsFrom(await anAuthority())), ca: authority.trusted };
             assert.deepEqual([await shakeHands(client, member), await shakeHands(stranger, member)], [true, false]);
         });
 
         it("can sign nothing themselves, and a client's cannot serve", async () => {
-            const client = new X509Certificate((await issue(aPlan(), authority)).certificate);
+            const client = new X509Certificate((await issue(aCertificateSpec(), authority)).certificate);
             assert.deepEqual([client.ca, client.keyUsage], [false, ["1.3.6.1.5.5.7.3.2"]]);
         });
 
         it("keep a common name with commas and signs as text", async () => {
             const commonName = "#a,O=b+c\\d";
             const { subject } = new X509Certificate(
-                (await issue(aPlan({ commonName }), authority)).certificate,
+                (await issue(aCertificateSpec({ commonName }), authority)).certificate,
             ).toLegacyObject();
             assert.deepEqual({ ...subject }, { CN: commonName });
         });
 
         it("never outlive their authority, and are then not renewed over and over", async () => {
-            const long = aPlan({ lifetimeSeconds: 100 * 365 * 86_400 });
+            const long = aCertificateSpec({ lifetimeSeconds: 100 * 365 * 86_400 });
             const capped = await issue(long, authority);
             const end = expiryOf(authority.certificate);
             assert.deepEqual(expiryOf(capped.certificate), end);
@@ -86,7 +92,7 @@ describe("certificates", () => {
     });
 
     describe("are issued again", () => {
-        const reason = (change: Partial<CertificatePlan> = {}, present: Partial<KeyPair> = leaf, secondsLeft = 9000) =>
+        const reason = (change: Partial<CertificateSpec> = {}, present: Partial<KeyPair> = leaf, secondsLeft = 9000) =>
             reasonToIssue(
                 present,
                 { ...plan, ...change },
@@ -118,23 +124,22 @@ describe("certificates", () => {
 
         it("when their lifetime or authority changes", async () => {
             assert.match(reason({ lifetimeSeconds: 600 })!, /lifetime changed/);
-            assert.match(reason({}, await issue(plan, await anAuthority()))!, /authority changed/);
+            assert.match(reason({}, await issue(plan, await anAuthority()))!, /the CA changed/);
         });
 
         it("with several tries in the last third of even the shortest life", () => {
-            const { certificates } = aDescription();
-            const brief = aDescription({
-                certificates: { ...certificates, clients: [aPlan({ lifetimeSeconds: 60 })] },
+            const { certificates } = aSpec();
+            const brief = aSpec({
+                certificates: { ...certificates, clients: [aCertificateSpec({ lifetimeSeconds: 60 })] },
             });
-            assert.deepEqual([brief, aDescription()].map(renewalIntervalMs), [3000, 60_000]);
+            assert.deepEqual([brief, aSpec()].map(renewalIntervalMs), [3000, 60_000]);
         });
     });
 
     describe("through a rotation of the authority", () => {
         it("let old and new trust each other both ways, even after a second rotation", async () => {
-            const { rotated } = bundled("../../agent/certificates/authority");
-            const second = await rotated(authority, await createAuthority());
-            const third = await rotated(second, await createAuthority());
+            const second = await rotated(localPorts.pki, authority, await createAuthority());
+            const third = await rotated(localPorts.pki, second, await createAuthority());
             assert.equal(splitPem(third.trusted).length, 3);
             const old = await credentialsFrom(authority);
             for (const next of [await credentialsFrom(second), await credentialsFrom(third)]) {
@@ -143,8 +148,8 @@ describe("certificates", () => {
         });
 
         it("rotate before they retire, and once for each request", async () => {
-            const due = (triggers: Description["triggers"], done: Partial<Authority> = {}) =>
-                dueChange({} as Site, aDescription({ triggers }), { ...authority, ...done });
+            const due = (triggers: ClusterSpec["triggers"], done: Partial<Authority> = {}) =>
+                dueChange({} as PodContext, aSpec({ triggers }), { ...authority, ...done });
             const both = { rotateCa: "a", retireCa: "b" };
             const changes = [
                 due(both),
@@ -159,9 +164,13 @@ describe("certificates", () => {
     describe("from the user's own authority", () => {
         function due(pair: KeyPair | undefined): Promise<string | undefined> {
             const data = pair && { "tls.crt": btoa(pair.certificate), "tls.key": btoa(pair.key) };
-            const site = { namespace: "db", api: { find: async () => data && { data } } } as unknown as Site;
-            const certificates = { ...aDescription().certificates, suppliedAuthoritySecretName: "mine" };
-            return dueChange(site, aDescription({ certificates }), authority);
+            const context = {
+                ...localPorts,
+                namespace: "db",
+                api: { find: async () => data && { data } },
+            } as unknown as PodContext;
+            const certificates = { ...aSpec().certificates, suppliedAuthoritySecretName: "mine" };
+            return dueChange(context, aSpec({ certificates }), authority);
         }
 
         it("rotate when its Secret holds another", async () => {

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ambientCredentials, keysIn } from "../../agent/archive/s3-credentials";
-import { StoreError } from "../../agent/archive/store";
+import { ambientCredentials, keysIn } from "../../agent/adapters/stores/s3/credentials";
+import { StoreError } from "../../agent/backup/store";
 import { loopbackServer } from "./support/loopback";
 import { scratchFolder } from "./support/scratch";
 

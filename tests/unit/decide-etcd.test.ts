@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
 import {
     decideEtcd,
-    type EtcdCondition,
     type EtcdObservation,
+    type EtcdStatus,
     type EtcdStep,
     isWorthDefragmenting,
     needsPeers,
     type Space,
-} from "../../agent/etcd/decide";
-import { alarmKinds, type Member } from "../../agent/etcd/protocol";
+} from "../../agent/engines/etcd/decide";
+import { alarmKinds, type Member } from "../../agent/engines/etcd/port";
 import { aReport, assertSays, three } from "./support/cluster";
 
 type Server = NonNullable<EtcdObservation["server"]>;
@@ -27,8 +27,8 @@ const listed = (name: string, isLearner = false): Member => ({
     clientUrls: [],
     isLearner,
 });
-const peer = (member: string, change: Partial<EtcdCondition> = {}) =>
-    aReport<EtcdCondition>(member, { setup: "same", space: tidy, ...change });
+const peer = (member: string, change: Partial<EtcdStatus> = {}) =>
+    aReport<EtcdStatus>(member, { setup: "same", space: tidy, ...change });
 const server = (change: Partial<Server> = {}): Server => ({
     id: "id-of-m-0",
     hasLeader: true,
@@ -47,7 +47,7 @@ function decide(change: Partial<EtcdObservation> = {}): EtcdStep {
     return decideEtcd({
         self: "m-0",
         voters: three,
-        seated: true,
+        isMember: true,
         terminating: false,
         setup: "same",
         holdsData: true,
@@ -77,8 +77,8 @@ describe("decideEtcd", () => {
         });
     });
 
-    it("changes nothing once it has lost its seat", () => {
-        assertSays(decide({ ...leading({ space: wasteful }), seated: false }), "nothing", /leaving/);
+    it("changes nothing once it has been removed from the record", () => {
+        assertSays(decide({ ...leading({ space: wasteful }), isMember: false }), "nothing", /leaving/);
     });
 
     it("marks its data as used only once it votes in a cluster that has a leader", () => {
@@ -122,7 +122,7 @@ describe("decideEtcd", () => {
         });
 
         it("sets the data aside if the same setup serves on a majority", () => {
-            assertSays(decide(crashing()), "condemn-data", /cannot start on its data/);
+            assertSays(decide(crashing()), "set-data-aside", /cannot start on its data/);
         });
 
         it("keeps the data while the others lack a majority, and says so", () => {
@@ -157,15 +157,19 @@ describe("decideEtcd", () => {
                 voters: ["m-0", "m-1"],
                 peers: [peer("m-1", { leader: true })],
             });
-            assertSays(step, "condemn-data", /could not join/);
+            assertSays(step, "set-data-aside", /could not join/);
             assert.equal(decide({ ...stale, peers: [] }).do, "nothing");
         });
 
         it("starts over as a joiner where etcd says that it was already bootstrapped, or removed", () => {
             const bootstrapped = crashing({ exitCode: 1, message: "member has already been bootstrapped" });
-            assertSays(decide({ ...bootstrapped, started: false, holdsData: false }), "condemn-data", /could not join/);
+            assertSays(
+                decide({ ...bootstrapped, started: false, holdsData: false }),
+                "set-data-aside",
+                /could not join/,
+            );
             const removed = crashing({ exitCode: 1, message: "the member has been permanently removed" });
-            assert.equal(decide({ ...removed, started: false }).do, "condemn-data");
+            assert.equal(decide({ ...removed, started: false }).do, "set-data-aside");
         });
     });
 
@@ -174,7 +178,7 @@ describe("decideEtcd", () => {
 
         it("sets aside the data of the member that is named, only while the others hold a quorum", () => {
             const named = server({ alarms: alarms("id-of-m-0") });
-            assertSays(decide({ server: named }), "condemn-data", /differs/);
+            assertSays(decide({ server: named }), "set-data-aside", /differs/);
             assert.equal(decide({ server: named, peers: onePeerDown }).do, "nothing");
             assert.equal(decide({ server: server({ alarms: alarms("id-of-m-1") }) }).do, "nothing");
         });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { MemberObservation } from "../../agent/rollout/steps";
+import type { MemberObservation } from "../../agent/core/decide/rollout-steps";
 import { assertSays } from "./support/cluster";
 import { decideIn, type MemberChange, outdated, type Situation, unready } from "./support/rollout";
 
@@ -10,7 +10,7 @@ const claim = (asked: number, has: number, more: Partial<MemberObservation["clai
 
 describe("an update from volumes of 1Gi to 2Gi", () => {
     const decide = (change: Situation = {}) =>
-        decideIn({ description: { storage: gi(2) }, record: { storage: gi(1) }, ...change });
+        decideIn({ spec: { storage: gi(2) }, record: { storage: gi(1) }, ...change });
 
     it("grows one claim after another, even of members that a full disk has stopped", () => {
         assert.deepEqual(decide({ members: { 0: claim(2, 1) } }), { do: "grow-claim", member: "m-1" });
@@ -43,19 +43,19 @@ describe("an update from volumes of 1Gi to 2Gi", () => {
     it("fails with the driver's reason, and can then be reverted", () => {
         const failed = { all: claim(2, 2), members: { 2: claim(2, 1, { growthFailure: "no room" }) } };
         assertSays(decide(failed), "fail", /storage\.size is 2Gi, but the volume of m-2 cannot grow: no room/);
-        assert.deepEqual(decide({ ...failed, description: { storage: gi(1) } }), { do: "finish" });
+        assert.deepEqual(decide({ ...failed, spec: { storage: gi(1) } }), { do: "finish" });
     });
 
     it("records the size last of all, and from then on refuses a smaller one", () => {
         const all = claim(2, 2);
         assert.equal(decide({ all, provisioned: false }).do, "provision");
         assert.deepEqual(decide({ all }), { do: "record", change: { storage: gi(2) } });
-        const shrunk = decide({ all, description: { storage: gi(1) }, record: { storage: gi(2) } });
+        const shrunk = decide({ all, spec: { storage: gi(1) }, record: { storage: gi(2) } });
         assertSays(shrunk, "fail", /is 1Gi, but the volumes have 2Gi and cannot shrink/);
     });
 
     it("grows nothing when the class changes too", () => {
-        const step = decide({ description: { storage: { ...gi(2), className: "fast" } } });
+        const step = decide({ spec: { storage: { ...gi(2), className: "fast" } } });
         assertSays(step, "fail", /"fast", but the claim of m-0 has "standard".*cannot change its class/);
     });
 });

@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
-import type { Report } from "../../agent/cluster/engine";
+import type { Report } from "../../agent/core/report";
 import {
     decideMysql,
     hungLimitSeconds,
-    type MysqlCondition,
     type MysqlObservation,
+    type MysqlStatus,
     type MysqlStep,
-} from "../../agent/mysql/decide";
-import type { MemberState, ServerState } from "../../agent/mysql/server";
-import { aReport, assertSays, seatsOf, three, volumeOf } from "./support/cluster";
+} from "../../agent/engines/mysql/decide";
+import type { MemberState, ServerState } from "../../agent/engines/mysql/server";
+import { aReport, assertSays, membershipsOf, three, volumeOf } from "./support/cluster";
 
 /** The server of m-0, with the states of m-0, m-1 and so on as it sees them. */
 function server(states: MemberState[], change: Partial<ServerState> = {}): ServerState {
@@ -36,9 +36,9 @@ const writing = { primary: true, writable: true };
 function decide(change: Partial<MysqlObservation>): MysqlStep {
     return decideMysql({
         self: "m-0",
-        seats: seatsOf(three),
-        seated: true,
-        founder: true,
+        memberships: membershipsOf(three),
+        isMember: true,
+        initialMember: true,
         terminating: false,
         started: true,
         initializationBroke: false,
@@ -53,12 +53,12 @@ function decide(change: Partial<MysqlObservation>): MysqlStep {
     });
 }
 
-const serving = (member: string) => aReport<MysqlCondition>(member, { state: "ONLINE", position: "g:1-9" });
-const stopped = (member: string, position: string | undefined, change: Partial<Report<MysqlCondition>> = {}) =>
-    aReport<MysqlCondition>(member, { serving: false, state: "OFFLINE", position, ...change });
+const serving = (member: string) => aReport<MysqlStatus>(member, { state: "ONLINE", position: "g:1-9" });
+const stopped = (member: string, position: string | undefined, change: Partial<Report<MysqlStatus>> = {}) =>
+    aReport<MysqlStatus>(member, { serving: false, state: "OFFLINE", position, ...change });
 const outside = (
     transactions: string,
-    peers: Report<MysqlCondition>[],
+    peers: Report<MysqlStatus>[],
     change: Partial<MysqlObservation> = {},
 ): MysqlStep => decide({ server: server(["OFFLINE"]), transactions, peers, ...change });
 
@@ -99,15 +99,19 @@ describe("decideMysql", () => {
         });
 
         it("lets no member write that a restart of the group would not wait for", () => {
-            for (const standing of ["joining", "rebuilding"] as const) {
-                const seats = { ...seatsOf(three), "m-0": { volume: volumeOf("m-0"), standing } };
-                assertSays(decide({ server: server(whole, elected), seats }), "nothing", /until the record shows/);
+            for (const phase of ["joining", "rebuilding"] as const) {
+                const memberships = { ...membershipsOf(three), "m-0": { volume: volumeOf("m-0"), phase } };
+                assertSays(
+                    decide({ server: server(whole, elected), memberships }),
+                    "nothing",
+                    /until the record shows/,
+                );
             }
         });
 
-        it("hands over as a primary that is being removed, with no update to ask for it", () => {
-            const leaving = { seats: seatsOf(["m-1", "m-2"]), seated: false };
-            assert.deepEqual(decide({ server: server(whole, writing), ...leaving }), { do: "hand-over" });
+        it("switches over as a primary that is being removed, with no update to ask for it", () => {
+            const leaving = { memberships: membershipsOf(["m-1", "m-2"]), isMember: false };
+            assert.deepEqual(decide({ server: server(whole, writing), ...leaving }), { do: "switchover" });
             assert.deepEqual(decide({ server: server(whole), ...leaving }), { do: "nothing", state: "replica" });
         });
 
@@ -129,10 +133,10 @@ describe("decideMysql", () => {
         });
 
         it("neither needs nor counts a member that is being added", () => {
-            const growing = seatsOf(["m-0"], { "m-1": { standing: "joining" } });
-            assertSays(decide({ server: server(["ONLINE"], writing), seats: growing }), "nothing", /^primary$/);
-            const seats = seatsOf(["m-0", "m-2", "m-3"], { "m-1": { standing: "joining" } });
-            assert.equal(decide({ server: server(["ONLINE", "ONLINE"], writing), seats }).do, "fence");
+            const growing = membershipsOf(["m-0"], { "m-1": { phase: "joining" } });
+            assertSays(decide({ server: server(["ONLINE"], writing), memberships: growing }), "nothing", /^primary$/);
+            const memberships = membershipsOf(["m-0", "m-2", "m-3"], { "m-1": { phase: "joining" } });
+            assert.equal(decide({ server: server(["ONLINE", "ONLINE"], writing), memberships }).do, "fence");
         });
 
         it("restarts when its group lists every member as reachable, and yet agrees on nothing", () => {
@@ -183,14 +187,14 @@ describe("decideMysql", () => {
 
         it("stops waiting for members that cannot join, and not at the same moment as the next in line", () => {
             const peers = [stopped("m-0", "g:1"), stopped("m-1", "g:1"), stopped("m-2", "g:1"), serving("m-3")];
-            const seats = seatsOf(["m-0", "m-1", "m-2", "m-3"]);
+            const memberships = membershipsOf(["m-0", "m-1", "m-2", "m-3"]);
             const after = (queuedSeconds) =>
                 ["m-1", "m-2"].map(
                     (self) =>
                         outside(
                             "g:1",
                             peers.filter(({ member }) => member !== self),
-                            { self, seats, queuedSeconds },
+                            { self, memberships, queuedSeconds },
                         ).do,
                 );
             assert.deepEqual([14, 15, 30].map(after), [
@@ -208,33 +212,33 @@ describe("decideMysql", () => {
 
         it("does not try to join while the group still lists its earlier process", () => {
             assertSays(
-                outside("g:1", [{ ...serving("m-1"), roster: three }]),
+                outside("g:1", [{ ...serving("m-1"), memberList: three }]),
                 "nothing",
                 /notice that it has restarted/,
             );
         });
 
         it("clones into an empty volume, so that purged binary logs do not matter", () => {
-            assert.deepEqual(outside("", [serving("m-1")], { founder: false }), {
+            assert.deepEqual(outside("", [serving("m-1")], { initialMember: false }), {
                 do: "join",
                 seeds: ["m-1"],
                 clone: true,
             });
         });
 
-        it("does not clone as a founder, or over its own data", () => {
+        it("does not clone as an initial member, or over its own data", () => {
             const replays = { do: "join", seeds: ["m-1"], clone: false };
             assert.deepEqual(outside("", [serving("m-1")]), replays);
-            assert.deepEqual(outside("g:1", [serving("m-1")], { founder: false }), replays);
+            assert.deepEqual(outside("g:1", [serving("m-1")], { initialMember: false }), replays);
         });
 
         it("does not join a group that a recovery has abandoned", () => {
-            const seats = seatsOf(["m-0"], { "m-1": { standing: "joining" } });
-            assert.deepEqual(outside("g:1", [serving("m-1")], { seats }), { do: "bootstrap" });
+            const memberships = membershipsOf(["m-0"], { "m-1": { phase: "joining" } });
+            assert.deepEqual(outside("g:1", [serving("m-1")], { memberships }), { do: "bootstrap" });
         });
 
         it("does not rejoin while it leaves or stops", () => {
-            assertSays(outside("g:1", [serving("m-1")], { seated: false }), "nothing", /leaving/);
+            assertSays(outside("g:1", [serving("m-1")], { isMember: false }), "nothing", /leaving/);
             assertSays(outside("g:1", [serving("m-1")], { terminating: true }), "nothing", /stopping/);
         });
 
@@ -253,7 +257,7 @@ describe("decideMysql", () => {
         it("has exactly one of several equals start it", () => {
             const steps = three.map((self) => {
                 const peers = three.filter((member) => member !== self).map((member) => stopped(member, ""));
-                return outside("", peers, { self, seats: seatsOf(three.toReversed()) }).do;
+                return outside("", peers, { self, memberships: membershipsOf(three.toReversed()) }).do;
             });
             assert.deepEqual(steps, ["bootstrap", "nothing", "nothing"]);
         });
@@ -273,8 +277,8 @@ describe("decideMysql", () => {
         });
 
         it("waits for a person once most volumes are gone or half rebuilt", () => {
-            const seats = seatsOf(three, { "m-1": { volume: volumeOf("m-1"), standing: "rebuilding" } });
-            const step = outside("g:1-9", [stopped("m-1", "g:1")], { seats, lost: ["m-2"] });
+            const memberships = membershipsOf(three, { "m-1": { volume: volumeOf("m-1"), phase: "rebuilding" } });
+            const step = outside("g:1-9", [stopped("m-1", "g:1")], { memberships, lost: ["m-2"] });
             assertSays(step, "nothing", /most members have lost their data/);
         });
 

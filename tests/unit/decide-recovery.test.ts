@@ -1,22 +1,21 @@
 import assert from "node:assert/strict";
-import { votersOf } from "../../agent/cluster/record";
-import { mysqlRecovery } from "../../agent/mysql/decide";
-import { recoveryRecord } from "../../agent/rollout/act";
-import { patience } from "../../agent/rollout/steps";
-import { aRecord, aReport, assertSays, seatsOf, three } from "./support/cluster";
+import { timeouts } from "../../agent/core/decide/rollout-steps";
+import { recoveryRecord, votersOf } from "../../agent/core/record";
+import { mysqlRollout } from "../../agent/engines/mysql/decide";
+import { aRecord, aReport, assertSays, membershipsOf, three } from "./support/cluster";
 import { decideIn, gone, type MemberChange, type Situation } from "./support/rollout";
 
 const at = (position: string): MemberChange => ({ pod: { ready: false }, report: { serving: false, position } });
 const wiped: MemberChange = {
     pod: { ready: false, serverRunning: false },
     report: null,
-    note: { volume: "new", holdsData: false },
+    volumeInfo: { volume: "new", holdsData: false },
 };
 const asked = { triggers: { recover: "now" } };
 const outage = (members: Situation["members"], more: Situation = {}): Situation => ({
     leader: null,
-    description: asked,
-    outageSeconds: patience.outageSeconds,
+    spec: asked,
+    outageSeconds: timeouts.outageSeconds,
     members,
     ...more,
 });
@@ -25,7 +24,7 @@ describe("recovery from a lost majority", () => {
     const twoLost = { 0: wiped, 1: at("7"), 2: wiped };
 
     it("is never automatic, however long two of three members stay lost", () => {
-        assert.equal(decideIn(outage(twoLost, { description: {}, outageSeconds: 1e6 })).do, "wait");
+        assert.equal(decideIn(outage(twoLost, { spec: {}, outageSeconds: 1e6 })).do, "wait");
     });
 
     it("restarts from the survivor when asked", () => {
@@ -37,23 +36,23 @@ describe("recovery from a lost majority", () => {
     });
 
     it("uses up a request made while the cluster serves, so that it cannot act in a later outage", () => {
-        assert.deepEqual(decideIn({ description: asked }), { do: "record", change: { recovered: "now" } });
+        assert.deepEqual(decideIn({ spec: asked }), { do: "record", change: { recovered: "now" } });
     });
 
     it("uses it up as well while a member that is leaving leads", () => {
-        const record = { seats: seatsOf(["m-0", "m-1"]), leaving: "volume-of-m-2" };
-        const step = decideIn({ description: asked, record, leader: 2 });
+        const record = { memberships: membershipsOf(["m-0", "m-1"]), leaving: "volume-of-m-2" };
+        const step = decideIn({ spec: asked, record, leader: 2 });
         assert.deepEqual(step, { do: "record", change: { recovered: "now" } });
     });
 
     it("first makes sure that the outage lasts", () => {
-        assertSays(decideIn(outage(twoLost, { outageSeconds: patience.outageSeconds - 1 })), "wait", /making sure/);
+        assertSays(decideIn(outage(twoLost, { outageSeconds: timeouts.outageSeconds - 1 })), "wait", /making sure/);
     });
 
     it("leaves a majority time to come back by itself, and then takes the most advanced", () => {
         const members = { 0: at("9"), 1: at("10"), 2: gone };
         assert.equal(decideIn(outage(members)).do, "wait");
-        assert.deepEqual(decideIn(outage(members, { outageSeconds: patience.startSeconds })), {
+        assert.deepEqual(decideIn(outage(members, { outageSeconds: timeouts.startSeconds })), {
             do: "recover",
             keep: ["m-1"],
         });
@@ -64,7 +63,7 @@ describe("recovery from a lost majority", () => {
             outage({ ...twoLost, 2: { pod: { scheduled, ready: false, serverRunning: false }, report: null } });
         assertSays(decideIn(third(true)), "wait", /for m-2/);
         assert.equal(decideIn(third(false)).do, "recover");
-        assert.equal(decideIn({ ...third(true), outageSeconds: patience.startSeconds }).do, "recover");
+        assert.equal(decideIn({ ...third(true), outageSeconds: timeouts.startSeconds }).do, "recover");
     });
 
     it("waits for as long as a running server is reading its data", () => {
@@ -73,7 +72,9 @@ describe("recovery from a lost majority", () => {
     });
 
     it("takes a half-rebuilt member only where no whole one is left", () => {
-        const record = { seats: seatsOf(three, { "m-0": { volume: "volume-of-m-0", standing: "rebuilding" } }) };
+        const record = {
+            memberships: membershipsOf(three, { "m-0": { volume: "volume-of-m-0", phase: "rebuilding" } }),
+        };
         assert.deepEqual(decideIn(outage({ ...twoLost, 0: at("99") }, { record })), { do: "recover", keep: ["m-1"] });
         assert.deepEqual(decideIn(outage({ 0: at("99"), 1: wiped, 2: wiped }, { record })), {
             do: "recover",
@@ -82,14 +83,14 @@ describe("recovery from a lost majority", () => {
     });
 
     it("starts empty only when every claim says that it is", () => {
-        assert.deepEqual(decideIn(outage({ 0: wiped, 1: wiped, 2: wiped })), { do: "found-again" });
+        assert.deepEqual(decideIn(outage({ 0: wiped, 1: wiped, 2: wiped })), { do: "bootstrap-again" });
         assertSays(decideIn(outage({ 0: wiped, 1: wiped, 2: gone })), "wait", /a member that holds data/);
     });
 
-    it("takes the seats of the members that are not kept, so that their history never returns", () => {
+    it("makes the members that are not kept join anew, so that their history never returns", () => {
         const record = recoveryRecord(aRecord({ leaving: "former" }), ["m-1"], "now");
-        assert.deepEqual(votersOf(record.seats), ["m-1"]);
-        assert.deepEqual(record.seats["m-0"], { standing: "joining" });
+        assert.deepEqual(votersOf(record.memberships), ["m-1"]);
+        assert.deepEqual(record.memberships["m-0"], { phase: "joining" });
         assert.deepEqual([record.recoveringFrom, record.recovered, record.leaving], ["m-1", "now", undefined]);
     });
 
@@ -99,19 +100,19 @@ describe("recovery from a lost majority", () => {
 
         it("overrides the wait for one missing member at once, although the others are a majority", () => {
             const step = decideIn(
-                outage({ 0: at("g:1-5"), 1: at("g:1-6"), 2: gone }, { description: { ...asked, engine: "mysql" } }),
+                outage({ 0: at("g:1-5"), 1: at("g:1-6"), 2: gone }, { spec: { ...asked, engine: "mysql" } }),
             );
             assert.deepEqual(step, { do: "recover", keep: ["m-1", "m-0"] });
         });
 
         it("drops a member whose transactions conflict with the most advanced", () => {
-            assert.deepEqual(mysqlRecovery.keep(survivors("g:1-3", "g:1-3,own:1", "g:1-9")), ["m-2", "m-0"]);
+            assert.deepEqual(mysqlRollout.survivorsToKeep(survivors("g:1-3", "g:1-3,own:1", "g:1-9")), ["m-2", "m-0"]);
         });
 
         it("is not needed where a majority agrees and the rest are known to be lost", () => {
-            assert.equal(mysqlRecovery.comesBackAlone(survivors("g:1-3", "g:1-4"), 3, 1), true);
-            assert.equal(mysqlRecovery.comesBackAlone(survivors("g:1-3"), 3, 2), false);
-            assert.equal(mysqlRecovery.comesBackAlone(survivors("g:1-3,own:1", "g:1-4"), 3, 1), false);
+            assert.equal(mysqlRollout.recoversAlone(survivors("g:1-3", "g:1-4"), 3, 1), true);
+            assert.equal(mysqlRollout.recoversAlone(survivors("g:1-3"), 3, 2), false);
+            assert.equal(mysqlRollout.recoversAlone(survivors("g:1-3,own:1", "g:1-4"), 3, 1), false);
         });
     });
 });

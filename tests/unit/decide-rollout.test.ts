@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
-import { disruptiveSteps, patience } from "../../agent/rollout/steps";
-import { aRecord, assertSays, names, seatsOf, three } from "./support/cluster";
+import { disruptiveSteps, timeouts } from "../../agent/core/decide/rollout-steps";
+import { aRecord, assertSays, names, membershipsOf, three } from "./support/cluster";
 import { decideIn, gone, type MemberChange, outdated, type Situation, unready } from "./support/rollout";
 
 const why = "its pod template changed";
 const crashing: MemberChange = { pod: { ready: false, serverRunning: false, fault: "unknown flag" }, report: null };
 
 describe("decideRollout", () => {
-    describe("on a cluster that is as described", () => {
+    describe("on a cluster that matches the spec", () => {
         it("brings accounts in line through the leader, and only then finishes", () => {
             assert.deepEqual(decideIn({ leader: 1, provisioned: false }), { do: "provision", through: "m-1" });
             assert.deepEqual(decideIn(), { do: "finish" });
@@ -22,7 +22,7 @@ describe("decideRollout", () => {
             "does not serve": { report: { serving: false } },
             "does not answer": { report: null },
             "is stopping": { pod: { terminating: true } },
-            "has not seen this description": { report: { revision: "former" } },
+            "has not seen this spec": { report: { revision: "former" } },
             "has not taken up the authorities": { report: { trust: "former" } },
         };
         for (const [doubt, change] of Object.entries(doubts)) {
@@ -32,8 +32,8 @@ describe("decideRollout", () => {
         }
 
         it("does not finish before a rebuilt member has caught up", () => {
-            const seats = seatsOf(three, { "m-2": { volume: "volume-of-m-2", standing: "rebuilding" } });
-            assertSays(decideIn({ record: { seats } }), "wait", /^waiting for m-2 /);
+            const memberships = membershipsOf(three, { "m-2": { volume: "volume-of-m-2", phase: "rebuilding" } });
+            assertSays(decideIn({ record: { memberships } }), "wait", /^waiting for m-2 /);
         });
 
         it("names the silent member, and not those that wait for it, in its own words", () => {
@@ -42,31 +42,31 @@ describe("decideRollout", () => {
             assert.deepEqual(step, { do: "wait", why: "waiting for m-2 (not scheduled: no room)", member: "m-2" });
         });
 
-        it("hands the lead to the preferred member", () => {
-            const description = { preferredLeader: "m-2" };
-            assert.deepEqual(decideIn({ description }), { do: "hand-over", from: "m-0", to: "m-2" });
-            assert.deepEqual(decideIn({ description, leader: 2 }), { do: "finish" });
+        it("transfers the leadership to the preferred member", () => {
+            const spec = { preferredLeader: "m-2" };
+            assert.deepEqual(decideIn({ spec }), { do: "transfer-leadership", from: "m-0", to: "m-2" });
+            assert.deepEqual(decideIn({ spec, leader: 2 }), { do: "finish" });
         });
     });
 
-    describe("before the cluster is founded", () => {
-        const unfounded: Situation = { record: null, all: { ...unready, report: null, note: undefined } };
+    describe("before the cluster is bootstrapped", () => {
+        const unfounded: Situation = { record: null, all: { ...unready, report: null, volumeInfo: undefined } };
 
-        it("starts all founders at once, and waits for the one that has not reported", () => {
+        it("starts all initial members at once, and waits for the one that has not reported", () => {
             assert.deepEqual(decideIn({ ...unfounded, scale: 1 }), { do: "scale", to: 3 });
-            const members = { 0: { note: { volume: "new", holdsData: false } } };
+            const members = { 0: { volumeInfo: { volume: "new", holdsData: false } } };
             assertSays(decideIn({ ...unfounded, members }), "wait", /m-1 \(starting\)/);
         });
 
         it("resumes from volumes that outlived a destroy, at the size that they had", () => {
-            const record = aRecord({ seats: seatsOf(names(5)) });
-            const members = { 4: { note: { volume: "kept", holdsData: true, record } } };
+            const record = aRecord({ memberships: membershipsOf(names(5)) });
+            const members = { 4: { volumeInfo: { volume: "kept", holdsData: true, record } } };
             assert.deepEqual(decideIn({ ...unfounded, members }), { do: "restore-record", record });
             assert.deepEqual(decideIn({ record, scale: 1 }), { do: "scale", to: 5 });
         });
 
         it("fails with the cause of a wrong image, and replaces the pod once that is corrected", () => {
-            const broken = { ...crashing, faultSeconds: patience.faultSeconds + 1 };
+            const broken = { ...crashing, faultSeconds: timeouts.faultSeconds + 1 };
             assert.deepEqual(decideIn({ ...unfounded, members: { 0: broken } }), {
                 do: "fail",
                 why: "m-0: unknown flag",
@@ -76,9 +76,9 @@ describe("decideRollout", () => {
         });
 
         it("corrects storage that could not be had, once the pods are gone, and never with a bound volume", () => {
-            const description = { storage: { bytes: 2 ** 30, size: "1Gi", className: "real" } };
+            const spec = { storage: { bytes: 2 ** 30, size: "1Gi", className: "real" } };
             const unbound = { ...unfounded.all, claim: { bound: false, bytes: 2 ** 30 } };
-            const wrong = { ...unfounded, description, all: unbound };
+            const wrong = { ...unfounded, spec, all: unbound };
             assert.deepEqual(decideIn(wrong), { do: "scale", to: 0 });
             assertSays(decideIn({ ...wrong, scale: 0 }), "wait", /pods to go/);
             assert.deepEqual(decideIn({ ...wrong, scale: 0, all: { ...unbound, ...gone } }), { do: "correct-claims" });
@@ -106,8 +106,8 @@ describe("decideRollout", () => {
             const after = (faultSeconds: number): Situation => ({
                 members: { 0: outdated, 1: outdated, 2: { ...crashing, faultSeconds } },
             });
-            assertSays(decideIn(after(patience.faultSeconds)), "wait", /m-2 \(unknown flag\)/);
-            assert.deepEqual(decideIn(after(patience.faultSeconds + 1)), { do: "fail", why: "m-2: unknown flag" });
+            assertSays(decideIn(after(timeouts.faultSeconds)), "wait", /m-2 \(unknown flag\)/);
+            assert.deepEqual(decideIn(after(timeouts.faultSeconds + 1)), { do: "fail", why: "m-2: unknown flag" });
         });
 
         it("replaces the broken pod at once when the change is reverted", () => {
@@ -119,13 +119,13 @@ describe("decideRollout", () => {
             const after = (unreadySeconds: number, serving = false): Situation => ({
                 members: { 1: { pod: { ready: false, revision: "former" }, report: { serving }, unreadySeconds } },
             });
-            assert.equal(decideIn(after(patience.unreadySeconds)).do, "wait");
-            assert.equal(decideIn(after(patience.unreadySeconds + 1, true)).do, "wait");
-            assert.equal(decideIn(after(patience.unreadySeconds + 1)).do, "replace-pod");
+            assert.equal(decideIn(after(timeouts.unreadySeconds)).do, "wait");
+            assert.equal(decideIn(after(timeouts.unreadySeconds + 1, true)).do, "wait");
+            assert.equal(decideIn(after(timeouts.unreadySeconds + 1)).do, "replace-pod");
         });
 
         it("takes the Lease for each step that removes a serving member or its lead", () => {
-            for (const step of ["restart", "hand-over", "remove-seat", "expel"] as const)
+            for (const step of ["restart", "transfer-leadership", "remove-membership", "remove-from-list"] as const)
                 assert.ok(disruptiveSteps.includes(step), step);
         });
     });
@@ -146,16 +146,16 @@ describe("decideRollout", () => {
     });
 
     describe("for more members", () => {
-        const growing = { size: 1, description: { replicas: 3 } };
-        const seats = seatsOf(["m-0"], { "m-1": { standing: "joining" } });
+        const growing = { size: 1, spec: { replicas: 3 } };
+        const memberships = membershipsOf(["m-0"], { "m-1": { phase: "joining" } });
 
         it("counts a quorum of the present members, not of those asked for, and adds one", () => {
-            assert.deepEqual(decideIn(growing), { do: "add-seat", member: "m-1" });
+            assert.deepEqual(decideIn(growing), { do: "add-membership", member: "m-1" });
         });
 
         it("starts that one's pod, and adds no other until it serves", () => {
-            assert.deepEqual(decideIn({ ...growing, record: { seats } }), { do: "scale", to: 2 });
-            assertSays(decideIn({ ...growing, record: { seats }, scale: 2 }), "wait", /for m-1/);
+            assert.deepEqual(decideIn({ ...growing, record: { memberships } }), { do: "scale", to: 2 });
+            assertSays(decideIn({ ...growing, record: { memberships }, scale: 2 }), "wait", /for m-1/);
         });
 
         it("waits for a former pod of that name to go", () => {
@@ -163,75 +163,76 @@ describe("decideRollout", () => {
             const step = decideIn({
                 size: 2,
                 scale: 1,
-                description: { replicas: 3 },
-                record: { seats: seatsOf(["m-0"]) },
-                all: { report: { roster: ["m-0"] } },
+                spec: { replicas: 3 },
+                record: { memberships: membershipsOf(["m-0"]) },
+                all: { report: { memberList: ["m-0"] } },
                 members: { 1: former },
             });
             assertSays(step, "wait", /the former m-1 to stop/);
         });
 
         it("grows a single member before restarting it, so that the restart costs no downtime", () => {
-            assert.equal(decideIn({ ...growing, all: outdated }).do, "add-seat");
+            assert.equal(decideIn({ ...growing, all: outdated }).do, "add-membership");
         });
 
         it("tries a new template on the present members before it adds more", () => {
-            assert.equal(decideIn({ description: { replicas: 5 }, all: outdated }).do, "restart");
+            assert.equal(decideIn({ spec: { replicas: 5 }, all: outdated }).do, "restart");
         });
 
         it("can be reverted although the new member never served, but not while another is down", () => {
-            const failed = { size: 4, description: { replicas: 3 } };
-            assert.deepEqual(decideIn({ ...failed, members: { 3: gone } }), { do: "remove-seat", member: "m-3" });
+            const failed = { size: 4, spec: { replicas: 3 } };
+            assert.deepEqual(decideIn({ ...failed, members: { 3: gone } }), { do: "remove-membership", member: "m-3" });
             assert.equal(decideIn({ ...failed, members: { 1: gone, 3: gone } }).do, "wait");
         });
     });
 
     describe("for fewer members", () => {
-        const description = { replicas: 1 };
-        const unseated = { description, record: { seats: seatsOf(names(2)), leaving: "volume-of-m-2" } };
-        const expelled = { all: { report: { roster: names(2) } }, members: { 2: unready } };
+        const spec = { replicas: 1 };
+        const former = { spec, record: { memberships: membershipsOf(names(2)), leaving: "volume-of-m-2" } };
+        const unlisted = { all: { report: { memberList: names(2) } }, members: { 2: unready } };
 
-        it("moves the lead off a leaving primary first, straight to the member that stays", () => {
-            assert.deepEqual(decideIn({ description, leader: 2 }), { do: "hand-over", from: "m-2", to: "m-0" });
+        it("moves the leadership off a leaving primary first, straight to the member that stays", () => {
+            assert.deepEqual(decideIn({ spec, leader: 2 }), { do: "transfer-leadership", from: "m-2", to: "m-0" });
         });
 
-        it("takes the last member's seat", () => {
-            assert.deepEqual(decideIn({ description }), { do: "remove-seat", member: "m-2" });
+        it("removes the last member from the record", () => {
+            assert.deepEqual(decideIn({ spec }), { do: "remove-membership", member: "m-2" });
         });
 
-        it("expels it once its clients have left", () => {
-            assertSays(decideIn(unseated), "wait", /clients to leave m-2/);
-            const members = { 2: { pod: { ready: false }, unreadySeconds: patience.drainSeconds } };
-            assert.deepEqual(decideIn({ ...unseated, members }), { do: "expel", member: "m-2", through: "m-0" });
+        it("takes it off the member list once its clients have left", () => {
+            assertSays(decideIn(former), "wait", /clients to leave m-2/);
+            const members = { 2: { pod: { ready: false }, unreadySeconds: timeouts.drainSeconds } };
+            assert.deepEqual(decideIn({ ...former, members }), {
+                do: "remove-from-list",
+                member: "m-2",
+                through: "m-0",
+            });
         });
 
-        it("has it hand over if it was elected meanwhile", () => {
-            assert.deepEqual(decideIn({ ...unseated, leader: 2 }), { do: "hand-over", from: "m-2" });
+        it("has it transfer the leadership if it was elected meanwhile", () => {
+            assert.deepEqual(decideIn({ ...former, leader: 2 }), { do: "transfer-leadership", from: "m-2" });
         });
 
-        it("replaces its broken pod too, since the others may need its vote to expel it", () => {
+        it("replaces its broken pod too, since the others may need its vote to remove it", () => {
             const members = { 2: { pod: { ...crashing.pod, revision: "rejected" }, report: null } };
-            const step = decideIn({ ...unseated, leader: null, all: unready, members });
+            const step = decideIn({ ...former, leader: null, all: unready, members });
             assert.deepEqual(step, { do: "replace-pod", member: "m-2", why });
         });
 
         it("stops its pod only after the leader no longer counts it", () => {
-            assert.deepEqual(decideIn({ ...unseated, scale: 2 }), { do: "scale", to: 3 });
-            assert.deepEqual(decideIn({ ...unseated, ...expelled }), { do: "record", change: { leaving: undefined } });
-            const left = { ...expelled, description, record: { seats: unseated.record.seats } };
+            assert.deepEqual(decideIn({ ...former, scale: 2 }), { do: "scale", to: 3 });
+            assert.deepEqual(decideIn({ ...former, ...unlisted }), { do: "record", change: { leaving: undefined } });
+            const left = { ...unlisted, spec, record: { memberships: former.record.memberships } };
             assert.deepEqual(decideIn(left), { do: "scale", to: 2 });
             assert.equal(decideIn({ ...left, leader: null }).do, "wait");
         });
 
-        it("does not take a member that has yet to see the description for a broken one, while another is down", () => {
-            assert.equal(
-                decideIn({ description, members: { 1: gone, 2: { report: { revision: "former" } } } }).do,
-                "wait",
-            );
+        it("does not take a member that has yet to see the spec for a broken one, while another is down", () => {
+            assert.equal(decideIn({ spec, members: { 1: gone, 2: { report: { revision: "former" } } } }).do, "wait");
         });
 
         it("removes no serving member while another is down", () => {
-            assertSays(decideIn({ description, members: { 1: gone } }), "wait", /for m-1/);
+            assertSays(decideIn({ spec, members: { 1: gone } }), "wait", /for m-1/);
         });
     });
 
@@ -253,7 +254,7 @@ describe("decideRollout", () => {
 
         it("refuses a downgrade before it touches a pod", () => {
             const step = decideIn({
-                description: { version: "3.6" },
+                spec: { version: "3.6" },
                 all: { pod: { ...crashing.pod, revision: "former" }, report: null },
             });
             assertSays(step, "fail", /runs 3\.7 and cannot be downgraded/);
@@ -262,23 +263,25 @@ describe("decideRollout", () => {
         it("lets etcd go back while its members are mixed, but not MySQL", () => {
             const mixed = { record: { version: "3.6", upgradingTo: "3.7" }, all: { report: { version: "3.6.18" } } };
             const members = { 2: { ...outdated, report: { version: "3.7.5" } } };
-            assert.equal(decideIn({ ...mixed, members, description: { version: "3.6" } }).do, "restart");
-            const step = decideIn({ ...mixed, members, description: { version: "3.6", engine: "mysql" } });
+            assert.equal(decideIn({ ...mixed, members, spec: { version: "3.6" } }).do, "restart");
+            const step = decideIn({ ...mixed, members, spec: { version: "3.6", engine: "mysql" } });
             assertSays(step, "fail", /m-2 has upgraded its data to 3\.7\.5/);
         });
 
-        it("fails at the first member whose image holds another version than described", () => {
+        it("fails at the first member whose image holds another version than the spec", () => {
             const members = { 0: outdated, 1: outdated, 2: { report: { version: "3.8.0" } } };
             assertSays(decideIn({ members }), "fail", /version is 3\.7, but the image runs 3\.8/);
         });
     });
 
     describe("for a member whose peers are in other clusters", () => {
-        const spread = { size: 1, leader: null, description: { spread: { "m-0": "a", "m-1": "b", "m-2": "c" } } };
+        const spread = { size: 1, leader: null, spec: { spread: { "m-0": "a", "m-1": "b", "m-2": "c" } } };
         const alone = { pod: { ready: false }, report: { serving: false, remotePeersUp: false }, aloneSeconds: 30 };
 
-        it("expels none of them, and needs no leader of its own", () => {
-            assert.deepEqual(decideIn({ ...spread, leader: 0, all: { report: { roster: three } } }), { do: "finish" });
+        it("removes none of them, and needs no leader of its own", () => {
+            assert.deepEqual(decideIn({ ...spread, leader: 0, all: { report: { memberList: three } } }), {
+                do: "finish",
+            });
             assert.deepEqual(decideIn(spread), { do: "finish" });
         });
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { decideSpreadStart, type ListedMember } from "../../agent/etcd/spread";
+import { decideSpreadStart, type ListedMember } from "../../agent/engines/etcd/spread";
 
 const url = "https://a.example.com:2380";
 const peer: ListedMember = { name: "m-2", peerURLs: ["https://b.example.com:2380"], clientURLs: ["https://b:2379"] };
@@ -7,11 +7,11 @@ const awaited = [peer, { name: "m-1", peerURLs: [url] }];
 const remembered = [peer, { name: "m-1", peerURLs: [url], clientURLs: ["https://a:2379"] }];
 const added = [peer, { peerURLs: [url] }];
 
-const waitOf = (isFounder: boolean, lists: ListedMember[][]): string =>
-    (decideSpreadStart(url, isFounder, lists) as { wait: string }).wait;
+const waitOf = (isInitialMember: boolean, lists: ListedMember[][]): string =>
+    (decideSpreadStart(url, isInitialMember, lists) as { wait: string }).wait;
 
 describe("decideSpreadStart", () => {
-    it("starts a founder from the static list, before or after its peers", () => {
+    it("starts an initial member from the static list, before or after its peers", () => {
         assert.equal(decideSpreadStart(url, true, []), "new");
         assert.equal(decideSpreadStart(url, true, [awaited, awaited]), "new");
     });

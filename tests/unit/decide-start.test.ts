@@ -1,20 +1,19 @@
 import assert from "node:assert/strict";
-import type { VolumeNote } from "../../agent/cluster/record";
-import { decideStart, type StartObservation, type StartStep } from "../../agent/member/decide-start";
-import type { Marker } from "../../agent/member/volume";
-import { aRecord, assertSays, seatsOf, three, volumeOf } from "./support/cluster";
+import { decideStart, type StartObservation, type StartStep } from "../../agent/core/decide/start";
+import type { Marker, VolumeInfo } from "../../agent/core/record";
+import { aRecord, assertSays, membershipsOf, three, volumeOf } from "./support/cluster";
 
 type Change = Partial<Omit<StartObservation, "marker">> & { marker?: Partial<Marker> };
 
-/** By default m-0 restarts with its data. Its own note is up to date unless `notes` says otherwise. */
+/** By default m-0 restarts with its data. Its own claim is up to date unless `volumes` says otherwise. */
 function observe({ self = "m-0", holdsData = true, ...change }: Change = {}): StartObservation {
     const record = "record" in change ? change.record : aRecord();
     const used = holdsData ? { started: true, record: record ?? aRecord() } : {};
     const marker: Marker = { format: 1, member: self, volume: volumeOf(self), ...used, ...change.marker };
-    const notes = { [self]: { volume: marker.volume, holdsData, record: marker.record }, ...change.notes };
+    const volumes = { [self]: { volume: marker.volume, holdsData, record: marker.record }, ...change.volumes };
     return {
         self,
-        described: three,
+        desired: three,
         version: "3.7",
         holdsData,
         foreignFiles: [],
@@ -22,13 +21,13 @@ function observe({ self = "m-0", holdsData = true, ...change }: Change = {}): St
         ...change,
         record,
         marker,
-        notes,
+        volumes,
     };
 }
 
 const decide = (change?: Change): StartStep => decideStart(observe(change));
-const empty = (member: string): VolumeNote => ({ volume: volumeOf(member), holdsData: false });
-const filled = (member: string, record = aRecord()): VolumeNote => ({
+const empty = (member: string): VolumeInfo => ({ volume: volumeOf(member), holdsData: false });
+const filled = (member: string, record = aRecord()): VolumeInfo => ({
     volume: volumeOf(member),
     holdsData: true,
     record,
@@ -44,67 +43,68 @@ describe("decideStart", () => {
 
         it("refuses files that Quorate did not write", () => {
             const step = decideStart({ ...observe(unfounded), marker: undefined, foreignFiles: ["ibdata1", "mysql"] });
-            assertSays(step, "refuse", /m-0 .*\(ibdata1, mysql\)\. Nothing was changed/);
+            assertSays(step, "fail", /m-0 .*\(ibdata1, mysql\)\. Nothing was changed/);
         });
 
         it("refuses the volume of another member", () => {
-            assertSays(decide({ marker: { member: "m-2" } }), "refuse", /belongs to the member m-2/);
+            assertSays(decide({ marker: { member: "m-2" } }), "fail", /belongs to the member m-2/);
         });
 
         it("refuses the data of another cluster", () => {
-            assertSays(decide({ marker: { record: aRecord({ id: "other" }) } }), "refuse", /another cluster/);
+            assertSays(decide({ marker: { record: aRecord({ id: "other" }) } }), "fail", /another cluster/);
         });
     });
 
-    it("brings the note on its claim up to date before anything else", () => {
+    it("brings the annotation of its claim up to date before anything else", () => {
         const stale = [
             undefined,
             { ...filled("m-0"), volume: "former" },
             { ...filled("m-0"), holdsData: false },
             filled("m-0", aRecord({ serial: 1 })),
         ];
-        for (const note of stale) assert.deepEqual(decide({ notes: { "m-0": note } }), { do: "write-note" });
+        for (const volumeInfo of stale)
+            assert.deepEqual(decide({ volumes: { "m-0": volumeInfo } }), { do: "write-volume-info" });
     });
 
     describe("with no record", () => {
         it("founds the cluster once every member has reported an empty volume", () => {
-            const step = decide({ ...unfounded, notes: { "m-1": empty("m-1"), "m-2": empty("m-2") } });
-            assert.deepEqual(step, { do: "found", founders: aRecord().founders });
+            const step = decide({ ...unfounded, volumes: { "m-1": empty("m-1"), "m-2": empty("m-2") } });
+            assert.deepEqual(step, { do: "bootstrap", initialMembers: aRecord().initialMembers });
         });
 
         it("never takes a member's silence for an empty volume, and says whom it waits for", () => {
-            assertSays(decide({ ...unfounded, notes: { "m-1": undefined } }), "wait", /for m-1, m-2 to report/);
+            assertSays(decide({ ...unfounded, volumes: { "m-1": undefined } }), "wait", /for m-1, m-2 to report/);
         });
 
-        it("rebuilds it from the newest copy on any claim, even one beyond the described size", () => {
+        it("rebuilds it from the newest copy on any claim, even one beyond the desired size", () => {
             const newest = aRecord({ serial: 9 });
             const step = decide({
                 ...unfounded,
-                described: ["m-0"],
-                notes: { "m-1": filled("m-1"), "m-4": filled("m-4", newest) },
+                desired: ["m-0"],
+                volumes: { "m-1": filled("m-1"), "m-4": filled("m-4", newest) },
             });
             assert.deepEqual(step, { do: "restore-record", record: newest });
         });
 
         it("refuses volumes from different clusters", () => {
-            const step = decide({ record: undefined, notes: { "m-1": filled("m-1", aRecord({ id: "other" })) } });
-            assertSays(step, "refuse", /m-0, m-1 are not all of one cluster/);
+            const step = decide({ record: undefined, volumes: { "m-1": filled("m-1", aRecord({ id: "other" })) } });
+            assertSays(step, "fail", /m-0, m-1 are not all of one cluster/);
         });
 
         it("does not found over data that has no record", () => {
-            const notes = { "m-1": { ...empty("m-1"), holdsData: true }, "m-2": empty("m-2") };
-            assert.equal(decide({ ...unfounded, notes }).do, "refuse");
+            const volumes = { "m-1": { ...empty("m-1"), holdsData: true }, "m-2": empty("m-2") };
+            assert.equal(decide({ ...unfounded, volumes }).do, "fail");
         });
     });
 
     it("replaces a record that was put back to an older state", () => {
         const newer = aRecord({ serial: 6 });
-        const notes = { "m-1": filled("m-1", newer), "m-2": filled("m-2", aRecord({ id: "other", serial: 99 })) };
-        assert.deepEqual(decide({ notes }), { do: "restore-record", record: newer });
+        const volumes = { "m-1": filled("m-1", newer), "m-2": filled("m-2", aRecord({ id: "other", serial: 99 })) };
+        assert.deepEqual(decide({ volumes }), { do: "restore-record", record: newer });
     });
 
-    it("starts a founder with the founders' list", () => {
-        assert.deepEqual(decide({ holdsData: false }), { do: "start", start: "found" });
+    it("starts an initial member with the initial member list", () => {
+        assert.deepEqual(decide({ holdsData: false }), { do: "start", start: "bootstrap" });
     });
 
     describe("with its data", () => {
@@ -118,24 +118,24 @@ describe("decideStart", () => {
         });
 
         it("refuses an older version than wrote it", () => {
-            assertSays(decide({ version: "3.6" }), "refuse", /3\.6, but the data was written by 3\.7/);
+            assertSays(decide({ version: "3.6" }), "fail", /3\.6, but the data was written by 3\.7/);
         });
 
-        it("sets condemned data aside only while the others serve", () => {
-            const marker = { condemned: "it is corrupt" };
+        it("sets bad data aside only while the others serve", () => {
+            const marker = { setAsideReason: "it is corrupt" };
             assert.deepEqual(decide({ marker, othersServe: true }), { do: "renew-volume", why: "it is corrupt" });
             assert.deepEqual(decide({ marker }), { do: "start", start: "resume" });
         });
 
-        it("keeps voting after it has lost its seat, until it has been expelled", () => {
-            const seats = seatsOf(["m-0"]);
-            const leaving = aRecord({ seats, leaving: volumeOf("m-1") });
+        it("keeps voting after it has been removed, until it is off the member list", () => {
+            const memberships = membershipsOf(["m-0"]);
+            const leaving = aRecord({ memberships, leaving: volumeOf("m-1") });
             assert.deepEqual(decide({ self: "m-1", record: leaving }), { do: "start", start: "resume" });
-            assertSays(decide({ self: "m-1", record: aRecord({ seats }) }), "wait", /make this pod a member/);
+            assertSays(decide({ self: "m-1", record: aRecord({ memberships }) }), "wait", /make this pod a member/);
         });
 
         it("never resumes from before it was removed, and keeps that data until it can be replaced", () => {
-            const record = aRecord({ seats: seatsOf(three, { "m-0": { standing: "joining" } }) });
+            const record = aRecord({ memberships: membershipsOf(three, { "m-0": { phase: "joining" } }) });
             assertSays(decide({ record, othersServe: true }), "renew-volume", /left the cluster/);
             assert.equal(decide({ record }).do, "wait");
         });
@@ -147,19 +147,19 @@ describe("decideStart", () => {
         });
 
         it("waits for a person where it was the only member", () => {
-            const step = decide({ ...wiped, record: aRecord({ seats: seatsOf(["m-0"]) }) });
+            const step = decide({ ...wiped, record: aRecord({ memberships: membershipsOf(["m-0"]) }) });
             assertSays(step, "wait", /is waiting for triggers\.recover$/);
         });
 
-        it("notices that the data under its own marker is gone, and does not start as a founder again", () => {
+        it("notices that the data under its own marker is gone, and does not start as an initial member again", () => {
             const step = decide({ holdsData: false, marker: { started: true, record: aRecord() } });
             assert.deepEqual(step, { do: "renew-volume", why: "its data is gone" });
         });
 
-        it("takes its seat with the new volume after its node died, and then joins as a new member", () => {
-            const seat = { volume: "new", standing: "rebuilding" } as const;
-            assert.deepEqual(decide({ ...wiped, othersServe: true }), { do: "take-seat", seat });
-            const record = aRecord({ seats: seatsOf(three, { "m-0": seat }) });
+        it("records its new volume after its node died, and then joins as a new member", () => {
+            const membership = { volume: "new", phase: "rebuilding" } as const;
+            assert.deepEqual(decide({ ...wiped, othersServe: true }), { do: "bind-volume", membership });
+            const record = aRecord({ memberships: membershipsOf(three, { "m-0": membership }) });
             assert.deepEqual(decide({ ...wiped, othersServe: true, record }), { do: "start", start: "join" });
         });
 
@@ -168,14 +168,17 @@ describe("decideStart", () => {
                 self: "m-1",
                 holdsData: false,
                 record: aRecord({
-                    founders: { "m-0": volumeOf("m-0") },
-                    seats: seatsOf(["m-0"], { "m-1": { volume, standing: "joining" } }),
+                    initialMembers: { "m-0": volumeOf("m-0") },
+                    memberships: membershipsOf(["m-0"], { "m-1": { volume, phase: "joining" } }),
                 }),
             });
-            const seat = { volume: volumeOf("m-1"), standing: "joining" };
-            assert.deepEqual(decide({ ...grown(), othersServe: true }), { do: "take-seat", seat });
-            assert.deepEqual(decide({ ...grown(seat.volume), othersServe: true }), { do: "start", start: "join" });
-            assert.equal(decide(grown(seat.volume)).do, "wait");
+            const membership = { volume: volumeOf("m-1"), phase: "joining" };
+            assert.deepEqual(decide({ ...grown(), othersServe: true }), { do: "bind-volume", membership });
+            assert.deepEqual(decide({ ...grown(membership.volume), othersServe: true }), {
+                do: "start",
+                start: "join",
+            });
+            assert.equal(decide(grown(membership.volume)).do, "wait");
         });
 
         it("does not join before a recovery has ended", () => {

@@ -1,33 +1,35 @@
 import assert from "node:assert/strict";
-import type { EtcdDescription } from "../../agent/description";
-import { permissionFor } from "../../agent/etcd/access";
-import { nameOf } from "../../agent/etcd/actions";
-import { disarmed, memberList, renderConfig } from "../../agent/etcd/config";
-import { parseLoneFacts } from "../../agent/etcd/lone-facts";
-import { aDescription } from "./support/cluster";
+import type { EtcdSpec } from "../../agent/contract/etcd";
+import { permissionFor } from "../../agent/engines/etcd/access";
+import { nameOf } from "../../agent/engines/etcd/actions";
+import { initialCluster, renderConfig, withoutBootstrap } from "../../agent/engines/etcd/config";
+import { parseRaftMetrics } from "../../agent/engines/etcd/raft-metrics";
+import { aSpec } from "./support/cluster";
 
 const place = { namespace: "db", pod: "m-1" };
-const describeEtcd = (change: Partial<EtcdDescription> = {}) =>
-    aDescription<EtcdDescription>({ clientTls: true, config: {}, ...change });
-const render = (change?: Partial<EtcdDescription>): any =>
+const describeEtcd = (change: Partial<EtcdSpec> = {}) => aSpec<EtcdSpec>({ clientTls: true, config: {}, ...change });
+const render = (change?: Partial<EtcdSpec>): any =>
     renderConfig(place, describeEtcd(change), "/data", { state: "existing", members: "" });
 
 describe("etcd's configuration", () => {
     it("leaves the cluster's domain out of every URL, so that any domain works", () => {
         assert.equal(
-            memberList(place, describeEtcd(), ["m-0", "m-1"]),
+            initialCluster(place, describeEtcd(), ["m-0", "m-1"]),
             "m-0=https://m-0.peers.db.svc:2380,m-1=https://m-1.peers.db.svc:2380",
         );
         assert.doesNotMatch(JSON.stringify(render()), /cluster\.local/);
     });
 
     it("lists only the member itself once it has served, and neither founds nor forces", () => {
-        const members = memberList(place, describeEtcd(), ["m-0", "m-1", "m-2"]);
+        const members = initialCluster(place, describeEtcd(), ["m-0", "m-1", "m-2"]);
         const first: any = renderConfig(place, describeEtcd(), "/data", { state: "new", members, force: true });
-        assert.deepEqual(disarmed(first), { ...render(), "initial-cluster": "m-1=https://m-1.peers.db.svc:2380" });
+        assert.deepEqual(withoutBootstrap(first), {
+            ...render(),
+            "initial-cluster": "m-1=https://m-1.peers.db.svc:2380",
+        });
     });
 
-    it("admits a peer by its common name, since its new address may match no name in its certificate", () => {
+    it("accepts a peer by its common name, since its new address may match no name in its certificate", () => {
         const security = render()["peer-transport-security"];
         assert.deepEqual(
             [security["skip-client-san-verification"], security["allowed-cn"], security["client-cert-auth"]],
@@ -82,7 +84,7 @@ describe("what the agent reads from etcd", () => {
             'etcd_network_active_peers{Local="a",Remote="b"} 1',
             'etcd_network_active_peers{Local="a",Remote="c"} 0',
         ];
-        assert.deepEqual(parseLoneFacts(metrics.join("\n")), { committed: 1234567, connectedPeers: 1 });
+        assert.deepEqual(parseRaftMetrics(metrics.join("\n")), { committed: 1234567, connectedPeers: 1 });
     });
 });
 

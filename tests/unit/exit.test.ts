@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 
 function terminatedDuring(workMs: number) {
     const program = `
-        const { terminate, uninterrupted } = require(${JSON.stringify(require.resolve("../../agent/exit"))});
+        const { terminate, uninterrupted } = require(${JSON.stringify(require.resolve("../../agent/adapters/process"))});
         const work = new Promise((done) => setTimeout(done, ${workMs})).then(() => console.log("done"));
         uninterrupted(work).then(() => setTimeout(() => console.log("went on")));
         terminate(143);

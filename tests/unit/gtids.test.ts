@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { containsAll, countOf } from "../../agent/mysql/gtids";
+import { containsAll, countOf } from "../../agent/engines/mysql/gtids";
 
 const [a, b] = ["3e11fa47-71ca-11e1-9e33-c80aa9429562", "2174b383-5441-11e8-b90a-c80aa9429562"];
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { decide, patienceSeconds } from "../../agent/kubernetes-cluster/decide";
+import { controllerTimeoutSeconds, decide } from "../../agent/kubernetes-cluster/decide";
 import { observe, type Observed } from "../../agent/kubernetes-cluster/observe";
 import { Teardown } from "../../agent/kubernetes-cluster/teardown";
 
@@ -45,8 +45,8 @@ describe("the update of a KubernetesCluster", () => {
             /^wait.*true$/,
         ],
         ["gives a controller time to appear", fresh, /^wait.*false$/],
-        ["marks a resource that none takes up", fresh, /^markUnattended/, patienceSeconds],
-        ["marks it once", { ...fresh, unattended: true }, /^wait.*true$/, patienceSeconds],
+        ["marks a resource that none takes up", fresh, /^markUnattended/, controllerTimeoutSeconds],
+        ["marks it once", { ...fresh, unattended: true }, /^wait.*true$/, controllerTimeoutSeconds],
         ["reports the reason at once", uncreated, /^fail .*creating: no SSH\./],
         [
             "does not retry a creation that failed before it looked",
@@ -60,7 +60,12 @@ describe("the update of a KubernetesCluster", () => {
             /^request creating/,
         ],
         ["does not take the old Failed for the result", { ...uncreated, reason: "" }, /^wait/],
-        ["reports a request that stays unanswered", { ...unscaled, operation: "scaling-up" }, /^fail/, patienceSeconds],
+        [
+            "reports a request that stays unanswered",
+            { ...unscaled, operation: "scaling-up" },
+            /^fail/,
+            controllerTimeoutSeconds,
+        ],
         ["names the Job where there is no reason", unscaled, /^fail .*scale-up-failed.*job-1/],
         ["scales again for a new token", { ...unscaled, ...retried }, /^request scaling-up/],
         [

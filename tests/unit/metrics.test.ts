@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { exposition } from "../../agent/metrics/exposition";
-import { statusSample, variableSample } from "../../agent/mysql/metrics";
+import { exposition } from "../../agent/core/exposition";
+import { statusSample, variableSample } from "../../agent/engines/mysql/metrics";
 
 describe("metrics", () => {
     const lines = (convert, values: Record<string, string>) =>

@@ -1,5 +1,11 @@
 import assert from "node:assert/strict";
-import { type Account, accountStatements, type Existing, type Mark, type Rotation } from "../../agent/mysql/accounts";
+import {
+    type Account,
+    accountStatements,
+    type Existing,
+    type Mark,
+    type Rotation,
+} from "../../agent/engines/mysql/accounts";
 
 const app: Account = { name: "app", password: "first", grants: { shop: ["SELECT", "INSERT"] } };
 const owner = { owner: "statefulset" };
@@ -35,7 +41,7 @@ describe("the statements that manage accounts", () => {
         assert.doesNotMatch(JSON.stringify(created.mark), /first/);
     });
 
-    it("are none for an account that is as described", () => {
+    it("are none for an account that matches the spec", () => {
         assert.deepEqual(plan([app], { app: created }), []);
     });
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
-import { adaptDump, decompressed } from "../../agent/mysql/archive/dump";
+import { adaptDump, decompressed } from "../../agent/engines/mysql/backup/dump";
 import { dumpFrom57 } from "../support/dump-from-5.7";
 import { failingAfter } from "./support/archive";
 

@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { JoinAttempts } from "../../agent/mysql/join-attempts";
+import { systemClock } from "../../agent/adapters/clock";
+import { JoinAttempts } from "../../agent/engines/mysql/join-attempts";
 
 describe("a MySQL member's attempts to join", () => {
     const failing = () => sleep(30).then(() => Promise.reject(new Error("no seed answers")));
 
     it("are shown to its peers while one is under way, however it ends", async () => {
-        const joins = new JoinAttempts();
+        const joins = new JoinAttempts(systemClock);
         const attempt = assert.rejects(joins.attempt(failing), /no seed answers/);
         assert.equal(joins.underWay, true);
         await attempt;
@@ -14,7 +15,7 @@ describe("a MySQL member's attempts to join", () => {
     });
 
     it("leave the length of one that failed, until the member is in a group", async () => {
-        const joins = new JoinAttempts();
+        const joins = new JoinAttempts(systemClock);
         await assert.rejects(joins.attempt(failing));
         assert.ok(joins.observe(false, true).failedJoinSeconds! >= 0.025);
         joins.observe(true, false);
@@ -22,7 +23,7 @@ describe("a MySQL member's attempts to join", () => {
     });
 
     it("each send the member to the back of the queue", async () => {
-        const joins = new JoinAttempts();
+        const joins = new JoinAttempts(systemClock);
         joins.observe(false, true);
         await assert.rejects(joins.attempt(failing));
         const since = performance.now();

@@ -1,7 +1,7 @@
 import type { Pod } from "kubernetes-types/core/v1";
 import assert from "node:assert/strict";
-import { type Api, ApiError } from "../../agent/kubernetes/api";
-import { type LabelChange, labelChanges, Labeller, type Labels } from "../../agent/mysql/labels";
+import { ApiError, type KubernetesApi } from "../../agent/core/ports/kubernetes";
+import { type LabelChange, labelChanges, Labeller, type Labels } from "../../agent/engines/mysql/labels";
 import { three } from "./support/cluster";
 
 const master: Labels = { role: "master", healthy: "yes" };
@@ -55,7 +55,10 @@ describe("the labels by which Services find MySQL's members", () => {
             patched.push([name, body]);
             throw new ApiError(409, "the object has been modified");
         };
-        await new Labeller({ patch } as unknown as Api).apply([change(0, out), change(1, master)]);
+        await new Labeller({ api: { patch } as unknown as KubernetesApi, log: assert.fail }).apply([
+            change(0, out),
+            change(1, master),
+        ]);
         assert.deepEqual(patched, [["m-0", { metadata: { resourceVersion: "v0", labels: out } }]]);
     });
 });

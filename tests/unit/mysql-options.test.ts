@@ -1,14 +1,13 @@
 import assert from "node:assert/strict";
-import type { MysqlDescription } from "../../agent/description";
-import { initializeOptions, serverOptions, startupScript } from "../../agent/mysql/config";
-import { changedSettings, settingLiteral } from "../../agent/mysql/settings";
+import type { MysqlSpec } from "../../agent/contract/mysql";
+import { initializeOptions, serverOptions, startupScript } from "../../agent/engines/mysql/config";
+import { changedSettings, settingLiteral } from "../../agent/engines/mysql/settings";
 import { bufferPoolBytes, settingsRule } from "../../components/engines/mysql/settings";
 import { Problems } from "../../components/lib/validation/problems";
-import { aDescription } from "./support/cluster";
+import { aSpec } from "./support/cluster";
 
 const place = { namespace: "db", member: "m-1", groupName: "group", serverId: 7, dataDirectory: "/data" };
-const render = (settings: Record<string, string> = {}): string =>
-    serverOptions(place, aDescription<MysqlDescription>(), settings);
+const render = (settings: Record<string, string> = {}): string => serverOptions(place, aSpec<MysqlSpec>(), settings);
 const optionsIn = (file: string): Record<string, string> =>
     Object.fromEntries([...file.matchAll(/^(\w+)="(.*)"$/gm)].map(([, name, value]) => [name, value]));
 

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
-import { operatorLacks } from "../../agent/etcd/operator";
-import type { OperatedEtcd } from "../../agent/kubernetes/api";
-import { Refusal } from "../../agent/log";
+import { TerminalError } from "../../agent/core/errors";
+import { type OperatedEtcd, operatorLacks } from "../../agent/engines/etcd/operator";
 
 describe("what an operator's etcd lacks", () => {
     const running = { phase: "Running", currentVersion: "3.5.6", members: { ready: ["a", "b", "c"] } };
@@ -29,7 +28,7 @@ describe("what an operator's etcd lacks", () => {
     it("is not waited for once the operator has given up", () => {
         assert.throws(
             () => lacks({ phase: "Failed", reason: "lost quorum" }),
-            (error) => error instanceof Refusal && /given the cluster up: lost quorum/.test(error.message),
+            (error) => error instanceof TerminalError && /given the cluster up: lost quorum/.test(error.message),
         );
     });
 });

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { createWriteStream, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import type { Manifest } from "../../agent/archive/catalog";
-import { putSealed, type Shelf } from "../../agent/archive/sealing";
-import { putJson } from "../../agent/archive/store";
+import { localDisk } from "../../agent/adapters/disk";
+import type { Manifest } from "../../agent/backup/catalog";
+import { putObject } from "../../agent/backup/objects";
+import type { Repository } from "../../agent/backup/repository";
+import { putJson } from "../../agent/backup/store";
 import {
     chooseRange,
     type Head,
@@ -13,10 +15,9 @@ import {
     type Run,
     segmentStem,
     targetOf,
-} from "../../agent/mysql/archive/binlog-catalog";
-import { transactionsIn } from "../../agent/mysql/archive/binlog-file";
-import { fetchLogs } from "../../agent/mysql/archive/replay";
-import type { Work } from "../../agent/mysql/archive/scratch-server";
+} from "../../agent/engines/mysql/backup/binlog-catalog";
+import { transactionsIn } from "../../agent/engines/mysql/backup/binlog-file";
+import { fetchLogs } from "../../agent/engines/mysql/backup/replay";
 import { aBackup, MemoryStore } from "./support/archive";
 import { group, isoOf, logOf, range, upTo } from "./support/binlogs";
 import { scratchFolder } from "./support/scratch";
@@ -49,7 +50,7 @@ describe("the backup that a point in time starts from", () => {
         assert.deepEqual(gtids, ["at-3", "at-3", "at-6", "at-22"]);
     });
 
-    it("is none before the logs, in their gap or after their end, and the refusal gives what exists", () => {
+    it("is none before the logs, in their gap or after their end, and the error gives what exists", () => {
         const outside = [...[2, 3.4, 11, 16, 21, 31].map(isoOf), ...[3, 11, 21, 31].map((n) => `${group}:${n}`)];
         const ranges = `from ${isoOf(3.5)} to ${isoOf(10.9)}, [^;]*; or any time from ${isoOf(22.5)} to ${isoOf(30.9)}`;
         for (const until of outside)
@@ -83,13 +84,13 @@ describe("archived binary logs", () => {
         [11, 12],
         [13, 14],
     ] as const;
-    let store: MemoryStore, shelf: Shelf;
+    let store: MemoryStore, repository: Repository;
 
     beforeEach(async () => {
         store = new MemoryStore({ [`${folder}head.json`]: { format: 1, runs: [runOf(0, 6, 0, 14)] } });
-        shelf = { store, compression: "gzip" };
+        repository = { store, compression: "gzip" };
         for (const [number, [first, last]] of stretches.entries()) {
-            const data = await putSealed(shelf, folder, `${segmentStem(number)}-abc.binlog`, [logOf(first, last)]);
+            const data = await putObject(repository, folder, `${segmentStem(number)}-abc.binlog`, [logOf(first, last)]);
             const segment = { format: 1, before: upTo(first - 1), after: upTo(last), data };
             await putJson(store, `${folder}${segmentStem(number)}.json`, segment);
         }
@@ -100,9 +101,14 @@ describe("archived binary logs", () => {
     /** The transactions in the relay logs, each once. */
     async function replayed(count: number, until: string): Promise<number[]> {
         const [found] = await readRanges(store, "h/", [backupAt(count)]);
-        const last = await fetchLogs({ shelf, home: "h/", scratch: scratch() } as Work, found!, targetOf(until));
+        const context = { disk: localDisk, fileSink: (path) => createWriteStream(path), truncate: truncateSync };
+        const last = await fetchLogs(
+            { context, repository, clusterFolder: "h/", scratch: scratch() } as any,
+            found!,
+            targetOf(until),
+        );
         const files = readFileSync(join(scratch(), "relay.index"), "utf8").split("\n").filter(Boolean);
-        const gtids = files.flatMap((file) => [...transactionsIn(file)].map(({ gtid = "" }) => gtid));
+        const gtids = files.flatMap((file) => [...transactionsIn(localDisk, file)].map(({ gtid = "" }) => gtid));
         assert.equal(last || undefined, gtids.at(-1));
         return [...new Set(gtids.map((gtid) => Number(gtid.split(":")[1])))];
     }

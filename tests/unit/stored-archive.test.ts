@@ -1,8 +1,16 @@
 // These texts are in users' backup stores. Never edit one: add a sample for a new format beside it.
 import assert from "node:assert/strict";
-import { candidatesFor, folderOf, historyOf, homeOf, locate, prunable, readCatalog } from "../../agent/archive/catalog";
-import { masterKeyOf } from "../../agent/archive/sealing";
-import { restoreKey } from "../../agent/cluster/record";
+import {
+    backupFolderOf,
+    candidatesFor,
+    clusterFolderOf,
+    historyOf,
+    locate,
+    prunable,
+    readCatalog,
+} from "../../agent/backup/catalog";
+import { masterKeyOf } from "../../agent/backup/encryption";
+import { restoreKey } from "../../agent/core/record";
 import {
     chooseRange,
     firstBeyond,
@@ -10,9 +18,9 @@ import {
     logsOf,
     readRanges,
     readSegment,
-} from "../../agent/mysql/archive/binlog-catalog";
-import { shipmentsFor } from "../../agent/mysql/archive/shipper";
-import { MemoryStore, unsealed } from "./support/archive";
+} from "../../agent/engines/mysql/backup/binlog-catalog";
+import { shipmentsFor } from "../../agent/engines/mysql/backup/shipper";
+import { MemoryStore, contentOfObject } from "./support/archive";
 import { aRecord } from "./support/cluster";
 
 const manifest = `{
@@ -65,30 +73,33 @@ describe("a backup store of format 1", () => {
         "db/shop/mysql/binlogs/f94bbf91a198eda3/head.json": head,
     });
     store.objects.set("db/shop/mysql/backups/20300101T030000Z-ab12/data.tar.gz.enc", Buffer.from(encrypted, "base64"));
-    const home = homeOf("db/shop", "mysql");
+    const clusterFolder = clusterFolderOf("db/shop", "mysql");
 
     it("gives its latest good backup to whoever has the passphrase", async () => {
         assert.equal(await locate(store, "mysql", { store: {}, cluster: "shop" }, "elsewhere"), "db/shop");
-        const { id, data } = candidatesFor(undefined, await readCatalog(store, home)).at(-1)!;
-        const shelf = { store, compression: "zstd", masterKey: masterKeyOf("correct horse") } as const;
-        assert.equal(String(await unsealed(shelf, folderOf(home, id), data)), "the data of a backup");
+        const { id, data } = candidatesFor(undefined, await readCatalog(store, clusterFolder)).at(-1)!;
+        const repository = { store, compression: "zstd", masterKey: masterKeyOf("correct horse") } as const;
+        assert.equal(
+            String(await contentOfObject(repository, backupFolderOf(clusterFolder, id), data)),
+            "the data of a backup",
+        );
     });
 
     it("keeps its only good backup", async () => {
-        const { backups } = await readCatalog(store, home);
+        const { backups } = await readCatalog(store, clusterFolder);
         assert.deepEqual([backups.length, prunable(backups, `${group} 2026-01-01T00:00:00.000Z`, 1, false)], [2, []]);
     });
 
     it("leads from that backup to the logs that follow it", async () => {
-        const ranges = await readRanges(store, home, (await readCatalog(store, home)).backups);
+        const ranges = await readRanges(store, clusterFolder, (await readCatalog(store, clusterFolder)).backups);
         const { backup, run } = chooseRange(ranges, "2030-01-01T08:00:00.000Z", undefined);
-        const folder = logsOf(home, backup.history);
+        const folder = logsOf(clusterFolder, backup.history);
         const next = await readSegment(store, folder, await firstBeyond(store, folder, run, backup.position!));
         assert.deepEqual([next?.before, next?.data.file], [`${group}:1-38`, "0000000007-a1b2c3.binlog.zst"]);
     });
 
     it("is where its cluster goes on shipping", () => {
-        assert.equal(historyOf(aRecord({ id: group, foundedAt: "2026-01-01T00:00:00.000Z" })), "f94bbf91a198eda3");
+        assert.equal(historyOf(aRecord({ id: group, bootstrappedAt: "2026-01-01T00:00:00.000Z" })), "f94bbf91a198eda3");
         const files = [{ name: "binlog.000002", bytes: 5000, before: "", after: `${group}:1-46` }];
         assert.equal(shipmentsFor(JSON.parse(head) as Head, "v1", { at: "", files })[0]?.from, 4711);
     });

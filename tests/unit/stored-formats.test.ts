@@ -2,12 +2,21 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { foundingRecord, votersOf } from "../../agent/cluster/record";
-import { noteOf, recordOf } from "../../agent/cluster/record-store";
-import { claimName, stateName } from "../../agent/description";
-import { decideStart, type StartObservation } from "../../agent/member/decide-start";
-import { Volume } from "../../agent/member/volume";
-import { aDescription } from "./support/cluster";
+import { claimName, stateName } from "../../agent/contract/names";
+import { decideStart, type StartObservation } from "../../agent/core/decide/start";
+import { bootstrapRecord, votersOf } from "../../agent/core/record";
+import { recordOf, volumeInfoOf } from "../../agent/core/record-store";
+import {
+    decodeMarker,
+    decodeRecord,
+    decodeVolumeInfo,
+    encodeMarker,
+    encodeRecord,
+    encodeVolumeInfo,
+} from "../../agent/core/stored-formats";
+import { Volume } from "../../agent/core/volume";
+import { aSpec } from "./support/cluster";
+import { localPorts } from "./support/ports";
 import { scratchFolder } from "./support/scratch";
 
 const record = `{
@@ -21,7 +30,7 @@ const record = `{
     "leaving": "v4", "version": "3.6", "upgradingTo": "3.7", "recovered": "march", "recoveringFrom": "topo-1"
 }`;
 const marker = `{ "format": 1, "member": "topo-1", "volume": "v1", "started": true, "condemned": "corrupt", "record": ${record} }`;
-const note = `{ "volume": "v1", "holdsData": true, "record": ${record} }`;
+const volumeInfo = `{ "volume": "v1", "holdsData": true, "record": ${record} }`;
 
 describe("format 1 of what the agent stores", () => {
     const root = scratchFolder();
@@ -30,13 +39,13 @@ describe("format 1 of what the agent stores", () => {
         writeFileSync(join(root(), "quorate.json"), marker);
         return {
             self: "topo-1",
-            described: ["topo-1", "topo-2", "topo-3"],
+            desired: ["topo-1", "topo-2", "topo-3"],
             version: "3.7",
-            marker: new Volume(root()).marker(),
+            marker: new Volume(localPorts, root()).marker(),
             holdsData: true,
             foreignFiles: [],
             record: recordOf({ data: { record } }),
-            notes: { "topo-1": noteOf({ metadata: { annotations: { "quorate/volume": note } } }) },
+            volumes: { "topo-1": volumeInfoOf({ metadata: { annotations: { "quorate/volume": volumeInfo } } }) },
             othersServe: false,
         };
     }
@@ -46,9 +55,9 @@ describe("format 1 of what the agent stores", () => {
     });
 
     it("keeps its meaning in the record", () => {
-        assert.deepEqual(votersOf(read().record!.seats), ["topo-1", "topo-2"]);
+        assert.deepEqual(votersOf(read().record!.memberships), ["topo-1", "topo-2"]);
         assert.deepEqual(decideStart(read()), { do: "start", start: "recover" });
-        assert.equal(decideStart({ ...read(), version: "3.5" }).do, "refuse");
+        assert.equal(decideStart({ ...read(), version: "3.5" }).do, "fail");
     });
 
     it("keeps its meaning in the volume's marker", () => {
@@ -56,26 +65,33 @@ describe("format 1 of what the agent stores", () => {
         assert.deepEqual(decideStart({ ...read(), holdsData: false }), { do: "renew-volume", why: "its data is gone" });
     });
 
-    it("keeps its meaning in the claim's note, from which a lost record is restored whole", () => {
-        assert.deepEqual(decideStart({ ...read(), record: undefined }), {
-            do: "restore-record",
-            record: JSON.parse(record),
-        });
+    it("keeps its meaning in the claim's annotation, from which a lost record is restored whole", () => {
+        const step: any = decideStart({ ...read(), record: undefined });
+        assert.deepEqual([step.do, JSON.parse(encodeRecord(step.record))], ["restore-record", JSON.parse(record)]);
+    });
+
+    it("is written back as it was read, with the keys of any later release", () => {
+        const later = (text: string) =>
+            text.replaceAll('"format": 1,', '"format": 1, "later": 1,').replace('"joining"', '"joining", "later": 2');
+        for (const [text, decode, encode] of [
+            [record, decodeRecord, encodeRecord],
+            [marker, decodeMarker, encodeMarker],
+            [volumeInfo, decodeVolumeInfo, encodeVolumeInfo],
+        ] as any)
+            assert.deepEqual(JSON.parse(encode(decode(later(text)))), JSON.parse(later(text)));
     });
 
     it("is what a new cluster writes, for an earlier release to read after a revert", () => {
-        const written = foundingRecord("id", { "topo-1": "v1" }, aDescription({ triggers: { recover: "march" } }));
-        assert.deepEqual(
-            { ...written, foundedAt: typeof written.foundedAt },
-            {
-                format: 1,
-                id: "id",
-                serial: 0,
-                foundedAt: "string",
-                founders: { "topo-1": "v1" },
-                seats: { "topo-1": { volume: "v1", standing: "established" } },
-                recovered: "march",
-            },
-        );
+        const spec = aSpec({ triggers: { recover: "march" } });
+        const written = bootstrapRecord("id", { "topo-1": "v1" }, spec, new Date("2026-03-01T10:00:00Z"));
+        assert.deepEqual(JSON.parse(encodeRecord(written)), {
+            format: 1,
+            id: "id",
+            serial: 0,
+            foundedAt: "2026-03-01T10:00:00.000Z",
+            founders: { "topo-1": "v1" },
+            seats: { "topo-1": { volume: "v1", standing: "established" } },
+            recovered: "march",
+        });
     });
 });

@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { DirectoryStore } from "../../agent/archive/directory-store";
-import { S3Client } from "../../agent/archive/s3-client";
-import { S3Store } from "../../agent/archive/s3-store";
-import { type Store, StoreError } from "../../agent/archive/store";
-import type { S3Plan } from "../../agent/description";
+import { S3Client } from "../../agent/adapters/stores/s3/client";
+import { S3Store } from "../../agent/adapters/stores/s3/store";
+import { DirectoryStore } from "../../agent/adapters/stores/volume";
+import { type Store, StoreError } from "../../agent/backup/store";
+import type { S3Spec } from "../../agent/contract/stores/s3";
 import { failingAfter } from "./support/archive";
 import { s3Double, s3Error, s3Keys } from "./support/s3-double";
 import { scratchFolder } from "./support/scratch";
@@ -78,7 +78,7 @@ describe("a store on a claim", () => {
 
 describe("a store in a bucket", () => {
     const s3 = s3Double();
-    const open = (change: Partial<S3Plan> = {}, keys = s3Keys): Store => {
+    const open = (change: Partial<S3Spec> = {}, keys = s3Keys): Store => {
         const plan = { bucket: "backups", prefix: "team/", endpoint: s3.url(), region: "eu-west-1", ...change };
         return new S3Store(new S3Client(plan, async () => keys, undefined, [0, 0]), plan.prefix);
     };
@@ -131,7 +131,7 @@ describe("a store in a bucket", () => {
         const store = open({}, { ...s3Keys, secretAccessKey: "hunter2" });
         await assertStoreError(
             store.get("a"),
-            /^s3:\/\/backups\/team\/ at \S+ answers 403 \(SignatureDoesNotMatch: It is so\.\)\. Check the credentials and their rights\.$/,
+            /^s3:\/\/backups\/team\/ at \S+ answers 403 \(SignatureDoesNotMatch: It is so\.\)\. Check the credentials and their permissions\.$/,
         );
         assert.deepEqual(s3.operations, ["get"]);
     });

@@ -1,14 +1,15 @@
 import assert from "node:assert/strict";
-import { changeAuthority, dueChange } from "../../agent/certificates/authority";
-import { allTrusted, splitPem } from "../../agent/certificates/credentials";
-import { createAuthority, crossSign } from "../../agent/certificates/signing";
-import { flawOf, leadsTo } from "../../agent/certificates/sources";
-import { contentOf } from "../../agent/kubernetes/secrets";
-import { Refusal } from "../../agent/log";
+import { createAuthority, crossSign } from "../../agent/adapters/signing";
+import { TerminalError } from "../../agent/core/errors";
+import { contentOf } from "../../agent/core/kubernetes/secrets";
+import { changeAuthority, dueChange } from "../../agent/tls/authority";
+import { allAuthorities, splitPem } from "../../agent/tls/credentials";
+import { ensureCertificates, heldBack } from "../../agent/tls/renewal";
+import { flawOf, leadsTo } from "../../agent/tls/sources";
 import { tlsIn } from "../../sandbox/clients/etcdctl";
 import { suppliedBy } from "../support/certificates";
-import { bundled } from "./support/bundled";
-import { aPlan } from "./support/cluster";
+import { aCertificateSpec } from "./support/cluster";
+import { localPorts } from "./support/ports";
 
 describe("supplied certificates", () => {
     const source = {
@@ -16,16 +17,15 @@ describe("supplied certificates", () => {
         argument: "tls.serverSecretName",
         hosts: ["db.example.com", "*.mysql.db", "192.0.2.1"],
     };
-    let first, second, renewal;
+    let first, second;
     before(async () => {
         [first, second] = [await createAuthority(), await createAuthority()];
-        renewal = bundled("../../agent/certificates/renewal");
     });
 
     it("are refused for each flaw, by name", async () => {
         const good = tlsIn(await suppliedBy(first, source.hosts));
         const flaw = (change: object, demands: object = {}) =>
-            flawOf({ ...good, ...change }, { ...source, ...demands }, "server");
+            flawOf({ ...good, ...change }, { ...source, ...demands }, "server", new Date());
         assert.equal(flaw({}), undefined);
         assert.match(flaw({ key: second.key }), /does not belong/);
         assert.match(flaw({ ca: second.certificate }), /does not hold the root/);
@@ -67,8 +67,8 @@ describe("supplied certificates", () => {
                     Object.entries({ ...secrets[name].data, ...data }).filter(([, value]) => value),
                 )),
         };
-        const site: any = { api, namespace: "db", announce: async () => {} };
-        const plan = (secretName: string, more = {}) => aPlan({ secretName, hosts: ["localhost"], ...more });
+        const context: any = { ...localPorts, api, namespace: "db", recordEvent: async () => {} };
+        const plan = (secretName: string, more = {}) => aCertificateSpec({ secretName, hosts: ["localhost"], ...more });
         const order = (triggers = {}, own = source) => ({
             triggers,
             certificates: {
@@ -84,7 +84,7 @@ describe("supplied certificates", () => {
             contentOf(put("mine", await suppliedBy(authority, source.hosts)))["tls.crt"];
         const trustsOthers = (name: string) => splitPem(contentOf(secrets[name])["ca.crt"]).slice(1);
         async function renew(wanted = order()) {
-            const issued = await renewal.ensureCertificates(site, wanted);
+            const issued = await ensureCertificates(context, wanted);
             return issued;
         }
         let original: string;
@@ -103,9 +103,9 @@ describe("supplied certificates", () => {
                 [],
             ]);
             const { authority, credentials } = await renew();
-            // As in a release that knew no other CAs, so that its members count as informed during an upgrade.
+            // As in a release that knew no other CAs, so that its members count as current during an upgrade.
             assert.equal(
-                allTrusted((use) => credentials.get(use)),
+                allAuthorities((use) => credentials.get(use)),
                 authority.trusted,
             );
         });
@@ -113,19 +113,19 @@ describe("supplied certificates", () => {
         it("are taken up when renewed", async () => {
             const renewed = await supply(first);
             const { authority } = await renew();
-            assert.deepEqual([served(), await renewal.heldBack(site, order(), authority)], [renewed, undefined]);
+            assert.deepEqual([served(), await heldBack(context, order(), authority)], [renewed, undefined]);
         });
 
         it("wait for an update when their CA changes, and the old CA stays until it is retired", async () => {
             const next = await supply(second);
             const { authority } = await renew();
             assert.equal(served(), original);
-            assert.match(await renewal.heldBack(site, order(), authority), /new CA/);
-            assert.equal(await dueChange(site, order(), authority), "admit");
-            await changeAuthority(site, order(), "admit");
+            assert.match(await heldBack(context, order(), authority), /new CA/);
+            assert.equal(await dueChange(context, order(), authority), "trust-external");
+            await changeAuthority(context, order(), "trust-external");
             await renew();
             assert.deepEqual([served(), trustsOthers("client")], [next, [first.certificate, second.certificate]]);
-            await changeAuthority(site, order({ retireCa: "1" }), "retire");
+            await changeAuthority(context, order({ retireCa: "1" }), "retire");
             await renew();
             assert.deepEqual([served(), trustsOthers("client")], [next, [second.certificate]]);
         });
@@ -134,15 +134,15 @@ describe("supplied certificates", () => {
             delete secrets.mine;
             const { authority } = await renew();
             assert.equal(served(), original);
-            const failure = (own) => dueChange(site, order({}, own), authority).catch((error) => error);
+            const failure = (own) => dueChange(context, order({}, own), authority).catch((error) => error);
             assert.match(
                 (await failure(source)).message,
                 /tls\.serverSecretName gives the Secret mine, but it does not exist in db/,
             );
             assert.deepEqual(
                 [
-                    (await failure(source)) instanceof Refusal,
-                    (await failure({ ...source, issued: true })) instanceof Refusal,
+                    (await failure(source)) instanceof TerminalError,
+                    (await failure({ ...source, issued: true })) instanceof TerminalError,
                 ],
                 [true, false],
             );

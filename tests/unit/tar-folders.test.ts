@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "n
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { folderSink, packFolder, syncTree } from "../../agent/archive/folders";
+import { folderSink, packFolder, syncTree } from "../../agent/adapters/tar";
 import { scratchFolder } from "./support/scratch";
 
 /** Null stands for a folder. */

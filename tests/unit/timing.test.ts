@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { mock } from "node:test";
 import { setImmediate as settle } from "node:timers/promises";
-import { repeat } from "../../agent/timing";
+import { systemClock } from "../../agent/adapters/clock";
+import { repeat } from "../../agent/core/timing";
 
 describe("a repeating loop", () => {
     beforeEach(() => mock.timers.enable({ apis: ["setTimeout"] }));
@@ -9,7 +10,11 @@ describe("a repeating loop", () => {
 
     function started() {
         const turns: (() => void)[] = [];
-        const loop = repeat("test", () => new Promise((resolve) => turns.push(() => resolve(250))));
+        const loop = repeat(
+            { clock: systemClock, log: assert.fail },
+            "test",
+            () => new Promise((resolve) => turns.push(() => resolve(250))),
+        );
         const pass = async (milliseconds: number) => {
             await settle();
             mock.timers.tick(milliseconds);

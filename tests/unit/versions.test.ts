@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { isOlder, minorOf } from "../../agent/cluster/versions";
-import { quantityOf } from "../../agent/description";
+import { quantityOf } from "../../agent/contract/quantity";
+import { isOlder, minorOf } from "../../agent/core/versions";
 
 describe("versions", () => {
     it("are cut to their minor version as servers report them", () => {

@@ -1,16 +1,17 @@
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { holdsData as holdsEtcd } from "../../agent/etcd/supervisor";
-import { Volume } from "../../agent/member/volume";
-import { holdsData as holdsMysql } from "../../agent/mysql/prepare";
+import { Volume } from "../../agent/core/volume";
+import { holdsData as holdsEtcd } from "../../agent/engines/etcd/prepare";
+import { holdsData as holdsMysql } from "../../agent/engines/mysql/prepare";
 import { aRecord } from "./support/cluster";
+import { localPorts } from "./support/ports";
 import { scratchFolder } from "./support/scratch";
 
 describe("a member's volume", () => {
     const root = scratchFolder();
     let volume: Volume;
-    beforeEach(() => (volume = new Volume(root())));
+    beforeEach(() => (volume = new Volume(localPorts, root())));
 
     function put(path: string): void {
         mkdirSync(dirname(join(root(), path)), { recursive: true });
@@ -38,9 +39,9 @@ describe("a member's volume", () => {
         assert.equal(existsSync(volume.data), false);
     });
 
-    it("gets a new identity when renewed, and still remembers that the cluster was founded", () => {
+    it("gets a new identity when renewed, and still remembers that the cluster was bootstrapped", () => {
         volume.renew("m-0");
-        volume.update({ started: true, condemned: "corrupt", record: aRecord() });
+        volume.update({ started: true, setAsideReason: "corrupt", record: aRecord() });
         const former = volume.marker()!.volume;
         volume.renew("m-0");
         const { volume: present, ...rest } = volume.marker()!;
@@ -52,8 +53,8 @@ describe("a member's volume", () => {
         volume.renew("m-0");
         const before = volume.marker();
         rmSync(join(root(), "quorate.json"));
-        volume.update({ condemned: "gone" });
-        assert.deepEqual(volume.marker(), { ...before, condemned: "gone" });
+        volume.update({ setAsideReason: "gone" });
+        assert.deepEqual(volume.marker(), { ...before, setAsideReason: "gone" });
     });
 
     it("holds etcd's data from its first log on", () => {

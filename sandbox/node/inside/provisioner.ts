@@ -1,5 +1,5 @@
 // Gives each claim a volume of its class, and removes the volume when it is released.
-import { bytesOf } from "../../../agent/description";
+import { bytesOf } from "../../../agent/contract/quantity";
 import type { Api } from "./api";
 import { classOf, DEFAULT_CLASS, STORAGE_CLASSES } from "./storage-classes";
 

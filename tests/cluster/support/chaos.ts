@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import type { EngineName } from "../../../agent/description";
 import { runChaos } from "../../chaos/run";
 
-export function shortChaosRun(engine: EngineName) {
+export function shortChaosRun(engine: "etcd" | "mysql") {
     describe(`${engine} under random faults`, () => {
         it("heals after each round, and loses no write", async () => {
             const summary = await runChaos({ engine, seed: 135, faults: 5, minutes: 10 });

@@ -56,7 +56,7 @@ export class Etcd extends Members {
     }
 
     /** Ids as etcd prints them, since they do not fit a JavaScript number. */
-    async roster() {
+    async memberList() {
         const lines = (await this.on(await this.leader(), "member", "list")).trim().split("\n");
         const rows = lines.map((line) => line.split(", "));
         return Object.fromEntries(rows.map(([id, , name, , , learner]) => [name, { id, learner: learner === "true" }]));
@@ -100,7 +100,7 @@ export class Etcd extends Members {
             hashes.push(HashKV.hash);
         }
         assert.equal(new Set(hashes).size, 1, `the members' hashes differ: ${hashes}`);
-        const voters = Object.entries(await this.roster()).filter(([, { learner }]) => !learner);
+        const voters = Object.entries(await this.memberList()).filter(([, { learner }]) => !learner);
         assert.deepEqual(voters.map(([name]) => name).sort(), names);
     }
 }

@@ -1,7 +1,7 @@
 // Follows agent/etcd/prepare.ts, supervisor.ts and actions.ts.
-import type { Start } from "../../../agent/cluster/engine";
-import { type ClusterRecord, votersOf } from "../../../agent/cluster/record";
-import { type EtcdCondition, type EtcdObservation, etcdRecovery, needsPeers } from "../../../agent/etcd/decide";
+import type { Start } from "../../../agent/core/decide/start";
+import { type ClusterRecord, votersOf } from "../../../agent/core/record";
+import { type EtcdObservation, etcdRollout, type EtcdStatus, needsPeers } from "../../../agent/engines/etcd/decide";
 import { isIntact, Violation } from "../model/invariants";
 import type { Pass } from "../model/process";
 import { restartPod, seatOf } from "../model/sidecar";
@@ -30,8 +30,8 @@ export function etcdEngine(world: World): Engine {
     }
 
     function* admit(through: Node, node: Node): Generator<void, string[] | undefined> {
-        const standing = through.pod?.sidecar?.record.seats[node.name]?.standing;
-        if (!world.reaches(node, through) || !standing || standing === "established") return undefined;
+        const phase = through.pod?.sidecar?.record.memberships[node.name]?.phase;
+        if (!world.reaches(node, through) || !phase || phase === "established") return undefined;
         if (!expel(through, node)) return undefined;
         yield;
         const leader = raft.leaderOf(through);
@@ -46,13 +46,13 @@ export function etcdEngine(world: World): Engine {
         const members =
             start === "join"
                 ? yield* admit(leader!, node)
-                : start === "found"
-                  ? Object.keys(record.founders)
+                : start === "bootstrap"
+                  ? Object.keys(record.initialMembers)
                   : [node.name];
         if (!members) return false;
-        const token = `${record.id} ${Object.values(record.founders).join()}`;
+        const token = `${record.id} ${Object.values(record.initialMembers).join()}`;
         configs.set(node.pod!, {
-            state: start === "found" ? "new" : "existing",
+            state: start === "bootstrap" ? "new" : "existing",
             members,
             token,
             force: start === "recover",
@@ -60,14 +60,14 @@ export function etcdEngine(world: World): Engine {
         return true;
     }
 
-    function condition(node: Node): EtcdCondition {
+    function condition(node: Node): EtcdStatus {
         const { server, template } = node.pod!;
         const leader = server?.answers && !isLearner(node) ? raft.leaderOf(node) : undefined;
         return {
             serving: leader !== undefined,
             leader: leader === node,
             version: server?.answers ? `${template.version}.0` : undefined,
-            roster: leader?.data!.entries.map(({ name }) => name),
+            memberList: leader?.data!.entries.map(({ name }) => name),
             position: server && !leader ? String(node.data!.index) : undefined,
             setup: template.revision,
         };
@@ -89,8 +89,8 @@ export function etcdEngine(world: World): Engine {
             : undefined;
         return {
             self: node.name,
-            voters: votersOf(record.seats),
-            seated: seatOf(node) !== undefined,
+            voters: votersOf(record.memberships),
+            isMember: seatOf(node) !== undefined,
             terminating,
             setup: pod.template.revision,
             holdsData: node.data !== undefined,
@@ -133,8 +133,8 @@ export function etcdEngine(world: World): Engine {
                     world.swapRecord(sidecar.record, { ...sidecar.record, recoveringFrom: undefined }) &&
                     world.tell(`${node.name}: ends the recovery`)
                 );
-            case "condemn-data":
-                node.marker = { ...node.marker!, condemned: step.why };
+            case "set-data-aside":
+                node.marker = { ...node.marker!, setAsideReason: step.why };
                 yield;
                 return restartPod(world, node, step.why);
             case "restart-pod":
@@ -149,7 +149,7 @@ export function etcdEngine(world: World): Engine {
     return {
         name: "etcd",
         versions: ["3.6", "3.7"],
-        recovery: etcdRecovery,
+        recovery: etcdRollout,
         holdsData: ({ data }) => data !== undefined,
         prepare,
         supervise: (node: Node) => () => supervise(node),

@@ -207,7 +207,7 @@ export class Raft {
         const kept = voters.filter(({ id, name, published }) => {
             const { data, marker } = this.world.member(name) as Node;
             const yetToStart =
-                !published && marker !== undefined && marker.volume === this.world.membership?.founders[name];
+                !published && marker !== undefined && marker.volume === this.world.lastRecord?.initialMembers[name];
             return name !== without?.name && (data ? data.id === id && !data.corrupt : yetToStart);
         });
         return isMost(kept.length, voters.length);

@@ -6,18 +6,18 @@ import { crashServer, removePod, startAgent } from "./kubernetes";
 import type { Member, World } from "./world";
 
 function update(world: World, { replicas, change }: Extract<Event, { do: "up" }>): void {
-    const { description, template, engine } = world;
-    const version = change === "version" ? engine.versions[1] : description.version;
+    const { spec, template, engine } = world;
+    const version = change === "version" ? engine.versions[1] : spec.version;
     const broken = change === "broken-template";
     // Any other update also corrects a broken template.
     if (change === "template" || broken || template.broken || version !== template.version) {
         world.template = { revision: world.newId("template"), version, broken };
     }
-    const triggers = change === "recover" ? { recover: world.newId("request") } : description.triggers;
-    world.description = {
-        ...description,
+    const triggers = change === "recover" ? { recover: world.newId("request") } : spec.triggers;
+    world.spec = {
+        ...spec,
         revision: world.newId("revision"),
-        replicas: replicas ?? description.replicas,
+        replicas: replicas ?? spec.replicas,
         version,
         triggers,
     };
@@ -59,7 +59,7 @@ export function apply(world: World, event: Exclude<Event, { do: "run" }>, reckle
             if (!mayLoseData) return;
             removePod(world, member);
             member.marker = member.data = undefined;
-            return event.do === "delete-claim" && Object.assign(member, { claimed: false, note: undefined });
+            return event.do === "delete-claim" && Object.assign(member, { claimed: false, volumeInfo: undefined });
         case "corrupt-data":
             // Only etcd's agent promises to heal this, and only for data that it has seen in use.
             if (!mayLoseData || world.engine.name !== "etcd" || !member.data || !member.marker?.started) return;

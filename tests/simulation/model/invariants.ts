@@ -1,5 +1,5 @@
 // The design's promises, judged from the model's own state and never by the code under test.
-import type { RolloutStep } from "../../../agent/rollout/steps";
+import type { RolloutStep } from "../../../agent/core/decide/rollout-steps";
 import { includes, type Log } from "./log";
 import type { Member, World } from "./world";
 
@@ -28,19 +28,19 @@ export class Violation extends Error {
 
 export const isMost = (count: number, of: number): boolean => count > of / 2;
 
-const votersIn = ({ members, membership: record }: World): Member[] =>
-    members.filter(({ name }) => record?.seats[name] && record.seats[name].standing !== "joining");
+const votersIn = ({ members, lastRecord: record }: World): Member[] =>
+    members.filter(({ name }) => record?.memberships[name] && record.memberships[name].phase !== "joining");
 
-export function isIntact({ membership }: World, { name, marker, data }: Member): boolean {
-    const seat = membership?.seats[name];
-    return seat?.standing === "established" && seat.volume === marker?.volume && !data?.corrupt;
+export function isIntact({ lastRecord }: World, { name, marker, data }: Member): boolean {
+    const membership = lastRecord?.memberships[name];
+    return membership?.phase === "established" && membership.volume === marker?.volume && !data?.corrupt;
 }
 
 /** Whether no more than a minority has lost its data, if `without` lost its own too. */
 export function keepsMajority(world: World, without?: Member): boolean {
     const voters = votersIn(world);
     const intact = voters.filter((member) => member !== without && isIntact(world, member));
-    return (!world.membership || isMost(intact.length, voters.length)) && world.engine.keepsMajority(without);
+    return (!world.lastRecord || isMost(intact.length, voters.length)) && world.engine.keepsMajority(without);
 }
 
 export function checkDisks(world: World): void {
@@ -74,15 +74,15 @@ const serves = (world: World, member: Member): boolean =>
 
 /** What keeps the cluster from being as described, if anything does. */
 export function shortfall(world: World): string | undefined {
-    const { members, description, record, template, engine } = world;
-    const wanted = members.slice(0, description.replicas);
+    const { members, spec, record, template, engine } = world;
+    const wanted = members.slice(0, spec.replicas);
     for (const member of wanted) {
         if (!serves(world, member)) return `${member.name} does not serve`;
         if (member.pod?.template !== template) return `${member.name} runs an old template`;
         if (!isIntact(world, member)) return `${member.name} is not established`;
-        if (engine.condition(member).roster!.length > wanted.length) return `${member.name} counts a former member`;
+        if (engine.condition(member).memberList!.length > wanted.length) return `${member.name} counts a former member`;
     }
-    if (Object.keys(record!.seats).length !== wanted.length) return "a former member has a seat";
+    if (Object.keys(record!.memberships).length !== wanted.length) return "a former member has a seat";
     if (world.scale !== wanted.length) return `there are ${world.scale} pods`;
     const leaders = wanted.filter((member) => engine.condition(member).leader);
     return leaders.length === 1 ? undefined : `${leaders.length} members lead`;
@@ -90,21 +90,21 @@ export function shortfall(world: World): string | undefined {
 
 /** Judged at the moment of the Job's last look, since no step can allow for a fault that comes after it. */
 export function checkRolloutStep(world: World, step: RolloutStep): void {
-    if (step.do === "recover" || step.do === "found-again") {
-        if (!world.description.triggers.recover) throw new Violation("a recovery is asked for", "Nobody did.");
+    if (step.do === "recover" || step.do === "bootstrap-again") {
+        if (!world.spec.triggers.recover) throw new Violation("a recovery is asked for", "Nobody did.");
     }
     if (world.engine.isUnaware()) return;
     if (step.do === "finish") {
         const missing = shortfall(world);
         if (missing) throw new Violation("a successful update serves as described", `But ${missing}.`);
     }
-    if (step.do !== "restart" && step.do !== "replace-pod" && step.do !== "remove-seat") return;
+    if (step.do !== "restart" && step.do !== "replace-pod" && step.do !== "remove-membership") return;
     const member = world.member(step.member);
     // Kubernetes itself gives up on a pod whose node it cannot reach.
     if (!serves(world, member) || member.cut === "all") return;
     const voters = votersIn(world);
     const rest = voters.filter((other) => other !== member && serves(world, other));
-    if (voters.length >= 3 && !isMost(rest.length, voters.length - Number(step.do === "remove-seat"))) {
+    if (voters.length >= 3 && !isMost(rest.length, voters.length - Number(step.do === "remove-membership"))) {
         const detail = `Only ${rest.length} of ${voters.length} serve without ${member.name}.`;
         throw new Violation("a member is stopped only while the rest hold a quorum", detail);
     }

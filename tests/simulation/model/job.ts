@@ -1,7 +1,6 @@
 // Follows agent/rollout/apply.ts, observe.ts and act.ts.
-import { type ClusterRecord, foundingRecord, withSeat } from "../../../agent/cluster/record";
-import { recoveryRecord } from "../../../agent/rollout/act";
-import type { MemberObservation, RolloutObservation, RolloutStep } from "../../../agent/rollout/steps";
+import type { MemberObservation, RolloutObservation, RolloutStep } from "../../../agent/core/decide/rollout-steps";
+import { bootstrapRecord, type ClusterRecord, recoveryRecord, withMembership } from "../../../agent/core/record";
 import { checkFounding, checkRolloutStep } from "./invariants";
 import { emptyLog, sharedPart } from "./log";
 import { type Pass, Process } from "./process";
@@ -16,17 +15,17 @@ class Job {
 
     *pass(): Pass {
         const { world } = this;
-        const { description, template, scale, record } = world;
+        const { spec, template, scale, record } = world;
         if (!world.apiUp) return;
         yield;
         if (!world.apiUp) return;
         const members = world.members.map((member) => this.observe(member));
         const seen: RolloutObservation = {
-            description,
+            spec,
             record,
             scale,
             podRevision: template.revision,
-            claimTemplate: description.storage,
+            claimTemplate: spec.storage,
             members,
             trust: "",
             outageSeconds: this.secondsOf("outage", !members.some(({ report }) => report?.leader && report.serving)),
@@ -53,18 +52,15 @@ class Job {
             name: member.name,
             pod,
             report: this.world.report(undefined, member),
-            note: member.note,
-            claim: member.claimed ? { bound: true, bytes: this.world.description.storage.bytes } : undefined,
+            volumeInfo: member.volumeInfo,
+            claim: member.claimed ? { bound: true, bytes: this.world.spec.storage.bytes } : undefined,
             unreadySeconds: pod ? this.secondsOf(pod.uid, !pod.ready) : 0,
             faultSeconds: pod?.fault || pod?.ready ? this.secondsOf(`fault ${pod.uid}`, !pod.ready) : 0,
             aloneSeconds: 0,
         };
     }
 
-    private act(
-        { description, record, members }: RolloutObservation,
-        step: Exclude<RolloutStep, { do: "wait" }>,
-    ): unknown {
+    private act({ spec, record, members }: RolloutObservation, step: Exclude<RolloutStep, { do: "wait" }>): unknown {
         const { world } = this;
         const tell = (): true => (
             world.tell(`job: ${JSON.stringify(step.do === "restore-record" ? step.do : step)}`),
@@ -86,27 +82,28 @@ class Job {
             case "record":
                 return change({ ...record!, ...step.change });
             case "prepare-upgrade":
-                return answers(step.through) && change({ ...record!, upgradingTo: description.version });
-            case "add-seat":
-                return change(withSeat(record!, step.member, { standing: "joining" }));
-            case "remove-seat":
+                return answers(step.through) && change({ ...record!, upgradingTo: spec.version });
+            case "add-membership":
+                return change(withMembership(record!, step.member, { phase: "joining" }));
+            case "remove-membership":
                 return change({
-                    ...withSeat(record!, step.member, undefined),
-                    leaving: record!.seats[step.member]?.volume,
+                    ...withMembership(record!, step.member, undefined),
+                    leaving: record!.memberships[step.member]?.volume,
                 });
             case "recover":
                 return (
-                    change(recoveryRecord(record!, step.keep, description.triggers.recover)) &&
-                    this.giveUpAllBut(step.keep)
+                    change(recoveryRecord(record!, step.keep, spec.triggers.recover)) && this.giveUpAllBut(step.keep)
                 );
-            case "found-again": {
-                const seated = members.filter(({ name }) => record!.seats[name]);
-                const founders = Object.fromEntries(seated.map(({ name, note }) => [name, note?.volume ?? ""]));
-                if (!change(foundingRecord(record!.id, founders, description))) return;
+            case "bootstrap-again": {
+                const isMember = members.filter(({ name }) => record!.memberships[name]);
+                const initialMembers = Object.fromEntries(
+                    isMember.map(({ name, volumeInfo }) => [name, volumeInfo?.volume ?? ""]),
+                );
+                if (!change(bootstrapRecord(record!.id, initialMembers, spec, new Date(0)))) return;
                 world.acknowledged = emptyLog;
                 return checkFounding(
                     world,
-                    seated.map(({ name }) => world.member(name)),
+                    isMember.map(({ name }) => world.member(name)),
                 );
             }
             case "replace-pod":
@@ -118,9 +115,9 @@ class Job {
                 ];
                 return member.pod?.facts.uid === observed?.pod?.uid && world.deletePod(member, `job: ${step.do}`);
             }
-            case "hand-over":
+            case "transfer-leadership":
                 return answers(step.from) && handOver(world, world.member(step.from), step.to);
-            case "expel":
+            case "remove-from-list":
                 return (
                     answers(step.through) && world.engine.expel(world.member(step.through), world.member(step.member))
                 );

@@ -1,15 +1,15 @@
 // All that exists in a simulation: Kubernetes' objects, the members' disks and pods, and the faults in force.
-import type { Condition, Recovery, Report, Start } from "../../../agent/cluster/engine";
-import type { ClusterRecord, VolumeNote } from "../../../agent/cluster/record";
-import type { Description, EngineName } from "../../../agent/description";
-import { decideEtcd } from "../../../agent/etcd/decide";
-import type { Crash, PodFacts } from "../../../agent/kubernetes/pods";
-import { decideStart } from "../../../agent/member/decide-start";
-import type { Marker } from "../../../agent/member/volume";
-import { decideMysql } from "../../../agent/mysql/decide";
-import { decideRollout } from "../../../agent/rollout/decide";
-import { aDescription, names } from "../../unit/support/cluster";
+import type { ClusterSpec } from "../../../agent/contract/spec";
+import { decideRollout } from "../../../agent/core/decide/rollout";
+import type { RolloutPolicy } from "../../../agent/core/decide/rollout-steps";
+import { decideStart, type Start } from "../../../agent/core/decide/start";
+import type { Crash, PodSummary } from "../../../agent/core/kubernetes/pods";
+import type { ClusterRecord, Marker, VolumeInfo } from "../../../agent/core/record";
+import type { MemberStatus, Report } from "../../../agent/core/report";
+import { decideEtcd } from "../../../agent/engines/etcd/decide";
+import { decideMysql } from "../../../agent/engines/mysql/decide";
 import type { Random } from "../../support/random";
+import { aSpec, names } from "../../unit/support/cluster";
 import { emptyLog, type Log } from "./log";
 import type { Pass, Process } from "./process";
 
@@ -27,7 +27,7 @@ export interface Template {
 export interface Sidecar {
     volume: string;
     record: ClusterRecord;
-    description: Description;
+    spec: ClusterSpec;
     terminating: boolean;
     crash?: Crash;
     serving: boolean;
@@ -36,12 +36,12 @@ export interface Sidecar {
 export interface Pod<Server = unknown> {
     template: Template;
     /** As the kubelet last told the API server. */
-    facts: PodFacts;
+    facts: PodSummary;
     kubelet: Process;
     /** The init container, and after it the sidecar's loops. */
     agent: Process[];
     /** Set once the init container has finished. */
-    startedWith?: Description;
+    startedWith?: ClusterSpec;
     sidecar?: Sidecar;
     server?: Server;
     /** What its sidecar last said that it does. */
@@ -57,7 +57,7 @@ export interface Data {
 export interface Member<D extends Data = Data, Server = unknown> {
     name: string;
     claimed: boolean;
-    note?: VolumeNote;
+    volumeInfo?: VolumeInfo;
     marker?: Marker;
     data?: D;
     pod?: Pod<Server>;
@@ -70,14 +70,14 @@ export type Failure = Omit<Crash, "count">;
 
 /** An engine's servers and its part of the agent. */
 export interface Engine {
-    name: EngineName;
+    name: "etcd" | "mysql";
     versions: [older: string, newer: string];
-    recovery: Recovery;
+    recovery: RolloutPolicy;
     holdsData(member: Member): boolean;
     /** Returns whether the server can start. */
     prepare(member: Member, start: Start, record: ClusterRecord, leader?: Member): Generator<void, boolean>;
     supervise(member: Member): () => Pass;
-    condition(member: Member): Condition;
+    condition(member: Member): MemberStatus;
     handOver(from: Member, to: Member): void;
     expel(through: Member, member: Member): void;
     /** Returns how the server failed, if it did. */
@@ -98,12 +98,12 @@ export class World {
     readonly engine: Engine;
     seconds = 0;
     apiUp = true;
-    description: Description;
+    spec: ClusterSpec;
     template: Template;
     scale = 1;
     record: ClusterRecord | undefined;
     /** The last record, which tells who the members are even after a destroy has deleted it. */
-    membership: ClusterRecord | undefined;
+    lastRecord: ClusterRecord | undefined;
     job: Process | undefined;
     /** How the last update ended. */
     verdict: "succeeded" | "failed" | undefined;
@@ -128,7 +128,7 @@ export class World {
     ) {
         this.engine = engine(this);
         const [version] = this.engine.versions;
-        this.description = aDescription({ engine: this.engine.name, replicas, maxReplicas: 5, version });
+        this.spec = aSpec({ engine: this.engine.name, replicas, maxReplicas: 5, version });
         this.template = { revision: "first", version, broken: false };
     }
 
@@ -154,22 +154,22 @@ export class World {
         return from ? !from.cut === !to.cut : to.cut !== "all";
     }
 
-    report<C extends Condition>(from: Member | undefined, to: Member): Report<C> | undefined {
+    report<C extends MemberStatus>(from: Member | undefined, to: Member): Report<C> | undefined {
         const sidecar = to.pod?.sidecar;
         if (!sidecar || !this.reaches(from, to)) return undefined;
-        const sender = { member: to.name, volume: sidecar.volume, revision: sidecar.description.revision, trust: "" };
+        const sender = { member: to.name, volume: sidecar.volume, revision: sidecar.spec.revision, trust: "" };
         return Object.assign(this.engine.condition(to) as C, sender);
     }
 
     /** What the other members that have a seat answer. */
-    reports<C extends Condition>(from: Member, record: ClusterRecord): Report<C>[] {
-        const others = this.members.filter((member) => member !== from && member.name in record.seats);
+    reports<C extends MemberStatus>(from: Member, record: ClusterRecord): Report<C>[] {
+        const others = this.members.filter((member) => member !== from && member.name in record.memberships);
         return others.map((member) => this.report<C>(from, member)).filter((report) => report !== undefined);
     }
 
     swapRecord(observed: ClusterRecord | undefined, next: ClusterRecord): boolean {
         if (this.record?.id !== observed?.id || this.record?.serial !== observed?.serial) return false;
-        this.membership = this.record = { ...next, serial: Math.max(observed?.serial ?? 0, next.serial) + 1 };
+        this.lastRecord = this.record = { ...next, serial: Math.max(observed?.serial ?? 0, next.serial) + 1 };
         this.changes++;
         return true;
     }

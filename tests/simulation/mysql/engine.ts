@@ -1,7 +1,7 @@
 // Follows agent/mysql/prepare.ts, supervisor.ts and actions.ts.
-import { isOlder } from "../../../agent/cluster/versions";
-import { isInQuorum, type MysqlCondition, mysqlRecovery, type MysqlStep } from "../../../agent/mysql/decide";
-import type { ServerState } from "../../../agent/mysql/server";
+import { isOlder } from "../../../agent/core/versions";
+import { isInQuorum, mysqlRollout, type MysqlStatus, type MysqlStep } from "../../../agent/engines/mysql/decide";
+import type { ServerState } from "../../../agent/engines/mysql/server";
 import { isMost, Violation } from "../model/invariants";
 import { emptyLog } from "../model/log";
 import type { Pass } from "../model/process";
@@ -17,7 +17,7 @@ const isServing = (server: ServerState | undefined): boolean =>
 /** The window in which a shrunken group takes writes must close with the first step that sees it. */
 function checkFence(node: Node, server: ServerState | undefined, step: MysqlStep): void {
     if (!server?.open || server.view.some(({ state }) => state === "UNREACHABLE")) return;
-    const voters = Object.entries(node.pod!.sidecar!.record.seats).filter(([, { standing }]) => standing !== "joining");
+    const voters = Object.entries(node.pod!.sidecar!.record.memberships).filter(([, { phase }]) => phase !== "joining");
     const present = voters.filter(([voter]) => server.view.some(({ name }) => name === voter));
     const writable = step.do === "allow-writes" || (server.writable && step.do !== "fence");
     if (writable && !isMost(present.length, voters.length)) {
@@ -31,7 +31,7 @@ function checkFence(node: Node, server: ServerState | undefined, step: MysqlStep
 export function mysqlEngine(world: World): Engine {
     const group = new GroupReplication(world);
 
-    function condition(node: Node): MysqlCondition {
+    function condition(node: Node): MysqlStatus {
         const server = node.pod!.server && group.read(node.pod!.server);
         const serving = isServing(server);
         return {
@@ -39,7 +39,7 @@ export function mysqlEngine(world: World): Engine {
             leader: serving && server!.primary && server!.writable,
             state: server?.state,
             version: server?.version,
-            roster: server?.view.map(({ name }) => name),
+            memberList: server?.view.map(({ name }) => name),
             position: server && node.marker!.started ? transactionsOf(node) : undefined,
         };
     }
@@ -50,19 +50,19 @@ export function mysqlEngine(world: World): Engine {
         const server = pod.server && group.read(pod.server);
         memory.hadWriters ||= server?.primary === true;
         const outside = server?.state === "OFFLINE";
-        const peers = outside ? world.reports<MysqlCondition>(node, record) : [];
+        const peers = outside ? world.reports<MysqlStatus>(node, record) : [];
         const silent =
             outside && !peers.some(({ serving }) => serving)
-                ? Object.keys(record.seats).filter((name) => name !== self)
+                ? Object.keys(record.memberships).filter((name) => name !== self)
                 : [];
         if (outside) yield;
         if ((silent.length > 0 && !world.reachesApi(node)) || (outside && !pod.server))
             return void (sidecar.serving = false);
         const step = world.rules.decideMysql({
             self,
-            seats: record.seats,
-            seated: record.seats[self]?.volume === volume,
-            founder: record.founders[self] === volume,
+            memberships: record.memberships,
+            isMember: record.memberships[self]?.volume === volume,
+            initialMember: record.initialMembers[self] === volume,
             terminating: sidecar.terminating,
             started: node.marker!.started === true,
             initializationBroke: false,
@@ -75,7 +75,9 @@ export function mysqlEngine(world: World): Engine {
             transactions: outside ? transactionsOf(node) : "",
             peers,
             lost: silent.filter(
-                (name) => world.member(name).note && world.member(name).note!.volume !== record.seats[name]?.volume,
+                (name) =>
+                    world.member(name).volumeInfo &&
+                    world.member(name).volumeInfo!.volume !== record.memberships[name]?.volume,
             ),
         });
         sidecar.serving = isServing(server);
@@ -118,7 +120,7 @@ export function mysqlEngine(world: World): Engine {
             case "allow-writes":
             case "fence":
                 return live && ((live.writable = step.do === "allow-writes"), world.tell(`${self}: ${step.do}`));
-            case "hand-over":
+            case "switchover":
                 return handOver(world, node);
             case "drop-writers":
                 memory.hadWriters = false;
@@ -131,7 +133,7 @@ export function mysqlEngine(world: World): Engine {
     return {
         name: "mysql",
         versions: ["8.4", "9.6"],
-        recovery: mysqlRecovery,
+        recovery: mysqlRollout,
         holdsData,
         *prepare(node) {
             if (!holdsData(node)) node.data = undefined;

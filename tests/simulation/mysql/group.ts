@@ -1,10 +1,10 @@
 // Group Replication. Unlike etcd's, its membership is in memory, and shrinks with every member that leaves.
-import { isOlder } from "../../../agent/cluster/versions";
-import type { MemberState, ServerState } from "../../../agent/mysql/server";
+import { isOlder } from "../../../agent/core/versions";
+import type { MemberState, ServerState } from "../../../agent/engines/mysql/server";
+import type { Random } from "../../support/random";
 import { isMost, Violation } from "../model/invariants";
 import { append, emptyLog, includes, type Log } from "../model/log";
 import type { Data, Member, World } from "../model/world";
-import type { Random } from "../../support/random";
 
 export type Node = Member<Data, Server>;
 
@@ -153,11 +153,11 @@ export class GroupReplication {
         const online = near.filter(({ state }) => state === "ONLINE");
         const laggard = isMost(online.length - 1, server.view.servers.length) ? random.pick(online) : undefined;
         const holders = online.filter((each) => each === server || each !== laggard);
-        const seats = Object.entries(this.world.record?.seats ?? {}).filter(
-            ([, { standing }]) => standing !== "joining",
+        const memberships = Object.entries(this.world.record?.memberships ?? {}).filter(
+            ([, { phase }]) => phase !== "joining",
         );
-        const present = seats.filter(([name]) => online.some(({ node }) => node.name === name));
-        const log = append(logOf(server), !isMost(present.length, seats.length));
+        const present = memberships.filter(([name]) => online.some(({ node }) => node.name === name));
+        const log = append(logOf(server), !isMost(present.length, memberships.length));
         for (const { node } of holders) node.data!.log = log;
         for (const each of near) if (each.state === "RECOVERING") each.queued = log;
         return log;

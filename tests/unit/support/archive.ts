@@ -1,9 +1,11 @@
 // A store in memory, and what it holds.
 import { PassThrough, Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import type { Manifest } from "../../../agent/archive/catalog";
-import { getSealed, type Sealed, type Shelf } from "../../../agent/archive/sealing";
-import type { Bytes, Store } from "../../../agent/archive/store";
+import type { Manifest } from "../../../agent/backup/catalog";
+import { getObject, type StoredObject } from "../../../agent/backup/objects";
+import type { Repository } from "../../../agent/backup/repository";
+import type { Store } from "../../../agent/backup/store";
+import type { Bytes } from "../../../agent/core/ports/disk";
 
 export class MemoryStore implements Store {
     readonly name = "the store";
@@ -49,10 +51,10 @@ export function aBackup(id: string, change: Partial<Manifest> = {}): Manifest {
     };
 }
 
-export async function unsealed(shelf: Shelf, folder: string, sealed: Sealed): Promise<Buffer> {
+export async function contentOfObject(repository: Repository, folder: string, stored: StoredObject): Promise<Buffer> {
     const [sink, chunks] = [new PassThrough(), [] as Buffer[]];
     sink.on("data", (chunk) => chunks.push(chunk));
-    await getSealed(shelf, folder, sealed, sink);
+    await getObject(repository, folder, stored, sink);
     return Buffer.concat(chunks);
 }
 

@@ -1,16 +1,17 @@
 // A healthy cluster of the members m-0, m-1 and m-2, from which each test departs in one respect.
 import assert from "node:assert/strict";
-import type { Condition, Report } from "../../../agent/cluster/engine";
-import type { ClusterRecord, Seat } from "../../../agent/cluster/record";
-import type { CertificatePlan, Description } from "../../../agent/description";
+import type { CertificateSpec } from "../../../agent/contract/certificates";
+import type { ClusterSpec } from "../../../agent/contract/spec";
+import type { ClusterRecord, Membership } from "../../../agent/core/record";
+import type { MemberStatus, Report } from "../../../agent/core/report";
 
 export const names = (count: number): string[] => Array.from({ length: count }, (_, ordinal) => `m-${ordinal}`);
 export const three = names(3);
 export const volumeOf = (member: string): string => `volume-of-${member}`;
 
-export function seatsOf(members: string[], others: Record<string, Seat> = {}): Record<string, Seat> {
-    const seats = members.map((member) => [member, { volume: volumeOf(member), standing: "established" }]);
-    return { ...Object.fromEntries(seats), ...others };
+export function membershipsOf(members: string[], others: Record<string, Membership> = {}): Record<string, Membership> {
+    const memberships = members.map((member) => [member, { volume: volumeOf(member), phase: "established" }]);
+    return { ...Object.fromEntries(memberships), ...others };
 }
 
 export function aRecord(change: Partial<ClusterRecord> = {}): ClusterRecord {
@@ -18,25 +19,25 @@ export function aRecord(change: Partial<ClusterRecord> = {}): ClusterRecord {
         format: 1,
         id: "cluster",
         serial: 5,
-        foundedAt: "2026-01-01T00:00:00.000Z",
-        founders: Object.fromEntries(three.map((member) => [member, volumeOf(member)])),
-        seats: seatsOf(three),
+        bootstrappedAt: "2026-01-01T00:00:00.000Z",
+        initialMembers: Object.fromEntries(three.map((member) => [member, volumeOf(member)])),
+        memberships: membershipsOf(three),
         version: "3.7",
         storage: { bytes: 2 ** 30, size: "1Gi" },
         ...change,
     };
 }
 
-export function aPlan(change: Partial<CertificatePlan> = {}): CertificatePlan {
+export function aCertificateSpec(change: Partial<CertificateSpec> = {}): CertificateSpec {
     const keys = { certificate: "tls.crt", key: "tls.key", authorities: "ca.crt" };
     return { secretName: "m-tls", keys, commonName: "m", hosts: [], lifetimeSeconds: 9000, copies: [], ...change };
 }
 
-export function aDescription<D extends Description = Description>(change: Partial<D> = {}): D {
+export function aSpec<S extends ClusterSpec = ClusterSpec>(change: Partial<S> = {}): S {
     return {
         format: 1,
         engine: "etcd",
-        revision: "described",
+        revision: "latest",
         firstOrdinal: 0,
         replicas: 3,
         maxReplicas: 7,
@@ -46,18 +47,18 @@ export function aDescription<D extends Description = Description>(change: Partia
         storage: { bytes: 2 ** 30, size: "1Gi" },
         certificates: {
             authoritySecretName: "m-ca",
-            agent: aPlan(),
-            server: aPlan(),
-            peer: aPlan({ commonName: "etcd peer" }),
+            agent: aCertificateSpec(),
+            server: aCertificateSpec(),
+            peer: aCertificateSpec({ commonName: "etcd peer" }),
             clients: [],
         },
         triggers: {},
         ...change,
-    } as Description as D;
+    } as ClusterSpec as S;
 }
 
-export function aReport<C extends Condition>(member: string, change: Partial<Report<C>> = {}): Report<C> {
-    const report = { member, volume: volumeOf(member), revision: "described", trust: "trusted" };
+export function aReport<C extends MemberStatus>(member: string, change: Partial<Report<C>> = {}): Report<C> {
+    const report = { member, volume: volumeOf(member), revision: "latest", trust: "trusted" };
     return { ...report, serving: true, leader: false, version: "3.7.5", ...change } as Report<C>;
 }
 

@@ -1,25 +1,25 @@
 // Builds what the update's Job observes.
-import type { Report } from "../../../agent/cluster/engine";
-import type { ClusterRecord } from "../../../agent/cluster/record";
-import type { Description } from "../../../agent/description";
-import { etcdRecovery } from "../../../agent/etcd/decide";
-import type { PodFacts } from "../../../agent/kubernetes/pods";
-import { mysqlRecovery } from "../../../agent/mysql/decide";
-import { decideRollout } from "../../../agent/rollout/decide";
-import { type MemberObservation, type RolloutObservation, type RolloutStep } from "../../../agent/rollout/steps";
-import { aDescription, aRecord, aReport, names, seatsOf, volumeOf } from "./cluster";
+import type { ClusterSpec } from "../../../agent/contract/spec";
+import { decideRollout } from "../../../agent/core/decide/rollout";
+import type { MemberObservation, RolloutObservation, RolloutStep } from "../../../agent/core/decide/rollout-steps";
+import type { PodSummary } from "../../../agent/core/kubernetes/pods";
+import type { ClusterRecord } from "../../../agent/core/record";
+import type { Report } from "../../../agent/core/report";
+import { etcdRollout } from "../../../agent/engines/etcd/decide";
+import { mysqlRollout } from "../../../agent/engines/mysql/decide";
+import { aSpec, aRecord, aReport, names, membershipsOf, volumeOf } from "./cluster";
 
 /** Null takes a part away. */
 export type MemberChange = Partial<Omit<MemberObservation, "pod" | "report">> & {
-    pod?: Partial<PodFacts> | null;
+    pod?: Partial<PodSummary> | null;
     report?: Partial<Report> | null;
 };
 
-export type Situation = Partial<Omit<RolloutObservation, "description" | "record" | "members">> & {
+export type Situation = Partial<Omit<RolloutObservation, "spec" | "record" | "members">> & {
     /** How many members run, and which of them leads. */
     size?: number;
     leader?: number | null;
-    description?: Partial<Description>;
+    spec?: Partial<ClusterSpec>;
     record?: Partial<ClusterRecord> | null;
     all?: MemberChange;
     members?: Record<number, MemberChange>;
@@ -34,15 +34,7 @@ function changed(member: MemberObservation, { pod, report, ...rest }: MemberChan
     };
 }
 
-export function decideIn({
-    size = 3,
-    leader = 0,
-    description,
-    record,
-    all,
-    members,
-    ...rest
-}: Situation = {}): RolloutStep {
+export function decideIn({ size = 3, leader = 0, spec, record, all, members, ...rest }: Situation = {}): RolloutStep {
     const running = names(size);
     const observed = names(7).map((name, ordinal) => {
         const absent = { name, unreadySeconds: 0, faultSeconds: 0, aloneSeconds: 0 };
@@ -56,15 +48,15 @@ export function decideIn({
                 terminating: false,
                 serverRunning: true,
             },
-            report: aReport(name, { leader: ordinal === leader, roster: running }),
-            note: { volume: volumeOf(name), holdsData: true },
+            report: aReport(name, { leader: ordinal === leader, memberList: running }),
+            volumeInfo: { volume: volumeOf(name), holdsData: true },
             claim: { bound: true, bytes: 2 ** 30, className: "standard" },
         };
         return changed(ordinal < size ? changed(healthy, all) : absent, members?.[ordinal]);
     });
     const seen: RolloutObservation = {
-        description: aDescription({ replicas: size, ...description }),
-        record: record === null ? undefined : aRecord({ seats: seatsOf(running), ...record }),
+        spec: aSpec({ replicas: size, ...spec }),
+        record: record === null ? undefined : aRecord({ memberships: membershipsOf(running), ...record }),
         scale: size,
         podRevision: "current",
         claimTemplate: { bytes: 2 ** 30 },
@@ -74,7 +66,7 @@ export function decideIn({
         provisioned: true,
         ...rest,
     };
-    return decideRollout(seen, seen.description.engine === "etcd" ? etcdRecovery : mysqlRecovery);
+    return decideRollout(seen, seen.spec.engine === "etcd" ? etcdRollout : mysqlRollout);
 }
 
 export const outdated: MemberChange = { pod: { revision: "former" } };

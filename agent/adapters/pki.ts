@@ -1,0 +1,13 @@
+import type { Pki } from "../core/ports/pki";
+import { expiryOf, reasonToIssue } from "../tls/policy";
+
+/** The X.509 library is loaded only when something must be signed, so that a sidecar seldom carries it in memory. */
+const signing = (): Promise<typeof import("./signing.js")> => import("./signing.js");
+
+export const x509Pki: Pki = {
+    createAuthority: async () => (await signing()).createAuthority(),
+    crossSign: async (certificate, by) => (await signing()).crossSign(certificate, by),
+    issue: async (spec, by) => (await signing()).issue(spec, by),
+    reasonToIssue,
+    expiryOf,
+};

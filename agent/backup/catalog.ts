@@ -1,0 +1,145 @@
+// What a store holds. Its layout and manifests are a stored format, which later releases must keep reading.
+import type { RestoreSpec } from "../contract/backup";
+import { TerminalError } from "../core/errors";
+import { fingerprint } from "../core/fingerprint";
+import type { Log } from "../core/ports";
+import type { ClusterRecord } from "../core/record";
+import type { StoredObject } from "./objects";
+import { getManifest, type Store, UnreadableManifest } from "./store";
+
+/** A manifest is written after the data, so a backup without one is incomplete. */
+export interface Manifest {
+    format: 1;
+    id: string;
+    engine: string;
+    /** The server's version, in full. */
+    version: string;
+    /** Tells this cluster from an earlier one of the same name, also one whose data was lost. */
+    clusterId: string;
+    history: string;
+    member: string;
+    startedAt: string;
+    /** The backup holds nothing that was written after this. */
+    finishedAt: string;
+    /** MySQL's executed GTIDs. */
+    position?: string;
+    data: StoredObject;
+    verifiedAt?: string;
+    /** Why the backup could not be restored when that was tried. */
+    verificationFailure?: string;
+}
+
+export const manifestFile = "manifest.json";
+
+/** `cluster` is a namespace and a name, with a slash between. */
+export const clusterFolderOf = (cluster: string, engine: string): string => `${cluster}/${engine}/`;
+export const backupFolderOf = (clusterFolder: string, id: string): string => `${clusterFolder}backups/${id}/`;
+
+/**
+ * A name for the cluster's history. It changes when a recovery may have taken writes back, after which the same GTID
+ * can mean another transaction.
+ */
+export function historyOf({ id, bootstrappedAt, recoveries = 0 }: ClusterRecord): string {
+    return fingerprint(`${id} ${bootstrappedAt} ${recoveries}`);
+}
+
+/** Complete backups, oldest first. One whose manifest cannot be read is in `unreadable`, and is never pruned. */
+export async function readCatalog(
+    store: Store,
+    clusterFolder: string,
+    log?: Log,
+): Promise<{ backups: Manifest[]; unreadable: Map<string, string> }> {
+    const [backups, unreadable] = [[] as Manifest[], new Map<string, string>()];
+    for (const id of await store.list(`${clusterFolder}backups/`)) {
+        try {
+            const manifest = await getManifest<Manifest>(store, backupFolderOf(clusterFolder, id) + manifestFile);
+            if (manifest && !manifest.data?.file)
+                throw new UnreadableManifest(
+                    `${backupFolderOf(clusterFolder, id) + manifestFile} in ${store.name} is damaged.`,
+                );
+            if (manifest) backups.push({ ...manifest, id });
+        } catch (error) {
+            if (!(error instanceof UnreadableManifest)) throw error;
+            log?.(error.message);
+            unreadable.set(id, error.message);
+        }
+    }
+    return { backups, unreadable };
+}
+
+/** Every cluster with a folder for that engine, as namespace and name. */
+export async function clustersIn(store: Store, engine: string): Promise<string[]> {
+    const clusters: string[] = [];
+    for (const namespace of await store.list("")) {
+        for (const name of await store.list(`${namespace}/`)) {
+            if ((await store.list(`${namespace}/${name}/`)).includes(engine)) clusters.push(`${namespace}/${name}`);
+        }
+    }
+    return clusters;
+}
+
+/** A bare name means the restoring cluster's own namespace, or else the only one that has such a cluster. */
+export async function locate(
+    store: Store,
+    engine: string,
+    { cluster }: RestoreSpec,
+    namespace: string,
+): Promise<string> {
+    const nearest = cluster.includes("/") ? cluster : `${namespace}/${cluster}`;
+    if ((await store.list(`${clusterFolderOf(nearest, engine)}backups/`)).length > 0) return nearest;
+    const all = await clustersIn(store, engine);
+    const [only, ...others] = all.filter((candidate) => candidate.endsWith(`/${cluster}`));
+    if (only && others.length === 0) return only;
+    const advice = all.length > 0 ? `Use one of: ${all.join(", ")}.` : "Check the store and its prefix.";
+    const flaw = only ? "several such clusters" : `no ${engine} backups of it`;
+    throw new TerminalError(`restore.cluster is "${cluster}", but ${store.name} holds ${flaw}. ${advice}`);
+}
+
+/** A cluster may follow another of its name. If two clusters' backups alternate, both are running. */
+function refuseShared(backups: Manifest[]): void {
+    const latest = backups.at(-1)?.clusterId;
+    const since = backups.slice(backups.findIndex(({ clusterId }) => clusterId === latest));
+    if (since.every(({ clusterId }) => clusterId === latest)) return;
+    const newest = new Map(since.map((backup) => [backup.clusterId, `${backup.id} (from ${backup.member})`]));
+    throw new TerminalError(
+        `restore.backup is "latest", but several clusters of that name write to this store. Set it to one of: ${[...newest.values()].join(", ")}.`,
+    );
+}
+
+/** The backups that a restore may use, oldest first: the one asked for, or all that are not known to be bad. */
+export function candidatesFor(
+    asked: string | undefined,
+    { backups, unreadable }: Awaited<ReturnType<typeof readCatalog>>,
+): Manifest[] {
+    const candidates = backups.filter(({ id, verificationFailure }) => (asked ? id === asked : !verificationFailure));
+    // Passing over the latest backup in silence would restore older data than the user expects.
+    const [, flaw] = [...unreadable].find(([id]) => (asked ? id === asked : id > (candidates.at(-1)?.id ?? ""))) ?? [];
+    const ids = backups.slice(-20).map(({ id }) => id);
+    const advice =
+        ids.length > 0 ? `Set restore.backup to one of: ${ids.join(", ")}.` : "The cluster has no complete backup.";
+    if (flaw) throw new TerminalError(`${flaw} ${advice}`);
+    if (candidates.length === 0)
+        throw new TerminalError(`restore.backup is "${asked ?? "latest"}", but there is no such backup. ${advice}`);
+    refuseShared(candidates);
+    return candidates;
+}
+
+/** This cluster's backups that are older than its newest `keep` good ones. With `verify`, good means verified. */
+export function prunable(backups: Manifest[], clusterId: string, keep: number, verify: boolean): Manifest[] {
+    const own = backups.filter((backup) => backup.clusterId === clusterId);
+    const oldestKept = own
+        .filter(({ verifiedAt, verificationFailure }) => (verify ? verifiedAt : !verificationFailure))
+        .at(-keep);
+    return oldestKept ? own.slice(0, own.indexOf(oldestKept)) : [];
+}
+
+export function describeBackups(backups: Manifest[]): string[] {
+    return backups.map(({ id, version, data, verifiedAt, verificationFailure }) => {
+        const marks = [
+            data.encryption && "encrypted",
+            verifiedAt && "verified",
+            verificationFailure && "FAILED VERIFICATION",
+        ];
+        return [id, version, `${(data.bytes / 1e6).toFixed(1)} MB`, ...marks.filter(Boolean)].join("  ");
+    });
+}

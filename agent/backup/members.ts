@@ -1,0 +1,52 @@
+// How a pod that is no member finds the members.
+import type { CertificateSpec } from "../contract/certificates";
+import { stateName } from "../contract/names";
+import type { ClusterSpec } from "../contract/spec";
+import type { BackupStatus } from "../contract/status";
+import { TerminalError } from "../core/errors";
+import { contentOf } from "../core/kubernetes/secrets";
+import { Peers } from "../core/peers";
+import { type PodContext, specOf } from "../core/pod-context";
+import type { Credentials, Destination } from "../core/ports/network";
+import type { ClusterRecord } from "../core/record";
+import { readRecord } from "../core/record-store";
+import type { Report } from "../core/report";
+import { credentialsIn } from "../tls/credentials";
+
+export interface RunningCluster<S extends ClusterSpec> {
+    spec: S;
+    record: ClusterRecord;
+    peers: Peers;
+    /** The members that answer, and run on their recorded volume. */
+    members: (Destination & { report: Report })[];
+}
+
+export async function storedCredentials(
+    context: PodContext,
+    { secretName, keys }: CertificateSpec,
+): Promise<Credentials> {
+    const credentials = credentialsIn(contentOf(await context.api.get("secrets", secretName)), keys);
+    if (!credentials) throw new Error(`the Secret ${secretName} is empty`);
+    return credentials;
+}
+
+export async function findMembers<S extends ClusterSpec>(
+    context: PodContext,
+    peers = new Peers(context.network),
+): Promise<RunningCluster<S>> {
+    const spec = specOf<S>(await context.statefulSet());
+    const record = await readRecord(context);
+    if (!record) throw new TerminalError("The cluster has not been bootstrapped.");
+    peers.setCredentials(await storedCredentials(context, spec.certificates.agent));
+    const answers = Object.entries(record.memberships).map(async ([member, { volume }]) => {
+        const address = (await context.api.find("pods", member))?.status?.podIP ?? "";
+        const report = await peers.report(member, address);
+        return report && report.volume === volume ? [{ member, address, report }] : [];
+    });
+    return { spec, record, peers, members: (await Promise.all(answers)).flat() };
+}
+
+/** Writes to the state ConfigMap, from which the sidecars' metrics read it. */
+export async function showStatus(context: PodContext, data: BackupStatus): Promise<void> {
+    await context.api.patch("configmaps", stateName(context.cluster), { data });
+}

@@ -1,0 +1,28 @@
+// What a Job can do beyond the ports that every pod has. A member's bundle carries none of it.
+import type { Writable } from "node:stream";
+import type { StoreSpec } from "../contract/backup";
+import type { PodContext } from "../core/pod-context";
+import type { SecretReader, Store } from "./store";
+
+/** A running program of the server's image. */
+export interface Program {
+    /** Resolves with the end of the program's output, or rejects with the lines that say why it failed. */
+    readonly ended: Promise<string>;
+    readonly running: boolean;
+    readonly input: Writable;
+    /** Sends SIGTERM, and returns `ended`. */
+    stop(): Promise<string>;
+}
+
+export interface JobPorts {
+    openStore: (spec: StoreSpec, readSecret: SecretReader) => Promise<Store>;
+    startProgram: (name: string, args: string[]) => Program;
+    /** A directory as a tar stream. */
+    packFolder: (directory: string) => AsyncIterable<Buffer>;
+    /** Unpacks a tar stream into the directory. */
+    folderSink: (directory: string) => Writable;
+    fileSink: (path: string) => Writable;
+    truncate: (path: string, bytes: number) => void;
+}
+
+export type JobContext = PodContext & JobPorts;

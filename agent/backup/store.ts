@@ -1,0 +1,60 @@
+import type { Readable } from "node:stream";
+import { json } from "node:stream/consumers";
+import type { StoreSpec } from "../contract/backup";
+import { TerminalError } from "../core/errors";
+import type { SecretContent } from "../core/kubernetes/secrets";
+import type { Bytes } from "../core/ports/disk";
+
+/** An error for which the store is at fault, and not the backup in it. */
+export class StoreError extends TerminalError {}
+
+/** Where backups are kept. Keys are paths with slashes, and folders' keys end in one. */
+export interface Store {
+    /** The store as a user would name it, for messages. */
+    readonly name: string;
+    /** The object appears whole or not at all. */
+    put(key: string, content: Bytes): Promise<void>;
+    get(key: string): Promise<Readable | undefined>;
+    /** The names directly under a folder, in order, with no slash. */
+    list(folder: string): Promise<string[]>;
+    delete(key: string): Promise<void>;
+}
+
+/** Reads the Secret that an argument names. If `pick` finds nothing in it, the error says what it `needs`. */
+export type SecretReader = <T>(
+    argument: string,
+    name: string,
+    needs: string,
+    pick: (content: SecretContent) => T | undefined,
+) => Promise<T>;
+
+/** A kind of store, such as S3. */
+export interface StoreKind {
+    /** Undefined if the spec names a store of another kind. */
+    open(spec: StoreSpec, readSecret: SecretReader): Promise<Store> | undefined;
+    /** How the `quorate` command names such a store. */
+    commandLine: {
+        /** Each flag with the placeholder of its value. The first flag chooses this kind, and the rest are optional. */
+        flags: Record<string, string>;
+        help?: string;
+        open(values: Record<string, string | undefined>): Store;
+    };
+}
+
+export function putJson(store: Store, key: string, value: object): Promise<void> {
+    return store.put(key, [Buffer.from(`${JSON.stringify(value, undefined, 2)}\n`)]);
+}
+
+export class UnreadableManifest extends TerminalError {}
+
+/** Reads a document of format 1, which later releases must keep reading. */
+export async function getManifest<T extends { format: 1 }>(store: Store, key: string): Promise<T | undefined> {
+    const content = await store.get(key);
+    if (!content) return undefined;
+    const manifest = (await json(content).catch((error: unknown) => {
+        if (!(error instanceof SyntaxError)) throw error;
+    })) as { format?: unknown } | null | undefined;
+    if (manifest?.format === 1) return manifest as T;
+    const flaw = typeof manifest?.format === "number" ? "was written by a later release of Quorate" : "is damaged";
+    throw new UnreadableManifest(`${key} in ${store.name} ${flaw}.`);
+}

@@ -1,0 +1,80 @@
+// Every Event that the agent records. The manual's list is written from this table.
+// Reasons are released, so they keep their spelling where the code and the manual use another word.
+
+export type EventType = "Normal" | "Warning";
+
+const normal = (meaning: string): { type: EventType; meaning: string } => ({ type: "Normal", meaning });
+const warning = (meaning: string): { type: EventType; meaning: string } => ({ type: "Warning", meaning });
+
+export const eventTopics = {
+    Updates: {
+        Updated: normal("An update ended, and the cluster serves as the program describes it."),
+        UpdateFailed: warning("An update failed. The message is the error that `pulumi up` shows."),
+        WaitingForPeers: warning("An update ended while the member waits for its peers in other Kubernetes clusters."),
+        Scaled: normal("The StatefulSet's `replicas` was set."),
+        Adding: normal("A scale-up added a member to the cluster record."),
+        Removing: normal("A scale-down removed a member from the cluster record."),
+        Restarting: normal("An update restarts a member. As a Warning: a sidecar restarts its own pod, and says why."),
+        Upgrading: normal("An upgrade to another minor version passed its checks and began."),
+        Growing: normal("A claim was asked to expand to `storage.size`."),
+        StorageCorrected: normal("The StatefulSet was made again with corrected `storage`, before any volume existed."),
+    },
+    Members: {
+        Founded: normal("The cluster was bootstrapped."),
+        Joining: normal("A member with an empty volume began to join."),
+        Joined: normal("A member has caught up, and counts towards the majority."),
+        MemberRemoved: normal("A member was taken off etcd's member list, or left the MySQL group."),
+        HandedOver: normal("A planned leader transfer in etcd, or switchover in MySQL, ended."),
+        DataSetAside: warning("A member starts empty. The message says why, and where its old data was moved."),
+        Refused: warning(
+            "A member's init container met a terminal error, such as another cluster's data on its volume.",
+        ),
+        RecordRestored: normal("The state ConfigMap lacked the newest cluster record, and got it back from a copy."),
+        Recovering: normal("`triggers.recover` began to restart the cluster from a surviving member's data."),
+        Recovered: normal("The member that the cluster recovers from serves again."),
+    },
+    etcd: {
+        LearnerAdded: normal("A member was added to the member list as a learner."),
+        Promoted: normal("A learner caught up and became a voter."),
+        Defragmented: normal("A member's database file was defragmented."),
+        AlarmCleared: normal("A NOSPACE or CORRUPT alarm was cleared, as its cause is gone."),
+        SnapshotSaved: normal("A snapshot was saved on the leader's volume before an upgrade."),
+    },
+    MySQL: {
+        GroupStarted: normal("The member with the most transactions bootstrapped the replication group."),
+        JoinedGroup: normal("A member entered the replication group."),
+        PrimaryElected: normal("The primary began to take writes, after a start, a failover or a switchover."),
+        Demoted: normal("A former primary disconnected its clients."),
+        Fenced: warning("A primary was made read-only, as it lacks a majority of the members."),
+        Reconfigured: normal("A setting was changed without a restart."),
+        Provisioned: normal("Databases, users and their Secrets were brought in line with the program."),
+    },
+    Certificates: {
+        AuthorityCreated: normal("The cluster's CA was created, or taken from `tls.caSecretName`."),
+        AuthorityRotated: normal("The cluster moved to a new CA, and still trusts the old one."),
+        AuthorityRetired: normal("The cluster stopped trusting its earlier CAs."),
+        AuthorityAdmitted: normal("The cluster began to trust the CAs of supplied certificates."),
+        AuthorityUnknown: warning("A Secret holds a certificate from a CA that the running members do not trust."),
+        CertificateIssued: normal("A certificate was issued or renewed."),
+        CertificateTaken: normal("A supplied or cert-manager certificate was put in use."),
+        CertificateHeldBack: warning("A supplied certificate is not in use, as it is flawed or from a new CA."),
+    },
+    Backups: {
+        BackupTaken: normal("A backup was stored."),
+        BackupVerified: normal("A backup was restored into a scratch server and read."),
+        BackupPruned: normal("A backup beyond `backup.keep` was deleted."),
+        BackupFailed: warning("A backup, its verification or the pruning after it failed."),
+        Restored: normal("The cluster was bootstrapped from a backup or a file."),
+        ShippingFailed: warning("MySQL's binary logs cannot be copied to the store."),
+        LogGap: warning("Binary logs were purged before they were shipped. PITR past them needs a new backup."),
+    },
+    KubernetesCluster: {
+        TeardownFailed: warning("The controller could not tear the hosts down. Recorded on the custom resource."),
+    },
+};
+
+type Topics = typeof eventTopics;
+
+export type EventReason = { [Topic in keyof Topics]: keyof Topics[Topic] }[keyof Topics];
+
+export const events = Object.assign({}, ...Object.values(eventTopics)) as Record<EventReason, { type: EventType }>;

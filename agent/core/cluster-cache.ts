@@ -1,0 +1,155 @@
+import type { Pod } from "kubernetes-types/core/v1";
+import { join } from "node:path";
+import { annotations } from "../contract/metadata";
+import { stateName } from "../contract/names";
+import { paths } from "../contract/paths";
+import type { ClusterSpec } from "../contract/spec";
+import type { BackupStatus } from "../contract/status";
+import { messageOf } from "./errors";
+import { writeHosts } from "./hosts";
+import { isTerminating, revisionOf } from "./kubernetes/pods";
+import { ObjectWatch } from "./kubernetes/watch";
+import { Peers } from "./peers";
+import { type PodContext, specOf } from "./pod-context";
+import { type Disk, readJson } from "./ports/disk";
+import type { ClusterRecord, Membership } from "./record";
+import { recordOf } from "./record-store";
+import type { MemberStatus, Report } from "./report";
+import type { Volume } from "./volume";
+
+const startingSpecFile = join(paths.run, "spec.json");
+
+/** The init container leaves the spec behind, so that the sidecar can start while the API server is away. */
+export function saveStartingSpec(disk: Disk, spec: ClusterSpec): void {
+    disk.replace(startingSpecFile, JSON.stringify(spec));
+}
+
+/** What a sidecar knows of its cluster. It is kept current by watches, and stays usable without the API server. */
+export class ClusterCache<S extends ClusterSpec> {
+    readonly peers: Peers;
+    readonly volumeId: string;
+    /** The spec from which the server's configuration was written. */
+    readonly startedWith: S;
+    spec: S;
+    record: ClusterRecord;
+    private readonly statefulSet: ObjectWatch<"statefulsets">;
+    private readonly state: ObjectWatch<"configmaps">;
+    private readonly pods = new Map<string, ObjectWatch<"pods">>();
+
+    constructor(
+        readonly context: PodContext,
+        readonly volume: Volume,
+    ) {
+        const startedWith = readJson<S>(context.disk, startingSpecFile);
+        if (!startedWith) throw new Error("the init container left no spec");
+        this.spec = this.startedWith = startedWith;
+        const marker = volume.marker();
+        if (!marker?.record) throw new Error("the volume has lost the agent's marker");
+        this.peers = new Peers(context.network);
+        this.volumeId = marker.volume;
+        this.record = marker.record;
+        this.statefulSet = new ObjectWatch(context, "statefulsets", context.cluster, () => this.update());
+        this.state = new ObjectWatch(context, "configmaps", stateName(context.cluster), () => this.update());
+        this.watchPods();
+    }
+
+    get self(): string {
+        return this.context.pod;
+    }
+
+    /** The other members in the cluster record. */
+    get others(): string[] {
+        return Object.keys(this.record.memberships).filter((member) => member !== this.self);
+    }
+
+    /** This pod's membership, unless it has been removed or has passed to another volume. */
+    get membership(): Membership | undefined {
+        const membership = this.record.memberships[this.self];
+        return membership?.volume === this.volumeId ? membership : undefined;
+    }
+
+    /** Whether `spec` has come from the StatefulSet, and is no leftover from the pod's start. */
+    get synced(): boolean {
+        return this.statefulSet.value !== undefined;
+    }
+
+    /** Whether the state ConfigMap lacks the record, or has an older one than this member. */
+    get recordIsBehind(): boolean {
+        const stored = recordOf(this.state.value);
+        return (
+            this.state.value !== undefined &&
+            (!stored || (stored.id === this.record.id && stored.serial < this.record.serial))
+        );
+    }
+
+    get backupStatus(): BackupStatus {
+        return this.state.value?.data ?? {};
+    }
+
+    get beingDestroyed(): boolean {
+        const { live, value } = this.statefulSet;
+        return live && (!value || value.metadata?.deletionTimestamp !== undefined);
+    }
+
+    get terminating(): boolean {
+        return isTerminating(this.pod(this.self));
+    }
+
+    get clusterUid(): string | undefined {
+        return this.statefulSet.value?.metadata?.uid;
+    }
+
+    pod(member: string): Pod | undefined {
+        return this.pods.get(member)?.value;
+    }
+
+    /** The reports of those members that answer. */
+    async reports<C extends MemberStatus>(members = this.others): Promise<Report<C>[]> {
+        const reports = members.map((member) => this.peers.report<C>(member, this.pod(member)?.status?.podIP));
+        return (await Promise.all(reports)).filter((report) => report !== undefined);
+    }
+
+    /** Serving members that could become the leader, those that need no restart first. */
+    async successors(): Promise<string[]> {
+        const updated = this.statefulSet.value?.status?.updateRevision;
+        const rank = ({ member, restartFor }: Report): number =>
+            Number(restartFor !== undefined || revisionOf(this.pod(member)) !== updated);
+        return (await this.reports())
+            .filter(({ member, serving }) => serving && !isTerminating(this.pod(member)))
+            .toSorted((a, b) => rank(a) - rank(b))
+            .map(({ member }) => member);
+    }
+
+    /** Deletes this pod, so that the init container of its replacement decides afresh. */
+    async restartPod(why: string): Promise<void> {
+        if (this.terminating) return;
+        await this.context.recordEvent("Restarting", `${this.self} restarts, because ${why}.`, "Warning");
+        // The grace period is short, since a server that hangs would use all of the usual one.
+        await this.context.api.delete("pods", this.self, this.context.podUid, 15);
+    }
+
+    private watchPods(): void {
+        for (const member of [this.self, ...this.others]) {
+            if (!this.pods.has(member))
+                this.pods.set(member, new ObjectWatch(this.context, "pods", member, () => this.update()));
+        }
+    }
+
+    private update(): void {
+        try {
+            const statefulSet = this.statefulSet.value;
+            if (statefulSet?.metadata?.annotations?.[annotations.spec]) this.spec = specOf(statefulSet);
+            const stored = recordOf(this.state.value);
+            if (stored?.id === this.record.id && stored.serial > this.record.serial) this.record = stored;
+            this.watchPods();
+            // Until a pod's watch has connected, /etc/hosts keeps the addresses that the init container listed.
+            if (![...this.pods.values()].some(({ value }) => value)) return;
+            const known = [...this.pods].flatMap(([member, { live, value }]): [string, string][] =>
+                live && value?.status?.podIP ? [[member, value.status.podIP]] : [],
+            );
+            writeHosts(this.context, this.spec, new Map(known));
+        } catch (error) {
+            this.context.log(`cannot apply a change from the API server: ${messageOf(error)}`);
+        }
+    }
+}

@@ -1,0 +1,237 @@
+import { isMajority, newestCopy, restoreKey } from "../record";
+import { isOlder, minorOf } from "../versions";
+import { recoverOnRequest } from "./recovery";
+import {
+    type Bootstrapped,
+    leaderOf,
+    type MemberObservation,
+    type RolloutObservation,
+    type RolloutPolicy,
+    type RolloutStep,
+    timeouts,
+    waitFor,
+} from "./rollout-steps";
+import { awaitGrowth, growClaims, refuseStorage } from "./storage";
+
+/** The next step from the cluster as it runs towards the cluster of the spec. */
+export function decideRollout(seen: RolloutObservation, policy: RolloutPolicy): RolloutStep {
+    const { record } = seen;
+    if (!record) return decideBeforeBootstrap(seen);
+    const bootstrapped = { ...seen, record };
+    const members = seen.members.filter(({ name }) => name in record.memberships);
+    const needed = members.length + (record.leaving ? 1 : 0);
+    if (seen.scale < needed) return { do: "scale", to: needed };
+    return (
+        refuseImpossible(bootstrapped, members, policy) ??
+        growClaims(seen, members) ??
+        replaceStuck(seen, seen.members.slice(0, needed)) ??
+        recoverOnRequest(bootstrapped, members, policy) ??
+        removeFormerMembers(bootstrapped, members) ??
+        abandonBrokenMember(bootstrapped, members) ??
+        awaitServing(bootstrapped, members) ??
+        awaitGrowth(seen, members) ??
+        changeServing(bootstrapped, members)
+    );
+}
+
+function decideBeforeBootstrap(seen: RolloutObservation): RolloutStep {
+    const { spec, members, claimTemplate } = seen;
+    const copy = newestCopy(members.map(({ volumeInfo }) => volumeInfo?.record));
+    if (copy) return { do: "restore-record", record: copy };
+    const { bytes, className } = spec.storage;
+    const templateDiffers = claimTemplate.bytes !== bytes || claimTemplate.className !== className;
+    if (templateDiffers && !members.some(({ claim }) => claim?.bound)) {
+        if (seen.scale > 0) return { do: "scale", to: 0 };
+        return members.some(({ pod }) => pod)
+            ? { do: "wait", why: "waiting for the pods to go" }
+            : { do: "correct-claims" };
+    }
+    if (seen.scale !== spec.replicas) return { do: "scale", to: spec.replicas };
+    const initialMembers = members.slice(0, spec.replicas);
+    return (
+        replaceStuck(seen, initialMembers) ??
+        failOnFault(initialMembers) ??
+        restoreOnto(seen, initialMembers) ??
+        waitFor(initialMembers.find(({ volumeInfo }) => !volumeInfo) ?? initialMembers[0])
+    );
+}
+
+function restoreOnto(seen: RolloutObservation, initialMembers: MemberObservation[]): RolloutStep | undefined {
+    const [first] = initialMembers;
+    const empty =
+        initialMembers.every(({ volumeInfo }) => volumeInfo) &&
+        !seen.members.some(({ volumeInfo }) => volumeInfo?.holdsData);
+    if (!seen.spec.restore || !empty || !first?.pod || first.pod.terminating) return undefined;
+    return growClaims(seen, initialMembers) ?? awaitGrowth(seen, [first]) ?? { do: "restore-data", member: first.name };
+}
+
+function refuseImpossible(
+    seen: Bootstrapped,
+    members: MemberObservation[],
+    policy: RolloutPolicy,
+): RolloutStep | undefined {
+    const { spec, record } = seen;
+    // Success would tell the user that the cluster holds the data that was asked for.
+    if (spec.restore && restoreKey(spec.restore) !== record.restored) {
+        const origin = record.restored ? "was restored from other data" : "exists already";
+        const why = `restore is set, but the cluster ${origin}, and a restore never overwrites data. Remove restore, or restore under another name.`;
+        return { do: "fail", why };
+    }
+    if (record.version && isOlder(spec.version, record.version)) {
+        const why = `version is ${spec.version}, but the cluster runs ${record.version} and cannot be downgraded. Set version back.`;
+        return { do: "fail", why };
+    }
+    const ahead = members.find(({ report }) => report?.version && isOlder(spec.version, minorOf(report.version)));
+    if (ahead && !policy.rollsBackMixedVersions) {
+        const why = `version is ${spec.version}, but ${ahead.name} has upgraded its data to ${ahead.report?.version}. Finish that upgrade, or delete the member's claim and pod so that it is cloned.`;
+        return { do: "fail", why };
+    }
+    return refuseStorage(seen, members);
+}
+
+function reasonToRestart({ podRevision }: RolloutObservation, { pod, report }: MemberObservation): string | undefined {
+    return pod && pod.revision !== podRevision ? "its pod template changed" : report?.restartFor;
+}
+
+/** A pod that serves nobody costs nothing to replace, and the new spec may be its cure. */
+function replaceStuck(seen: RolloutObservation, members: MemberObservation[]): RolloutStep | undefined {
+    for (const member of members) {
+        const { pod, report } = member;
+        const why = reasonToRestart(seen, member);
+        if (!why || !pod || pod.ready || pod.terminating || report?.serving) continue;
+        if (!pod.serverRunning || member.unreadySeconds > timeouts.unreadySeconds) {
+            return { do: "replace-pod", member: member.name, why };
+        }
+    }
+    return undefined;
+}
+
+/** Finishes the removal of pods that are no longer in the cluster record. */
+function removeFormerMembers(seen: Bootstrapped, members: MemberObservation[]): RolloutStep | undefined {
+    // The members in other Kubernetes clusters are on the server's member list, but in other stacks' records.
+    if (seen.spec.spread) return undefined;
+    const leader = leaderOf(members);
+    const former = seen.members.slice(members.length);
+    const listed = former.find(({ name }) => leader?.report?.memberList?.includes(name));
+    if (leader && listed) {
+        if (listed.report?.serving && listed.unreadySeconds < timeouts.drainSeconds) {
+            return { do: "wait", why: `waiting for clients to leave ${listed.name}` };
+        }
+        return { do: "remove-from-list", member: listed.name, through: leader.name };
+    }
+    const leading = former.find(({ report }) => report?.leader);
+    if (leading) return { do: "transfer-leadership", from: leading.name };
+    if (leader && seen.record.leaving) return { do: "record", change: { leaving: undefined } };
+    return leader && seen.scale > members.length ? { do: "scale", to: members.length } : undefined;
+}
+
+/** Lets a scale-up that failed be reverted, although its last member never served. */
+function abandonBrokenMember(seen: Bootstrapped, members: MemberObservation[]): RolloutStep | undefined {
+    const last = members.at(-1);
+    const rest = members.slice(0, seen.spec.replicas);
+    if (!last || members.length <= seen.spec.replicas || isServing(seen, last)) return undefined;
+    const staying = members.slice(0, -1).filter(({ name }) => seen.record.memberships[name]?.phase !== "joining");
+    if (!isMajority(staying.filter((member) => isServing(seen, member)).length, staying.length)) return undefined;
+    return leaderOf(rest) && rest.every((member) => isServing(seen, member))
+        ? { do: "remove-membership", member: last.name }
+        : undefined;
+}
+
+function awaitServing(seen: Bootstrapped, members: MemberObservation[]): RolloutStep | undefined {
+    const lagging = members.filter((member) => !isServing(seen, member));
+    const [first] = lagging;
+    if (!first) return leaderOf(members) || seen.spec.spread ? undefined : { do: "wait", why: "waiting for a leader" };
+    // A member whose peers run in other Kubernetes clusters cannot serve until their stacks are deployed.
+    const neverServed = seen.spec.spread && !seen.record.version;
+    if (neverServed && first.aloneSeconds > timeouts.aloneSeconds && !reasonToRestart(seen, first)) {
+        return { do: "finish", waitingForPeers: true };
+    }
+    return failOnFault(lagging) ?? waitFor(lagging.find(({ report }) => !report) ?? first);
+}
+
+/** The changes that need every member to serve, since they may take one away. */
+function changeServing(seen: Bootstrapped, members: MemberObservation[]): RolloutStep {
+    const { spec, record } = seen;
+    const followersFirst = members.toReversed().toSorted((a, b) => Number(a.report?.leader) - Number(b.report?.leader));
+    const leader = followersFirst.at(-1)?.name ?? "";
+
+    // A wrong image is caught at the first member that runs it, while the others can still go back.
+    const other = members.find(
+        (member) => !reasonToRestart(seen, member) && minorOf(member.report?.version ?? "") !== spec.version,
+    );
+    if (other) {
+        const runs = minorOf(other.report?.version ?? "");
+        return {
+            do: "fail",
+            why: `version is ${spec.version}, but the image runs ${runs}. Make version and image agree.`,
+        };
+    }
+    // A cluster of fewer than three cannot spare a member for a restart, so it reaches its size first.
+    const early = members.length < 3 && record.version === spec.version ? resize(seen, members) : undefined;
+    if (early) return early;
+
+    if (record.version && record.version !== spec.version && record.upgradingTo !== spec.version) {
+        return { do: "prepare-upgrade", through: leader };
+    }
+    // A second change of the CA must wait until every member has taken up the first.
+    const trustSettled = members.every(({ report }) => !report?.restartFor);
+    if (seen.authorityChange && trustSettled) return { do: "change-authority", change: seen.authorityChange };
+
+    const outdated = followersFirst.find((member) => reasonToRestart(seen, member) ?? member.report?.unconfigured);
+    if (outdated) {
+        const why = reasonToRestart(seen, outdated);
+        if (!why) return { do: "reconfigure", member: outdated.name };
+        if (outdated.report?.remotePeersUp === false) {
+            return { do: "wait", why: "waiting for the members in the other Kubernetes clusters, before a restart" };
+        }
+        return { do: "restart", member: outdated.name, why, alone: members.length < 3 };
+    }
+    if (record.version !== spec.version || record.upgradingTo) {
+        return { do: "record", change: { version: spec.version, upgradingTo: undefined } };
+    }
+    return resize(seen, members) ?? settle(seen, leader);
+}
+
+function resize(
+    { spec, members: ordinals }: RolloutObservation,
+    members: MemberObservation[],
+): RolloutStep | undefined {
+    const [last, next] = [members.at(-1), ordinals[members.length]];
+    if (next && members.length < spec.replicas) {
+        return next.pod
+            ? { do: "wait", why: `waiting for the former ${next.name} to stop` }
+            : { do: "add-membership", member: next.name };
+    }
+    if (!last || members.length <= spec.replicas) return undefined;
+    // The first member stays whatever the size, so with it as the target the leader changes only once.
+    if (last.report?.leader)
+        return { do: "transfer-leadership", from: last.name, to: spec.preferredLeader ?? members[0]?.name };
+    return { do: "remove-membership", member: last.name };
+}
+
+function settle({ spec, record, provisioned }: Bootstrapped, leader: string): RolloutStep {
+    const { size, bytes } = spec.storage;
+    const preferred = spec.preferredLeader;
+    if (preferred && preferred !== leader) return { do: "transfer-leadership", from: leader, to: preferred };
+    if (!provisioned) return { do: "provision", through: leader };
+    // The size is recorded last, since from then on a smaller size is refused, and a failed update must be revertible.
+    return record.storage?.bytes === bytes ? { do: "finish" } : { do: "record", change: { storage: { size, bytes } } };
+}
+
+function isServing({ spec, record, trust }: Bootstrapped, { name, pod, report }: MemberObservation): boolean {
+    const current = report?.revision === spec.revision && report.trust === trust;
+    return Boolean(
+        current &&
+        report.serving &&
+        pod?.ready &&
+        !pod.terminating &&
+        record.memberships[name]?.phase === "established",
+    );
+}
+
+function failOnFault(members: MemberObservation[]): RolloutStep | undefined {
+    const broken = members.find(
+        ({ pod, faultSeconds }) => pod?.fault && !pod.terminating && faultSeconds > timeouts.faultSeconds,
+    );
+    return broken && { do: "fail", why: `${broken.name}: ${broken.pod?.fault}` };
+}

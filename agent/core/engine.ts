@@ -1,0 +1,72 @@
+// What an engine supplies to the loops that all engines share. Its part in backups is `EngineBackup`.
+import type { EngineContract } from "../contract/engine";
+import type { ClusterSpec } from "../contract/spec";
+import type { ClusterCache } from "./cluster-cache";
+import type { RolloutPolicy } from "./decide/rollout-steps";
+import type { Start } from "./decide/start";
+import type { Sample } from "./exposition";
+import type { Peers } from "./peers";
+import type { PodContext } from "./pod-context";
+import type { Destination, PeerRoute } from "./ports/network";
+import type { ClusterRecord } from "./record";
+import type { MemberStatus } from "./report";
+import type { Volume } from "./volume";
+
+export interface Engine<S extends ClusterSpec> extends EngineContract {
+    /** Whether the volume holds data to resume from. */
+    holdsData(volume: Volume): boolean;
+    /** In the init container: writes what the server needs in order to start. It throws while it has to wait. */
+    prepare(preparation: Preparation<S>): Promise<void>;
+    /** In the sidecar: starts to look after the pod's server. */
+    supervise(cache: ClusterCache<S>): Supervisor;
+    rollout: RolloutPolicy;
+}
+
+export interface Preparation<S extends ClusterSpec> {
+    context: PodContext;
+    spec: S;
+    record: ClusterRecord;
+    volume: Volume;
+    peers: Peers;
+    /** The member that leads the cluster, if one answers. */
+    leader?: Destination;
+    start: Start;
+}
+
+export interface Supervisor {
+    status(): Promise<MemberStatus>;
+    /** Observes the server, decides and acts, once. */
+    reconcile(): Promise<ReconcileResult>;
+    /** Whether clients may be sent to this pod, as far as the server's own probes do not tell. */
+    ready(): boolean;
+    /** Whether the running server could work with certificates that lead to these CAs. */
+    accepts(authorities: string): boolean;
+    /** For a server that has no metrics of its own. */
+    metrics?(): Promise<Sample[]>;
+    actions: Actions;
+    /** Requests that only this engine's agents make of each other. */
+    routes: PeerRoute[];
+}
+
+export interface ReconcileResult {
+    /** What the member is doing, for its log and its pod's annotation. */
+    state: string;
+    role: string;
+    serving: boolean;
+    /** How long to wait before the next reconcile. */
+    pauseMs: number;
+}
+
+/** What the update's Job asks of a member's sidecar. */
+export interface Actions {
+    /** A leader transfer in etcd, a switchover in MySQL. It does nothing on a member that does not lead. */
+    transferLeadership: (request: { to?: string }) => Promise<void>;
+    /** Takes a member that is no longer in the cluster record off the server's own member list. */
+    removeMember: (request: { member: string }) => Promise<void>;
+    /** Checks that the cluster can move to that minor version, and saves what a rollback would need. */
+    prepareUpgrade: (request: { to: string }) => Promise<void>;
+    /** Brings accounts and privileges in line with the spec. */
+    provision: () => Promise<void>;
+    /** Applies settings without a restart. Needed only if the status can be `unconfigured`. */
+    reconfigure?: () => Promise<void>;
+}

@@ -1,0 +1,83 @@
+import type { ContainerStatus, Pod } from "kubernetes-types/core/v1";
+import { annotations } from "../../contract/metadata";
+
+export interface Crash {
+    count: number;
+    exitCode: number;
+    message: string;
+}
+
+/** What the kubelet says of a member's pod. */
+export interface PodSummary {
+    uid: string;
+    revision: string;
+    scheduled: boolean;
+    ready: boolean;
+    terminating: boolean;
+    serverRunning: boolean;
+    /** Why the pod cannot run, if that is unlikely to pass without a change. */
+    fault?: string;
+    /** What holds the pod up, in the scheduler's or the agent's words. */
+    state?: string;
+}
+
+const pullErrors = ["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"];
+const startErrors = ["CreateContainerConfigError", "CreateContainerError"];
+
+function statusesOf(pod: Pod | undefined): ContainerStatus[] {
+    return [...(pod?.status?.initContainerStatuses ?? []), ...(pod?.status?.containerStatuses ?? [])];
+}
+
+/** How a container that is now down last failed, and how often it has stopped. */
+export function crashOf(pod: Pod | undefined, container: string): Crash | undefined {
+    const status = statusesOf(pod).find(({ name }) => name === container);
+    if (!status || status.state?.running) return undefined;
+    const ended = status.state?.terminated ?? status.lastState?.terminated;
+    if (!ended || (ended.exitCode === 0 && status.state?.waiting?.reason !== "CrashLoopBackOff")) return undefined;
+    const message = ended.reason === "OOMKilled" ? "it ran out of memory; raise its memory limit" : ended.message;
+    return { count: status.restartCount + 1, exitCode: ended.exitCode, message: message ?? ended.reason ?? "" };
+}
+
+/** The lines of a server's last output that say why it stopped. */
+export function causeInLog(output: string): string {
+    const lines = output.split("\n").filter((line) => line.trim() !== "");
+    const errors = lines.filter((line) => /\[ERROR\]|"level":"(fatal|panic|error)"|^panic:|"error":/.test(line));
+    const telling = errors.length > 0 ? errors.slice(-3) : lines.slice(-3);
+    return telling.map((line) => line.replace(/,"stacktrace":.*/, "}").slice(0, 500)).join("\n");
+}
+
+function faultOf(pod: Pod): string | undefined {
+    for (const { name, image, state } of statusesOf(pod)) {
+        const { reason = "", message = "" } = state?.waiting ?? {};
+        if (pullErrors.includes(reason)) return `cannot pull the image ${image} (${reason}): ${message}`;
+        if (startErrors.includes(reason)) return `cannot start the container ${name} (${reason}): ${message}`;
+        const crash = crashOf(pod, name);
+        if (crash && crash.count > 1) {
+            return `the container ${name} keeps exiting with code ${crash.exitCode}: ${causeInLog(crash.message)}`;
+        }
+    }
+    return undefined;
+}
+
+export function revisionOf(pod: Pod | undefined): string {
+    return pod?.metadata?.labels?.["controller-revision-hash"] ?? "";
+}
+
+export function isTerminating(pod: Pod | undefined): boolean {
+    return pod?.metadata?.deletionTimestamp !== undefined;
+}
+
+export function summaryOf(pod: Pod, serverContainer: string): PodSummary {
+    const conditions = pod.status?.conditions ?? [];
+    const unscheduled = conditions.find(({ type, status }) => type === "PodScheduled" && status === "False");
+    return {
+        uid: pod.metadata?.uid ?? "",
+        revision: revisionOf(pod),
+        scheduled: !unscheduled,
+        ready: conditions.some(({ type, status }) => type === "Ready" && status === "True"),
+        terminating: isTerminating(pod),
+        serverRunning: statusesOf(pod).some(({ name, state }) => name === serverContainer && state?.running),
+        fault: faultOf(pod),
+        state: unscheduled ? `not scheduled: ${unscheduled.message}` : pod.metadata?.annotations?.[annotations.state],
+    };
+}

@@ -1,0 +1,20 @@
+import type { Clock } from "./clock";
+import type { Disk } from "./disk";
+import type { KubernetesApi } from "./kubernetes";
+import type { Network } from "./network";
+import type { Pki } from "./pki";
+
+export type Log = (message: string) => void;
+
+/** All that the agent can do to the world, but for the server, which each engine reaches through a port of its own. */
+export interface Ports {
+    api: KubernetesApi;
+    clock: Clock;
+    disk: Disk;
+    network: Network;
+    pki: Pki;
+    log: Log;
+    randomUuid: () => string;
+    /** Lets `work` finish if SIGTERM comes meanwhile, for a second at most. */
+    uninterrupted: <T>(work: Promise<T>) => Promise<T>;
+}

@@ -1,0 +1,31 @@
+/** A server's status, as its sidecar finds it. Old and new agents exchange it, so fields never change. */
+export interface MemberStatus {
+    /** In the cluster, in touch with a majority, and caught up. */
+    serving: boolean;
+    /** The etcd leader, or the MySQL primary once it takes writes. */
+    leader: boolean;
+    /** Whether the member has fallen further behind than clients may see. */
+    lagging?: boolean;
+    /** In full, as in "3.7.5". */
+    version?: string;
+    /** The server's own member list, which may differ from the cluster record. */
+    memberList?: string[];
+    /** How far the member's data reaches, in the engine's own terms. */
+    position?: string;
+    /** Why the member must restart in order to match the spec. */
+    restartFor?: string;
+    /** Whether the server's settings differ from the spec, in a way that may need no restart. */
+    unconfigured?: boolean;
+    /** Whether the member reaches every member that runs in another Kubernetes cluster. */
+    remotePeersUp?: boolean;
+}
+
+/** A member's status, as its sidecar sends it to another agent. */
+export type Report<C extends MemberStatus = MemberStatus> = C & {
+    member: string;
+    volume: string;
+    /** The revision of the spec that the status was compared with. */
+    revision: string;
+    /** A fingerprint of the CAs that the member has been given. */
+    trust: string;
+};

@@ -1,0 +1,111 @@
+import { join } from "node:path";
+import type { EtcdSpec } from "../../contract/etcd";
+import type { ClusterCache } from "../../core/cluster-cache";
+import type { Actions } from "../../core/engine";
+import { TerminalError } from "../../core/errors";
+import { PeerCall } from "../../core/peers";
+import type { Disk } from "../../core/ports/disk";
+import { isOlder } from "../../core/versions";
+import { syncAccess } from "./access";
+import { peerUrl } from "./config";
+import type { EtcdClient, Member } from "./port";
+import { UnhealthyRejections } from "./unhealthy-rejections";
+
+/** The patch release that every member needs before the move to each minor version. */
+const upgradeFloors: Record<string, string> = { "3.7": "3.6.11" };
+
+/** Adds an empty member as a learner, and returns the `initial-cluster` that it must start with. */
+export const addLearnerCall = new PeerCall<{ member: string }, string>("admit");
+
+async function saveSnapshot(disk: Disk, etcd: EtcdClient, directory: string, name: string): Promise<string> {
+    const path = join(directory, name);
+    disk.makeDirectory(directory);
+    await disk.write(`${path}.partial`, etcd.snapshot());
+    disk.rename(`${path}.partial`, path);
+    return path;
+}
+
+export function etcdActions(
+    cache: ClusterCache<EtcdSpec>,
+    etcd: EtcdClient,
+): Actions & { addLearner: (request: { member: string }) => Promise<string> } {
+    const { context, self } = cache;
+    const urlOf = (member: string): string => peerUrl(context, cache.spec, member);
+    const list = async (): Promise<Member[]> => (await etcd.call("Cluster/MemberList", { linearizable: true })).members;
+    const entryOf = async (member: string): Promise<Member | undefined> =>
+        (await list()).find(({ peerUrls }) => peerUrls.includes(urlOf(member)));
+
+    async function transferLeadership({ to }: { to?: string }): Promise<void> {
+        const status = await etcd.call("Maintenance/Status", {});
+        if (status.leader !== status.header.memberId) return;
+        const successor = to ?? (await cache.successors())[0];
+        const entry = successor === undefined ? undefined : await entryOf(successor);
+        if (!entry) return;
+        await etcd.call("Maintenance/MoveLeader", { id: entry.id });
+        await context.recordEvent("HandedOver", `${self} transferred the leadership to ${successor}.`);
+    }
+
+    const rejections = new UnhealthyRejections();
+    /** A leader that keeps rejecting a change of membership while all others serve transfers its leadership. */
+    async function change<T>(member: string, request: Promise<T>): Promise<T> {
+        try {
+            return await request;
+        } catch (error) {
+            if (rejections.persist(error, context.clock.uptimeMs())) {
+                const serving = await cache.successors();
+                if (cache.others.every((other) => other === member || serving.includes(other)))
+                    await transferLeadership({ to: serving.find((other) => other !== member) });
+            }
+            throw error;
+        }
+    }
+
+    async function removeMember({ member }: { member: string }): Promise<void> {
+        const entry = await entryOf(member);
+        if (!entry) return;
+        await change(member, etcd.call("Cluster/MemberRemove", { id: entry.id }));
+        await context.recordEvent("MemberRemoved", `Removed ${member} from etcd's member list.`);
+    }
+
+    return {
+        transferLeadership,
+        removeMember,
+        async addLearner({ member }) {
+            const phase = cache.record.memberships[member]?.phase;
+            if (!phase || phase === "established")
+                throw new Error(`the record does not yet show that ${member} is joining`);
+            // Under its old id the member would be held to votes and entries that it has forgotten.
+            await removeMember({ member });
+            const { members } = await change(
+                member,
+                etcd.call("Cluster/MemberAdd", { peerUrls: [urlOf(member)], isLearner: true }),
+            );
+            await context.recordEvent("LearnerAdded", `Added ${member} as a learner.`);
+            return members.flatMap((entry) => entry.peerUrls.map((url) => `${nameOf(entry)}=${url}`)).join(",");
+        },
+        async prepareUpgrade({ to }) {
+            const floor = upgradeFloors[to] ?? "0.0.0";
+            const behind = (await cache.reports([self, ...cache.others])).find(
+                ({ version }) => version && isOlder(version, floor),
+            );
+            if (behind) {
+                throw new TerminalError(
+                    `version ${to} needs ${floor} or later first, but ${behind.member} runs ${behind.version}. Update to that.`,
+                );
+            }
+            const path = await saveSnapshot(
+                context.disk,
+                etcd,
+                join(cache.volume.root, "snapshots"),
+                `before-${to}.db`,
+            );
+            await context.recordEvent("SnapshotSaved", `Saved a snapshot as ${path} on the volume of ${self}.`);
+        },
+        provision: () => syncAccess(etcd, cache.spec.access),
+    };
+}
+
+/** A member that has never started has no name yet, but its host is named after it. */
+export function nameOf({ name, peerUrls }: Member): string {
+    return name || (new URL(peerUrls[0] ?? "").hostname.split(".")[0] ?? "");
+}

@@ -1,0 +1,83 @@
+import { etcdPaths, etcdPorts, type EtcdSpec } from "../../contract/etcd";
+import type { PodContext } from "../../core/pod-context";
+import { type Disk, readJson } from "../../core/ports/disk";
+import { authoritiesFile, type CertificateUse, identityFile } from "../../tls/credentials";
+
+/** How etcd gets its first member list. Once there is data, etcd ignores all of this except `force`. */
+export interface Bootstrap {
+    state: "new" | "existing";
+    members: string;
+    token?: string;
+    force?: boolean;
+}
+
+type OwnPod = Pick<PodContext, "namespace" | "pod">;
+
+const hostOf = (own: OwnPod, spec: EtcdSpec, member: string): string =>
+    `${member}.${spec.headlessService}.${own.namespace}.svc`;
+
+/** etcd stores this URL, so it leaves out the cluster's domain, which may change. */
+export function peerUrl(own: OwnPod, spec: EtcdSpec, member: string): string {
+    return spec.spread?.[member] ?? `https://${hostOf(own, spec, member)}:${etcdPorts.peer}`;
+}
+
+export function initialCluster(own: OwnPod, spec: EtcdSpec, members: string[]): string {
+    return members.map((member) => `${member}=${peerUrl(own, spec, member)}`).join(",");
+}
+
+export const clientScheme = ({ clientTls }: EtcdSpec): string => (clientTls ? "https" : "http");
+
+function transportSecurity(use: CertificateUse): object {
+    const file = identityFile(use);
+    return { "cert-file": file, "key-file": file, "trusted-ca-file": authoritiesFile(use), "client-cert-auth": true };
+}
+
+export function renderConfig(own: OwnPod, spec: EtcdSpec, dataDirectory: string, bootstrap: Bootstrap): object {
+    const scheme = clientScheme(spec);
+    const ownPeerUrl = peerUrl(own, spec, own.pod);
+    const peerTls = ownPeerUrl.startsWith("https:");
+    const peerSecurity = {
+        ...transportSecurity("peer"),
+        // etcd's check of a peer's address fails behind NAT and while DNS lags. The common name keeps clients out.
+        "skip-client-san-verification": true,
+        "allowed-cn": [spec.certificates.peer?.commonName],
+    };
+    return {
+        ...spec.config,
+        name: own.pod,
+        "data-dir": dataDirectory,
+        "listen-client-urls": `${scheme}://0.0.0.0:${etcdPorts.client}`,
+        "listen-peer-urls": `${peerTls ? "https" : "http"}://0.0.0.0:${etcdPorts.peer}`,
+        "listen-metrics-urls": `http://0.0.0.0:${etcdPorts.metrics}`,
+        "advertise-client-urls": `${scheme}://${hostOf(own, spec, own.pod)}:${etcdPorts.client}`,
+        "initial-advertise-peer-urls": ownPeerUrl,
+        "initial-cluster": bootstrap.members,
+        "initial-cluster-state": bootstrap.state,
+        "initial-cluster-token": bootstrap.token,
+        "force-new-cluster": bootstrap.force,
+        "client-transport-security": spec.clientTls ? transportSecurity("server") : undefined,
+        "peer-transport-security": peerTls ? peerSecurity : undefined,
+    };
+}
+
+export function writeConfig(disk: Disk, config: object): void {
+    disk.replace(etcdPaths.config, JSON.stringify(config, undefined, 2));
+}
+
+export function isForced(disk: Disk): boolean {
+    return readJson<Record<string, unknown>>(disk, etcdPaths.config)?.["force-new-cluster"] === true;
+}
+
+/** With the result, a restart of etcd can neither bootstrap a cluster, nor force a new one, nor rejoin empty. */
+export function withoutBootstrap(config: Record<string, string>): object {
+    return {
+        ...config,
+        "initial-cluster": `${config.name}=${config["initial-advertise-peer-urls"]}`,
+        "initial-cluster-state": "existing",
+        "force-new-cluster": undefined,
+    };
+}
+
+export function clearBootstrap(disk: Disk): void {
+    writeConfig(disk, withoutBootstrap(readJson(disk, etcdPaths.config) ?? {}));
+}

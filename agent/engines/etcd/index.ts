@@ -1,0 +1,16 @@
+import { etcdContract, type EtcdSpec } from "../../contract/etcd";
+import type { Engine } from "../../core/engine";
+import { etcdRollout } from "./decide";
+import type { ConnectEtcd } from "./port";
+import { holdsData, prepareEtcd } from "./prepare";
+import { EtcdSupervisor } from "./supervisor";
+
+export function etcdEngine(connect: ConnectEtcd): Engine<EtcdSpec> {
+    return {
+        ...etcdContract,
+        holdsData,
+        prepare: prepareEtcd,
+        supervise: (cache) => new EtcdSupervisor(cache, connect),
+        rollout: etcdRollout,
+    };
+}

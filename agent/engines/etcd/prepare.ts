@@ -1,0 +1,40 @@
+import { join } from "node:path";
+import type { EtcdSpec } from "../../contract/etcd";
+import { paths } from "../../contract/paths";
+import type { Preparation } from "../../core/engine";
+import type { Volume } from "../../core/volume";
+import { installedAuthorities } from "../../tls/credentials";
+import { addLearnerCall } from "./actions";
+import { type Bootstrap, initialCluster, renderConfig, writeConfig } from "./config";
+import { spreadBootstrap } from "./spread";
+
+/** etcd reads its trusted CAs only at start, so the sidecar compares this copy with the current ones. */
+export const startingTrustFile = join(paths.run, "starting-authorities.pem");
+
+export function holdsData({ disk, data }: Volume): boolean {
+    const wal = join(data, "member", "wal");
+    return disk.exists(wal) && disk.list(wal).some((name) => name.endsWith(".wal"));
+}
+
+async function bootstrapFor(preparation: Preparation<EtcdSpec>): Promise<Bootstrap> {
+    const { context, spec, record, peers, leader, start } = preparation;
+    if (start === "resume" || start === "recover") {
+        // With only itself listed, an etcd that found no data after all would stop, and not bootstrap a cluster.
+        return { state: "existing", members: initialCluster(context, spec, [context.pod]), force: start === "recover" };
+    }
+    if (spec.spread) return spreadBootstrap(context, spec, spec.spread, start === "bootstrap");
+    if (start === "bootstrap") {
+        const members = initialCluster(context, spec, Object.keys(record.initialMembers));
+        return { state: "new", members, token: `${record.id} ${record.bootstrappedAt}` };
+    }
+    if (!leader) throw new Error("no member leads the cluster");
+    return { state: "existing", members: await peers.call(leader, addLearnerCall, { member: context.pod }) };
+}
+
+export async function prepareEtcd(preparation: Preparation<EtcdSpec>): Promise<void> {
+    const { context, spec, volume } = preparation;
+    const bootstrap = await bootstrapFor(preparation);
+    context.disk.makeDirectory(volume.data, 0o700);
+    writeConfig(context.disk, renderConfig(context, spec, volume.data, bootstrap));
+    context.disk.replace(startingTrustFile, installedAuthorities(context.disk));
+}

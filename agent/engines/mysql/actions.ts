@@ -1,0 +1,62 @@
+import type { MysqlSpec } from "../../contract/mysql";
+import type { ClusterCache } from "../../core/cluster-cache";
+import type { Actions } from "../../core/engine";
+import { TerminalError } from "../../core/errors";
+import { peerCalls } from "../../core/peers";
+import { isOlder, minorOf } from "../../core/versions";
+import { Group } from "./group";
+import { type OpenSession, type Session, withSession } from "./port";
+import { provision } from "./provision";
+import { readServer } from "./server";
+import type { LiveSettings } from "./settings";
+
+export function mysqlActions(
+    cache: ClusterCache<MysqlSpec>,
+    openSession: OpenSession,
+    settings: LiveSettings,
+    password: string,
+): Actions {
+    const { context, self } = cache;
+    // Each action has a session of its own, so that a slow one holds up neither the sidecar's loop nor its reports.
+    const inSession = <T>(work: (session: Session) => Promise<T>): Promise<T> => withSession(openSession, work);
+    return {
+        transferLeadership: ({ to }) =>
+            inSession(async (session) => {
+                const { primary, view, version } = await readServer(session);
+                if (!primary) return;
+                const successor = to ?? (await cache.successors())[0];
+                const target = view.find(({ name, state }) => name === successor && state === "ONLINE");
+                if (!target) return;
+                // A group refuses a primary newer than its oldest member. It elects that one once the older member has
+                // left.
+                const [report] = await cache.reports([target.name]);
+                if (report?.version && isOlder(minorOf(version), minorOf(report.version))) return;
+                await new Group(session, password).makePrimary(target.uuid);
+                await context.recordEvent("HandedOver", `${self} made ${target.name} the primary.`);
+            }),
+        // Only a member itself can leave its group, so the request is passed on to that member.
+        async removeMember({ member }) {
+            if (member !== self) {
+                return cache.peers.call(
+                    { member, address: cache.pod(member)?.status?.podIP ?? "" },
+                    peerCalls.removeMember,
+                    { member },
+                );
+            }
+            if (cache.membership) throw new Error("it is still in the cluster record");
+            await inSession((session) => new Group(session, password).leave());
+            await context.recordEvent("MemberRemoved", `${self} left the group.`);
+        },
+        prepareUpgrade({ to }) {
+            const from = cache.record.version ?? to;
+            if (Number(to.split(".")[0]) - Number(from.split(".")[0]) <= 1) return Promise.resolve();
+            return Promise.reject(
+                new TerminalError(
+                    `version is ${to}, but MySQL cannot upgrade from ${from} past the next major version.`,
+                ),
+            );
+        },
+        provision: () => inSession((session) => provision(cache, session)),
+        reconfigure: () => inSession((session) => settings.apply(session)),
+    };
+}

@@ -1,0 +1,112 @@
+// MySQL's backups are physical: a clone of a replica, shut down cleanly, as a tar file.
+import { join } from "node:path";
+import { backupFolderOf } from "../../../backup/catalog";
+import type { EngineBackup } from "../../../backup/engine-backup";
+import { getObject } from "../../../backup/objects";
+import { refuseNewer } from "../../../backup/restore";
+import { mysqlAccounts, mysqlPort, type MysqlSpec } from "../../../contract/mysql";
+import { bracketed } from "../../../core/addresses";
+import { TerminalError } from "../../../core/errors";
+import { compact } from "../gtids";
+import { readPasswords } from "../passwords";
+import type { OpenSession, Session } from "../port";
+import { identifier, literal } from "../sql";
+import { chooseRange, pruneLogs, readRanges, targetOf } from "./binlog-catalog";
+import { loadDump, systemSchemas } from "./dump";
+import { fetchLogs, replayLogs } from "./replay";
+import { dataIn, initialize, type MysqlBackupContext, unlimitedMs, withServer } from "./scratch-server";
+
+/** Clears the old cluster's replication state. A new GTID that is in no log makes later members clone the first. */
+async function detach({ context }: MysqlBackupContext, session: Session): Promise<void> {
+    // Each channel is named, since RESET REPLICA ALL alone passes over Group Replication's channels.
+    const channels = await session.query<{ name: string }>(
+        "SELECT Channel_name AS name FROM mysql.slave_relay_log_info",
+    );
+    for (const { name } of channels) await session.query(`RESET REPLICA ALL FOR CHANNEL ${literal(name)}`, unlimitedMs);
+    await session.query("RESET BINARY LOGS AND GTIDS");
+    await session.query(`SET GLOBAL gtid_purged = '${context.randomUuid()}:1'`);
+}
+
+async function cloneFrom(work: MysqlBackupContext, openSession: OpenSession, address: string): Promise<void> {
+    const { replication } = await readPasswords(work.context, work.spec);
+    const host = bracketed(address);
+    const copy = join(work.scratch, "copy");
+    await initialize(work);
+    await withServer(work, openSession, async (session) => {
+        await session.query(`SET GLOBAL clone_valid_donor_list = ${literal(`${host}:${mysqlPort}`)}`);
+        await session.query(
+            `CLONE INSTANCE FROM ${literal(mysqlAccounts.replication)}@${literal(host)}:${mysqlPort}
+                IDENTIFIED BY ${literal(replication)} DATA DIRECTORY = ${literal(copy)} REQUIRE SSL`,
+            unlimitedMs,
+        );
+    });
+    work.context.disk.remove(dataIn(work));
+    work.context.disk.rename(copy, dataIn(work));
+}
+
+export const mysqlBackup = (openSession: OpenSession): EngineBackup<MysqlSpec> => ({
+    async capture(work, { address }) {
+        await cloneFrom(work, openSession, address);
+        // A clone is finished by its first start, and only data that was shut down cleanly opens in a later version.
+        const [row] = await withServer(work, openSession, (session) =>
+            session.query<{ gtids: string }>("SELECT @@gtid_executed AS gtids"),
+        );
+        return {
+            name: "data.tar",
+            content: work.context.packFolder(dataIn(work)),
+            position: compact(row?.gtids ?? ""),
+        };
+    },
+
+    async restore(work, candidates, until) {
+        const { repository, clusterFolder } = work;
+        const range =
+            until &&
+            chooseRange(await readRanges(repository.store, clusterFolder, candidates), until, candidates.at(-1));
+        const backup = range ? range.backup : candidates.at(-1);
+        if (!backup) throw new Error("there is no backup");
+        refuseNewer(backup, work.spec);
+        await getObject(
+            repository,
+            backupFolderOf(clusterFolder, backup.id),
+            backup.data,
+            work.context.folderSink(dataIn(work)),
+        );
+        const last = range ? await fetchLogs(work, range, targetOf(until)) : undefined;
+        await withServer(work, openSession, async (session) => {
+            if (last !== undefined) await replayLogs(work, session, last);
+            await detach(work, session);
+        });
+        return { directory: dataIn(work), backup };
+    },
+
+    async importFile(work, content) {
+        await initialize(work);
+        await withServer(work, openSession, async (session) => {
+            await loadDump(work.context, session, content);
+            await detach(work, session);
+        });
+        return dataIn(work);
+    },
+
+    inspect: (work) =>
+        withServer(work, openSession, async (session) => {
+            const tables = await session.query<{ schemaName: string; name: string }>(
+                `SELECT TABLE_SCHEMA AS schemaName, TABLE_NAME AS name FROM information_schema.TABLES
+                WHERE TABLE_TYPE = 'BASE TABLE' AND TABLE_SCHEMA NOT IN (${systemSchemas.map(literal).join(", ")})`,
+                unlimitedMs,
+            );
+            for (const { schemaName, name } of tables) {
+                const table = `${identifier(schemaName)}.${identifier(name)}`;
+                const report = await session.query<{ Msg_type: string; Msg_text: string }>(
+                    `CHECK TABLE ${table}`,
+                    unlimitedMs,
+                );
+                const flaw = report.find(({ Msg_type }) => Msg_type.toLowerCase() === "error");
+                if (flaw) throw new TerminalError(`${table}: ${flaw.Msg_text}`);
+            }
+            return `${tables.length} tables`;
+        }),
+
+    pruneLogs,
+});

@@ -1,0 +1,128 @@
+// mysqld's option files. Both are in memory, and written afresh for each pod.
+import { dirname, join } from "node:path";
+import { mysqlAccounts, mysqlPaths, mysqlPort, type MysqlSpec } from "../../contract/mysql";
+import { paths } from "../../contract/paths";
+import { authoritiesFile, identityFile } from "../../tls/credentials";
+import { literal } from "./sql";
+
+export const startupScriptFile = join(paths.run, "startup.sql");
+
+/** What differs between the members' option files. */
+export interface ServerIdentity {
+    namespace: string;
+    member: string;
+    groupName: string;
+    serverId: number;
+    dataDirectory: string;
+}
+
+/** Options that shape the data directory, and so must be given when it is made. */
+const fixedAtCreation = [
+    "lower_case_table_names",
+    "innodb_page_size",
+    "innodb_data_file_path",
+    "character_set_server",
+    "collation_server",
+];
+
+export const plugins = "auth_socket.so;group_replication.so;mysql_clone.so";
+
+export function settingsFixedAtCreation(settings: Record<string, string>): Record<string, string> {
+    return Object.fromEntries(
+        Object.entries(settings).filter(([name]) => fixedAtCreation.includes(name.replace(/^loose_/, ""))),
+    );
+}
+
+export function hostOf(namespace: string, spec: MysqlSpec, member: string): string {
+    return `${member}.${spec.headlessService}.${namespace}`;
+}
+
+export function optionFile(options: Record<string, string | number>): string {
+    const escapes: Record<string, string> = { "\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+    const quoted = (value: string | number): string =>
+        `"${String(value).replace(/[\\"\n\r\t]/g, (special) => escapes[special] ?? special)}"`;
+    return ["[mysqld]", ...Object.entries(options).map(([name, value]) => `${name}=${quoted(value)}`), ""].join("\n");
+}
+
+/**
+ * The container that initialises the data always runs, so when there is data already it only prints mysqld's version.
+ */
+export function initializeOptions(dataDirectory: string, settings: Record<string, string>, needed: boolean): string {
+    if (!needed) return "[mysqld]\nversion\n";
+    return optionFile({
+        ...settingsFixedAtCreation(settings),
+        initialize_insecure: "ON",
+        datadir: dataDirectory,
+        secure_file_priv: "NULL",
+        auto_generate_certs: "OFF",
+    });
+}
+
+export function serverOptions(identity: ServerIdentity, spec: MysqlSpec, settings: Record<string, string>): string {
+    const host = hostOf(identity.namespace, spec, identity.member);
+    return optionFile({
+        // The plugins come first, since options that belong to a plugin are read only once it is loaded.
+        plugin_load_add: plugins,
+        ...settings,
+        datadir: identity.dataDirectory,
+        socket: mysqlPaths.socket,
+        pid_file: join(dirname(mysqlPaths.socket), "mysqld.pid"),
+        port: mysqlPort,
+        mysqlx: "OFF",
+        skip_name_resolve: "ON",
+        init_file: startupScriptFile,
+        // SET PERSIST would make members differ from the program, and could bootstrap a second group.
+        persisted_globals_load: "OFF",
+        ssl_ca: authoritiesFile("server"),
+        ssl_cert: identityFile("server"),
+        ssl_key: identityFile("server"),
+        auto_generate_certs: "OFF",
+        // Nobody reads or writes until the agent has seen the member in a group.
+        super_read_only: "ON",
+        offline_mode: "ON",
+        server_id: identity.serverId,
+        report_host: host,
+        gtid_mode: "ON",
+        enforce_gtid_consistency: "ON",
+        log_bin: "binlog",
+        relay_log: "relay",
+        group_replication_group_name: identity.groupName,
+        group_replication_communication_stack: "MYSQL",
+        group_replication_local_address: `${host}:${mysqlPort}`,
+        group_replication_start_on_boot: "OFF",
+        group_replication_autorejoin_tries: 0,
+        group_replication_exit_state_action: "OFFLINE_MODE",
+        group_replication_ssl_mode: "VERIFY_IDENTITY",
+        group_replication_recovery_use_ssl: "ON",
+        group_replication_recovery_ssl_ca: authoritiesFile("server"),
+        group_replication_recovery_ssl_verify_server_cert: "ON",
+        group_replication_recovery_reconnect_interval: 2,
+    });
+}
+
+const agent = `${literal(mysqlAccounts.agent)}@'localhost'`;
+
+export const agentAccountStatements = [
+    // Initialisation leaves root@localhost without a password.
+    "DROP USER IF EXISTS 'root'@'localhost'",
+    `CREATE USER IF NOT EXISTS ${agent} IDENTIFIED WITH auth_socket AS 'mysql'`,
+    `GRANT ALL ON *.* TO ${agent} WITH GRANT OPTION`,
+];
+
+/** Run by mysqld at each start, before it lets anyone in. None of it is replicated. */
+export function startupScript(replicationPassword: string): string {
+    const replication = `${literal(mysqlAccounts.replication)}@'%'`;
+    const statements = [
+        "SET SESSION sql_log_bin = OFF",
+        "SET SESSION sql_mode = ''",
+        "SET GLOBAL super_read_only = OFF",
+        ...agentAccountStatements,
+        `CREATE USER IF NOT EXISTS ${replication} IDENTIFIED BY ${literal(replicationPassword)} ACCOUNT LOCK`,
+        `ALTER USER ${replication} IDENTIFIED BY ${literal(replicationPassword)} REQUIRE SSL PASSWORD EXPIRE NEVER ACCOUNT UNLOCK`,
+        `GRANT REPLICATION SLAVE, BACKUP_ADMIN, CONNECTION_ADMIN, GROUP_REPLICATION_STREAM ON *.* TO ${replication}`,
+        // An elected primary then stays read-only until its agent has counted a majority of the recorded members.
+        "DO group_replication_disable_member_action('mysql_disable_super_read_only_if_primary', 'AFTER_PRIMARY_ELECTION')",
+        "SET GLOBAL super_read_only = ON",
+    ];
+    return statements.map((statement) => `${statement};\n`).join("");
+}

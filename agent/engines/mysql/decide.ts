@@ -1,0 +1,200 @@
+import type { RolloutPolicy } from "../../core/decide/rollout-steps";
+import { isMajority, type Membership, votersOf } from "../../core/record";
+import type { MemberStatus, Report } from "../../core/report";
+import { containsAll, countOf } from "./gtids";
+import type { MemberState, ServerState } from "./server";
+
+export interface MysqlStatus extends MemberStatus {
+    /** Absent while mysqld does not answer. */
+    state?: MemberState;
+    /** Whether the member is in the midst of an attempt to join, during which its state is still OFFLINE. */
+    joining?: boolean;
+}
+
+export interface MysqlObservation {
+    self: string;
+    memberships: Record<string, Membership>;
+    isMember: boolean;
+    initialMember: boolean;
+    terminating: boolean;
+    /** Whether mysqld has ever run on this data. */
+    started: boolean;
+    initializationBroke: boolean;
+    recoveringFrom?: string;
+    /** Absent while mysqld does not answer. */
+    server?: ServerState;
+    /** For how long a mysqld that once answered, and still runs, has not. */
+    hungSeconds: number;
+    /** Whether clients may have connected while the member was the primary. */
+    hadWriters: boolean;
+    /** Whether the group has long reached no consensus, although every member that it lists is reachable. */
+    stalled: boolean;
+    /** For how long there has been a group to join, since the last attempt. */
+    queuedSeconds: number;
+    /** How long this mysqld's last attempt to join took, if it failed. */
+    failedJoinSeconds?: number;
+    /** The member's GTID set. This and the fields below are gathered only outside a group. */
+    transactions: string;
+    peers: Report<MysqlStatus>[];
+    /** Members whose claims show that their recorded volume is gone. */
+    lost: string[];
+}
+
+export type MysqlStep =
+    | { do: "nothing"; state: string }
+    | { do: "mark-started" }
+    | { do: "restart-pod"; why: string }
+    | { do: "leave-group" }
+    | { do: "join"; seeds: string[]; clone: boolean }
+    | { do: "bootstrap" }
+    | { do: "end-recovery" }
+    | { do: "open" }
+    | { do: "close" }
+    | { do: "allow-writes" }
+    | { do: "fence"; replica?: true }
+    | { do: "switchover" }
+    | { do: "drop-writers" };
+
+export const hungLimitSeconds = 120;
+
+/** How long a member waits for each member that is to join before it, and that may never manage to. */
+const turnSeconds = 15;
+
+/** A join that took this long to fail has met one of Group Replication's own timeouts. */
+const joinTimeoutSeconds = 30;
+const pauseAfterFailureSeconds = 3;
+
+/** Whether the member is in a group that can agree on anything. */
+export function isInQuorum({ state, view }: ServerState): boolean {
+    const reachable = view.filter((member) => member.state !== "UNREACHABLE");
+    return state === "ONLINE" && isMajority(reachable.length, view.length);
+}
+
+/** Clean leaves shrink a group, so the group's own majority may be a minority of the recorded members. */
+function holdsRecordedMajority({ view }: ServerState, memberships: Record<string, Membership>): boolean {
+    const voters = votersOf(memberships);
+    const present = view.filter(({ name, state }) => voters.includes(name) && state === "ONLINE");
+    return isMajority(new Set(present.map(({ name }) => name)).size, voters.length);
+}
+
+/** The next step of a MySQL member's sidecar. */
+export function decideMysql(seen: MysqlObservation): MysqlStep {
+    const { server } = seen;
+    if (!server) {
+        if (seen.initializationBroke) return { do: "restart-pod", why: "its initialisation was cut short" };
+        if (seen.hungSeconds > hungLimitSeconds) return { do: "restart-pod", why: "mysqld has stopped answering" };
+        return { do: "nothing", state: "waiting for mysqld to start" };
+    }
+    if (!seen.started) return { do: "mark-started" };
+    if (seen.hadWriters && !server.primary) return { do: "drop-writers" };
+    if (server.state === "ONLINE") return decideInGroup(seen, server);
+    if (server.state === "RECOVERING") return { do: "nothing", state: "catching up with the group" };
+    if (server.writable) return { do: "fence" };
+    if (server.open) return { do: "close" };
+    if (server.state !== "OFFLINE") return { do: "leave-group" };
+    if (!seen.isMember) return { do: "nothing", state: "leaving the cluster" };
+    if (seen.terminating) return { do: "nothing", state: "stopping" };
+    // After a join times out, XCom can keep running and break the next join, so mysqld is restarted.
+    if ((seen.failedJoinSeconds ?? 0) >= joinTimeoutSeconds)
+        return { do: "restart-pod", why: "its attempt to join the group timed out" };
+    return decideOutsideGroup(seen);
+}
+
+function decideInGroup(seen: MysqlObservation, server: ServerState): MysqlStep {
+    // Going read-only would wait behind commits that cannot finish. Group Replication's own timeout ends this state.
+    if (!isInQuorum(server)) return { do: "nothing", state: "cut off from the majority of its group" };
+    // A join that broke off leaves an XCom voter that is never listed. Enough of those cost the majority for good.
+    if (seen.stalled) return { do: "restart-pod", why: "its group can no longer agree on anything" };
+    // A restart of the group waits only for established members, so no other member may hold writes that they lack.
+    const unrecorded = seen.isMember && seen.memberships[seen.self]?.phase !== "established";
+    const mayWrite = server.primary && !unrecorded && holdsRecordedMajority(server, seen.memberships);
+    // In a switchover the roles change a moment before MySQL makes the former primary read-only.
+    if (server.writable && !server.primary) return { do: "fence", replica: true };
+    if (server.writable && !mayWrite) return { do: "fence" };
+    if (!server.writable && mayWrite) return { do: "allow-writes" };
+    if (!server.open) return { do: "open" };
+    if (seen.recoveringFrom === seen.self) return { do: "end-recovery" };
+    if (!server.primary) return { do: "nothing", state: "replica" };
+    // No Service leads to a removed member, and the update that removes this primary may have ended midway.
+    if (!seen.isMember && mayWrite) return { do: "switchover" };
+    if (unrecorded)
+        return { do: "nothing", state: "primary, but read-only until the record shows that it has caught up" };
+    const absent = votersOf(seen.memberships).filter(
+        (voter) => !server.view.some(({ name, state }) => name === voter && state === "ONLINE"),
+    );
+    return {
+        do: "nothing",
+        state: mayWrite ? "primary" : `primary, but read-only until one of ${absent.join(", ")} is back`,
+    };
+}
+
+/** Members that join at once can block each other's connections, until every one of them breaks off. */
+function awaitTurn(
+    { self, queuedSeconds, failedJoinSeconds }: MysqlObservation,
+    peers: Report<MysqlStatus>[],
+): MysqlStep | undefined {
+    const earlier = peers.filter(({ member, state }) => state === "OFFLINE" && member < self);
+    const ahead =
+        peers.find(({ joining }) => joining) ?? (queuedSeconds < earlier.length * turnSeconds ? earlier[0] : undefined);
+    if (ahead) return { do: "nothing", state: `waiting for ${ahead.member} to join first` };
+    // A pause after a failed join gives other members their turn, in case this one can never join.
+    const pausing = failedJoinSeconds !== undefined && queuedSeconds < pauseAfterFailureSeconds;
+    return pausing ? { do: "nothing", state: "could not join the group: see mysqld's log" } : undefined;
+}
+
+function decideOutsideGroup(seen: MysqlObservation): MysqlStep {
+    const { self, memberships } = seen;
+    // A peer whose volume is no longer the recorded one may be in a group that the cluster has abandoned.
+    const peers = seen.peers.filter(({ member, volume }) => memberships[member]?.volume === volume);
+    const seeds = peers.filter(({ serving }) => serving).map(({ member }) => member);
+    // A join while the group still lists the member's earlier process hangs for a minute before it fails.
+    if (peers.some(({ serving, memberList }) => serving && memberList?.includes(self)))
+        return { do: "nothing", state: "waiting for the group to notice that it has restarted" };
+    if (seeds.length > 0)
+        return awaitTurn(seen, peers) ?? { do: "join", seeds, clone: seen.transactions === "" && !seen.initialMember };
+
+    const busy = peers.filter(({ state }) => state !== undefined && state !== "OFFLINE").map(({ member }) => member);
+    if (busy.length > 0)
+        return { do: "nothing", state: `waiting for ${busy.join(", ")} to serve or to leave the old group` };
+
+    const voters = votersOf(memberships);
+    const intact = voters.filter((voter) => memberships[voter]?.phase === "established" && !seen.lost.includes(voter));
+    if (!isMajority(intact.length, voters.length)) {
+        return { do: "nothing", state: "most members have lost their data, so the group waits for triggers.recover" };
+    }
+    const positions = new Map([
+        [self, seen.transactions],
+        ...peers.map(({ member, position }) => [member, position] as const),
+    ]);
+    // The last member to leave a group may hold writes that no other has, so a majority's GTID sets are not enough.
+    const silent = intact.filter((member) => positions.get(member) === undefined);
+    if (silent.length > 0)
+        return {
+            do: "nothing",
+            state: `the group is down, and waits for ${silent.join(", ")} or for triggers.recover`,
+        };
+
+    const setOf = (member: string): string => positions.get(member) ?? "";
+    const best = intact.toSorted().find((member) => intact.every((other) => containsAll(setOf(member), setOf(other))));
+    if (!best)
+        return { do: "nothing", state: "the members' transactions conflict, so the group waits for triggers.recover" };
+    return best === self ? { do: "bootstrap" } : { do: "nothing", state: `waiting for ${best} to start the group` };
+}
+
+export const mysqlRollout: RolloutPolicy = {
+    // mysqld upgrades its data the moment that it starts with a newer version.
+    rollsBackMixedVersions: false,
+    recoversAlone(survivors, voters, lost) {
+        const agree = survivors.some((best) =>
+            survivors.every(({ position }) => containsAll(best.position ?? "", position ?? "")),
+        );
+        return survivors.length + lost === voters && isMajority(survivors.length, voters) && agree;
+    },
+    survivorsToKeep(survivors) {
+        const ranked = survivors.toSorted(
+            (a, b) => countOf(b.position ?? "") - countOf(a.position ?? "") || a.member.localeCompare(b.member),
+        );
+        const best = ranked[0]?.position ?? "";
+        return ranked.filter(({ position }) => containsAll(best, position ?? "")).map(({ member }) => member);
+    },
+};

@@ -1,0 +1,18 @@
+import { mysqlContract, type MysqlSpec } from "../../contract/mysql";
+import type { Engine } from "../../core/engine";
+import type { ConnectEtcd } from "../etcd/port";
+import { mysqlRollout } from "./decide";
+import type { OpenSession } from "./port";
+import { holdsData, prepareMysql } from "./prepare";
+import { MysqlSupervisor } from "./supervisor";
+
+/** `connectEtcd` is for `discovery`, which publishes the members' roles in an etcd cluster. */
+export function mysqlEngine(openSession: OpenSession, connectEtcd: ConnectEtcd): Engine<MysqlSpec> {
+    return {
+        ...mysqlContract,
+        holdsData,
+        prepare: prepareMysql,
+        supervise: (cache) => new MysqlSupervisor(cache, openSession, connectEtcd),
+        rollout: mysqlRollout,
+    };
+}

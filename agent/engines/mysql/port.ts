@@ -1,0 +1,28 @@
+// The port to mysqld: SQL statements, over the socket of the pod's own server.
+
+/** A connection that reconnects when needed. Its `sql_mode` is empty, whatever the server's is. */
+export interface Session {
+    /** An error from mysqld has `errno` and `sqlState`. The default timeout is 10 s. */
+    query<Row = Record<string, unknown>>(sql: string, timeoutMs?: number): Promise<Row[]>;
+    close(): void;
+}
+
+/** A session connects at its first query. */
+export type OpenSession = () => Session;
+
+export async function withSession<T>(openSession: OpenSession, work: (session: Session) => Promise<T>): Promise<T> {
+    const session = openSession();
+    try {
+        return await work(session);
+    } finally {
+        session.close();
+    }
+}
+
+export const errorNumberOf = (error: unknown): number | undefined => (error as { errno?: number }).errno;
+
+/** Whether mysqld itself rejected the statement, as against a lost connection or a timeout. */
+export function isServerError(error: unknown): boolean {
+    const { sqlState, fatal } = error as { sqlState?: string; fatal?: boolean };
+    return Boolean(sqlState) && !fatal;
+}

@@ -1,0 +1,48 @@
+import { createWriteStream, truncateSync } from "node:fs";
+import { installToolbox, startProgram } from "../../adapters/programs";
+import { openStore } from "../../adapters/stores";
+import { folderSink, packFolder } from "../../adapters/tar";
+import type { EngineBackup } from "../../backup/engine-backup";
+import { backUp, checkStore } from "../../backup/job";
+import type { JobContext, JobPorts } from "../../backup/ports";
+import { restoreData } from "../../backup/restore";
+import { type BackupSpec, backupVariable } from "../../contract/backup";
+import type { JobCommand } from "../../contract/commands";
+import type { ClusterSpec } from "../../contract/spec";
+import type { Engine } from "../../core/engine";
+import { runRollout } from "../../runtime/rollout";
+import { ownPodContext } from "./pod";
+import { type Command, runCommand, variable } from "./run";
+
+const jobPorts: JobPorts = {
+    openStore,
+    startProgram,
+    packFolder,
+    folderSink,
+    fileSink: (path) => createWriteStream(path),
+    truncate: truncateSync,
+};
+
+export const backupSpec = (): BackupSpec => JSON.parse(variable(backupVariable)) as BackupSpec;
+
+/** `own` are the commands that only this engine has. */
+export function runJobCommand<S extends ClusterSpec, Own extends string>(
+    engine: Engine<S>,
+    engineBackup: EngineBackup<S>,
+    own: Record<Own, Command<JobContext>>,
+): void {
+    const commands: Record<JobCommand, Command<JobContext>> = {
+        apply: {
+            run(context, [revision = "", update = "", timeoutSeconds]) {
+                const request = { revision, update, timeoutSeconds: Number(timeoutSeconds) };
+                return runRollout(context, engine, request, (spec, restore) =>
+                    restoreData(context, spec, restore, engineBackup),
+                );
+            },
+        },
+        "install-toolbox": { run: installToolbox },
+        "back-up": { run: (context) => backUp(context, backupSpec(), engineBackup) },
+        "check-store": { run: (context) => checkStore(context, backupSpec(), engine.name) },
+    };
+    runCommand(() => ({ ...ownPodContext(), ...jobPorts }), { ...commands, ...own });
+}

@@ -1,0 +1,184 @@
+// The init container: settles how this member starts, and leaves its server's configuration behind.
+import type { ClusterSpec } from "../../contract/spec";
+import { saveStartingSpec } from "../../core/cluster-cache";
+import { decideStart, type Start, type StartObservation, type StartStep } from "../../core/decide/start";
+import type { Engine } from "../../core/engine";
+import { messageOf, TerminalError } from "../../core/errors";
+import { writeHosts } from "../../core/hosts";
+import { Peers } from "../../core/peers";
+import { type PodContext, specOf } from "../../core/pod-context";
+import type { Destination, PeerServer } from "../../core/ports/network";
+import { bootstrapRecord, type ClusterRecord, restoreKey, withMembership } from "../../core/record";
+import { readRecord, readVolumeInfos, restoreRecord, swapRecord, writeOwnVolumeInfo } from "../../core/record-store";
+import { Volume } from "../../core/volume";
+import { growOwnClaim } from "../../core/volume-expansion";
+import { install, installed } from "../../tls/credentials";
+import { ensureMemberCertificates } from "../../tls/renewal";
+import { PodState } from "../pod-state";
+import { receiveRestore } from "./restore-receiver";
+
+interface Observed<S> {
+    spec: S;
+    seen: StartObservation;
+    leader?: Destination;
+}
+
+class InitContainer<S extends ClusterSpec> {
+    private readonly peers: Peers;
+    private readonly volume: Volume;
+    private readonly state: PodState;
+    private receiver: PeerServer | undefined;
+
+    constructor(
+        private readonly context: PodContext,
+        private readonly engine: Engine<S>,
+    ) {
+        this.peers = new Peers(context.network);
+        this.volume = new Volume(context, engine.volumePath);
+        this.state = new PodState(context);
+    }
+
+    async run(): Promise<void> {
+        const { clock } = this.context;
+        for (;;) {
+            const outcome = await this.reconcile().catch(async (error: unknown) => {
+                if (!(error instanceof TerminalError)) return `waiting: ${messageOf(error)}`;
+                await this.context.recordEvent("Refused", error.message);
+                throw error;
+            });
+            if (outcome === true) return;
+            if (outcome === false) continue;
+            await this.state.show(outcome);
+            // Initial members wait for each other only for moments. A longer wait may last until a person comes.
+            await clock.sleep(clock.uptimeMs() < 10_000 ? 100 : 1000);
+        }
+    }
+
+    /** True when the server can start, false after a step towards that, or what the member waits for. */
+    private async reconcile(): Promise<boolean | string> {
+        const observed = await this.observe();
+        const step = decideStart(observed.seen);
+        if (step.do === "fail") throw new TerminalError(step.why);
+        if (step.do === "wait") return step.why;
+        if (step.do === "start") return this.start(observed, step.start);
+        if (step.do === "await-restore") {
+            await this.installCertificates(observed.spec);
+            this.receiver ??= receiveRestore(this.context, this.volume);
+            return "waiting for the update to restore the data";
+        }
+        await this.act(observed, step);
+        return false;
+    }
+
+    private async observe(): Promise<Observed<S>> {
+        const { context, volume } = this;
+        const spec = specOf<S>(await context.statefulSet());
+        const record = await readRecord(context);
+        const marker = volume.marker();
+        const holdsData = marker !== undefined && this.engine.holdsData(volume);
+        // A member that resumes must not wait for peers that do not answer.
+        const resumes =
+            holdsData && !marker.setAsideReason && record?.memberships[context.pod]?.volume === marker.volume;
+        const leader = record && marker && !resumes ? await this.findLeader(spec, record) : undefined;
+        const seen: StartObservation = {
+            self: context.pod,
+            desired: context.members(spec, spec.replicas),
+            version: spec.version,
+            marker,
+            holdsData,
+            foreignFiles: volume.foreignFiles(),
+            record,
+            volumes: await readVolumeInfos(context, context.members(spec)),
+            // Members in other Kubernetes clusters have no agent to ask here, so the engine checks them when it joins.
+            othersServe: leader !== undefined || (spec.spread !== undefined && !holdsData),
+            restore: spec.restore && restoreKey(spec.restore),
+        };
+        return { spec, seen, leader };
+    }
+
+    /** A step that loses a race for the record does nothing, and the next observation shows why. */
+    private async act(
+        { spec, seen: { record, marker, holdsData } }: Observed<S>,
+        step: Exclude<StartStep, { do: "fail" | "wait" | "start" | "await-restore" }>,
+    ): Promise<void> {
+        const { context, volume } = this;
+        const { pod } = context;
+        switch (step.do) {
+            case "renew-volume": {
+                const movedTo = volume.renew(pod);
+                const kept = movedTo ? ` What was there is kept in ${movedTo}.` : "";
+                if (step.why)
+                    await context.recordEvent("DataSetAside", `${pod} starts empty, because ${step.why}.${kept}`);
+                return;
+            }
+            case "write-volume-info":
+                return writeOwnVolumeInfo(context, { volume: marker?.volume ?? "", holdsData, record: marker?.record });
+            case "bootstrap": {
+                const first = bootstrapRecord(context.randomUuid(), step.initialMembers, spec, context.clock.now());
+                if (await swapRecord(context, undefined, { ...first, restored: step.restored })) {
+                    const members = Object.keys(step.initialMembers).join(", ");
+                    await context.recordEvent("Founded", `Bootstrapped the cluster with ${members}.`);
+                }
+                return;
+            }
+            case "adopt-restore":
+                volume.update({ record });
+                if (!volume.adoptIncoming()) volume.renew(pod);
+                return;
+            case "restore-record":
+                return restoreRecord(context, record, step.record, "its volumes");
+            case "bind-volume":
+                if (record && (await swapRecord(context, record, withMembership(record, pod, step.membership)))) {
+                    await context.recordEvent("Joining", `${pod} joins with an empty volume.`);
+                }
+                return;
+        }
+    }
+
+    private async start({ spec, seen, leader }: Observed<S>, start: Start): Promise<boolean> {
+        const { context, volume, peers } = this;
+        const { record, marker, holdsData } = seen;
+        if (!record || !marker) return false;
+        // The record is copied to the volume and its claim before any data, so that nobody takes it for an unused one.
+        volume.update({ record, setAsideReason: undefined });
+        await writeOwnVolumeInfo(context, { volume: marker.volume, holdsData, record });
+        if (!holdsData && record.storage) await growOwnClaim(context, record.storage);
+        await this.installCertificates(spec);
+        await this.engine.prepare({ context, spec, record, volume, peers, leader, start });
+        writeHosts(context, spec, await this.addresses(record));
+        saveStartingSpec(context.disk, spec);
+        await this.state.show(`starting (${start})`);
+        return true;
+    }
+
+    private async installCertificates(spec: S): Promise<void> {
+        const { disk } = this.context;
+        const { credentials } = await ensureMemberCertificates(this.context, spec);
+        for (const [use, issued] of credentials) install(disk, use, issued);
+        this.peers.setCredentials(installed(disk, "agent"));
+    }
+
+    private async addresses(record: ClusterRecord): Promise<Map<string, string>> {
+        const members = Object.keys(record.memberships);
+        const pods = await Promise.all(members.map((member) => this.context.api.find("pods", member)));
+        return new Map(
+            pods.flatMap((pod) => (pod?.status?.podIP ? [[pod.metadata?.name ?? "", pod.status.podIP]] : [])),
+        );
+    }
+
+    private async findLeader(spec: S, record: ClusterRecord): Promise<Destination | undefined> {
+        await this.installCertificates(spec);
+        const others = [...(await this.addresses(record))].filter(([member]) => member !== this.context.pod);
+        const answers = others.map(async ([member, address]) => {
+            const report = await this.peers.report(member, address);
+            if (!report?.leader || !report.serving) throw new Error(`${member} does not lead`);
+            return { member, address };
+        });
+        return Promise.any(answers).catch(() => undefined);
+    }
+}
+
+/** Resolves when the server can start. */
+export function runInitContainer<S extends ClusterSpec>(context: PodContext, engine: Engine<S>): Promise<void> {
+    return new InitContainer(context, engine).run();
+}

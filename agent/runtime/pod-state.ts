@@ -1,0 +1,39 @@
+import { annotations, roleLabel } from "../contract/metadata";
+import type { ClusterSpec } from "../contract/spec";
+import type { PodContext } from "../core/pod-context";
+
+/** Shows what a member is doing in its log and on its pod, where `kubectl` and the update's Job read it. */
+export class PodState {
+    private logged = "";
+    private shown = "";
+    private sending = false;
+    private readonly ownLabels: Record<string, string> = {};
+
+    constructor(private readonly context: PodContext) {}
+
+    /** From now on, each patch also sets the labels that carry the pod's own name and ordinal. */
+    addMemberLabels({ memberLabels }: ClusterSpec): void {
+        const { pod, cluster } = this.context;
+        if (memberLabels?.name) this.ownLabels[memberLabels.name] = pod;
+        if (memberLabels?.ordinal) this.ownLabels[memberLabels.ordinal] = pod.slice(cluster.length + 1);
+    }
+
+    /** Never fails. If the API server is away, the next call patches the pod again. */
+    async show(state: string, role = "starting"): Promise<void> {
+        const { api, log, pod, podUid } = this.context;
+        if (state !== this.logged) log(state);
+        this.logged = state;
+        if (this.sending || this.shown === role + state) return;
+        this.sending = true;
+        const metadata = {
+            uid: podUid,
+            labels: { ...this.ownLabels, [roleLabel]: role },
+            annotations: { [annotations.state]: state },
+        };
+        this.shown = await api.patch("pods", pod, { metadata }).then(
+            () => role + state,
+            () => "",
+        );
+        this.sending = false;
+    }
+}

@@ -1,0 +1,44 @@
+import type { StatefulSet } from "kubernetes-types/apps/v1";
+import type { ClusterSpec } from "../../contract/spec";
+import type { PodContext } from "../../core/pod-context";
+import { readClaims } from "../../core/record-store";
+import { waitUntil } from "../../core/timing";
+
+/**
+ * Repairs a first update that asked for storage which could not be had. A claim template is immutable, so the
+ * StatefulSet is made again. The caller has seen that it has no pod and no bound claim, so there is no data to lose.
+ */
+export async function correctClaims(
+    context: PodContext,
+    statefulSet: StatefulSet,
+    clusterSpec: ClusterSpec,
+): Promise<void> {
+    const { api, cluster } = context;
+    for (const { metadata, spec } of (await readClaims(context, context.members(clusterSpec))).values()) {
+        if (spec?.volumeName) return;
+        await api.delete("persistentvolumeclaims", metadata?.name ?? "", metadata?.uid);
+    }
+    const gone = async (): Promise<boolean> => (await readClaims(context, context.members(clusterSpec))).size === 0;
+    if (!(await waitUntil(context.clock, gone, 10_000))) return;
+
+    const { metadata, spec } = statefulSet;
+    const { size, className } = clusterSpec.storage;
+    const volumeClaimTemplates = spec?.volumeClaimTemplates?.map((template) => ({
+        metadata: template.metadata,
+        spec: { ...template.spec, storageClassName: className, resources: { requests: { storage: size } } },
+    }));
+    const corrected = {
+        apiVersion: "apps/v1",
+        kind: "StatefulSet",
+        metadata: { name: cluster, labels: metadata?.labels, annotations: metadata?.annotations },
+        spec: { ...spec, replicas: undefined, volumeClaimTemplates },
+    };
+    // The StatefulSet is applied under Pulumi's own field manager, so that Pulumi's next update meets no conflict.
+    const manager = metadata?.managedFields?.find(({ operation }) => operation === "Apply")?.manager ?? "quorate-agent";
+    await api.delete("statefulsets", cluster, metadata?.uid);
+    await api.apply("statefulsets", cluster, corrected, manager);
+    await context.recordEvent(
+        "StorageCorrected",
+        "Made the StatefulSet again with the corrected storage, as no volume existed yet.",
+    );
+}

@@ -1,0 +1,163 @@
+// The update's Job: rolls the spec out to the running members. Its exit code is the result of `pulumi up`.
+import { claimName, stateName } from "../../contract/names";
+import type { ClusterSpec } from "../../contract/spec";
+import { finishedProgress } from "../../contract/status";
+import { decideRollout } from "../../core/decide/rollout";
+import { disruptiveSteps } from "../../core/decide/rollout-steps";
+import type { Engine } from "../../core/engine";
+import { messageOf, TerminalError } from "../../core/errors";
+import { DisruptionLease } from "../../core/kubernetes/lease";
+import { type PodContext, specOf } from "../../core/pod-context";
+import { waitUntil } from "../../core/timing";
+import { act } from "./act";
+import { RolloutObserver } from "./observe";
+import { type RestoreData, Restorer } from "./restore";
+
+/** The arguments of the Job's command. */
+export interface RolloutRequest {
+    /** The revision of the spec that this Job is for. */
+    revision: string;
+    /** Tells this update from every other, also from one with the same spec. */
+    update: string;
+    timeoutSeconds: number;
+}
+
+/** Pulumi shows each value of the key `progress` while it waits for the last. Returns whether it was written. */
+function writeProgress(context: PodContext, progress: string): Promise<boolean> {
+    return context.api.patch("configmaps", stateName(context.cluster), { data: { progress } }).then(
+        () => true,
+        () => false,
+    );
+}
+
+class Rollout<S extends ClusterSpec> {
+    private readonly observer: RolloutObserver;
+    private readonly lease: DisruptionLease;
+    private readonly restorer: Restorer<S>;
+    private provisioned = false;
+    private awaited: string | undefined;
+    private progress = "";
+    private ended = false;
+
+    constructor(
+        private readonly context: PodContext,
+        private readonly engine: Engine<S>,
+        private readonly revision: string,
+        restoreData: RestoreData<S>,
+    ) {
+        this.observer = new RolloutObserver(context);
+        this.restorer = new Restorer(context, restoreData, (progress) => this.showProgress(progress));
+        this.lease = new DisruptionLease(context);
+    }
+
+    async run(timeoutSeconds: number): Promise<void> {
+        const { clock, log } = this.context;
+        const timeout = clock.sleep(timeoutSeconds * 1000).then(async () => {
+            const cause = [this.progress, ...(await this.warnings().catch(() => []))].join("\n");
+            throw new TerminalError(`Gave up after ${timeoutSeconds} s (timeoutSeconds), ${cause}`);
+        });
+        try {
+            await Promise.race([this.converge(), timeout]);
+        } catch (error) {
+            await this.context.recordEvent("UpdateFailed", messageOf(error));
+            throw error;
+        } finally {
+            this.ended = true;
+            await this.lease.release().catch((error: unknown) => log(`cannot release the Lease: ${messageOf(error)}`));
+        }
+    }
+
+    private async showProgress(progress: string): Promise<void> {
+        if (progress === this.progress || this.ended) return;
+        this.progress = progress;
+        this.context.log(progress);
+        await writeProgress(this.context, progress);
+    }
+
+    private async converge(): Promise<void> {
+        while (!this.ended) {
+            const outcome = await this.reconcile().catch((error: unknown) => {
+                if (error instanceof TerminalError) throw error;
+                return `retrying: ${messageOf(error)}`;
+            });
+            if (outcome === true) return;
+            if (outcome) await this.showProgress(outcome);
+            await this.context.clock.sleep(outcome ? 300 : 50);
+        }
+    }
+
+    /** True when the cluster matches the spec, false after a step towards that, or what the update waits for. */
+    private async reconcile(): Promise<boolean | string> {
+        const { context, observer, lease } = this;
+        const statefulSet = await context.statefulSet();
+        const spec = specOf<S>(statefulSet);
+        // An earlier update's Job must not act on a later spec, nor a later one on an earlier.
+        if (spec.revision !== this.revision) return "waiting for the StatefulSet to carry this update's spec";
+        if (statefulSet.status?.observedGeneration !== statefulSet.metadata?.generation) {
+            return "waiting for the StatefulSet controller";
+        }
+
+        const seen = await observer.observe(statefulSet, spec, this.provisioned);
+        const step = decideRollout(seen, this.engine.rollout);
+        this.awaited = step.do === "wait" ? step.member : undefined;
+        if (step.do === "wait") return step.why;
+        if (step.do === "fail") throw new TerminalError(step.why);
+        if (step.do === "finish") return this.finish(spec, step.waitingForPeers === true);
+        if (step.do === "restore-data") {
+            const first = { member: step.member, address: observer.addresses.get(step.member) ?? "" };
+            return this.restorer.restore(spec, observer.peers, first).then(() => false);
+        }
+        if (disruptiveSteps.includes(step.do) && !lease.held) {
+            // What was observed before the Lease was taken may predate its last holder's work.
+            return (await lease.acquire()) ? false : "waiting for a member to finish its maintenance";
+        }
+        await context.uninterrupted(act({ context, observer, statefulSet, seen }, step));
+        if (step.do !== "record") this.provisioned = step.do === "provision";
+        return false;
+    }
+
+    private async finish({ service }: ClusterSpec, waitingForPeers: boolean): Promise<true | string> {
+        if (waitingForPeers) {
+            await this.context.recordEvent(
+                "WaitingForPeers",
+                "The member runs, and is waiting for peers in other clusters.",
+            );
+            return true;
+        }
+        if (service && !(await this.context.network.accepts(service.host, service.port)))
+            return `waiting for ${service.host} to accept connections`;
+        await this.context.recordEvent("Updated", "The cluster is serving as described.");
+        return true;
+    }
+
+    /** Kubernetes' last Warning Events about the awaited member, which often are all that tells the cause. */
+    private async warnings(): Promise<string[]> {
+        const { context, awaited } = this;
+        const names = awaited ? [claimName(awaited), awaited, context.cluster] : [];
+        const lists = await Promise.all(
+            names.map((name) => context.api.list("events", `involvedObject.name=${name},type=Warning`)),
+        );
+        return lists.flatMap((events) => {
+            const last = events
+                .filter(({ source }) => source?.component !== "quorate")
+                .toSorted((a, b) => (a.lastTimestamp ?? "").localeCompare(b.lastTimestamp ?? ""))
+                .at(-1);
+            return last ? [`${last.involvedObject.kind} ${last.involvedObject.name}: ${last.message}`] : [];
+        });
+    }
+}
+
+/** Resolves when the cluster matches the spec, and rejects with the update's error. */
+export async function runRollout<S extends ClusterSpec>(
+    context: PodContext,
+    engine: Engine<S>,
+    { revision, update, timeoutSeconds }: RolloutRequest,
+    restoreData: RestoreData<S>,
+): Promise<void> {
+    try {
+        await new Rollout(context, engine, revision, restoreData).run(timeoutSeconds);
+    } finally {
+        // Pulumi waits for this value, so it is written after a failure too.
+        await waitUntil(context.clock, () => writeProgress(context, finishedProgress(update)), 20_000);
+    }
+}

@@ -1,0 +1,134 @@
+import type { StatefulSet } from "kubernetes-types/apps/v1";
+import type { PersistentVolumeClaim } from "kubernetes-types/core/v1";
+import { suppliedSecrets } from "../../contract/certificates";
+import { bytesOf } from "../../contract/quantity";
+import type { ClusterSpec } from "../../contract/spec";
+import type { AuthorityChange, MemberObservation, RolloutObservation } from "../../core/decide/rollout-steps";
+import { fingerprint } from "../../core/fingerprint";
+import { summaryOf } from "../../core/kubernetes/pods";
+import { Peers } from "../../core/peers";
+import type { PodContext } from "../../core/pod-context";
+import { readClaims, readRecord, volumeInfoOf } from "../../core/record-store";
+import { Stopwatch } from "../../core/timing";
+import { capacityOf } from "../../core/volume-expansion";
+import { dueChange } from "../../tls/authority";
+import { allAuthorities } from "../../tls/credentials";
+import { ensureCertificates, renewalIntervalMs } from "../../tls/renewal";
+
+function storageOf(claim: PersistentVolumeClaim | undefined): { bytes: number; className?: string } {
+    return { bytes: bytesOf(claim?.spec?.resources?.requests?.storage), className: claim?.spec?.storageClassName };
+}
+
+/** Gathers what the update's Job decides from. */
+export class RolloutObserver {
+    readonly peers: Peers;
+    readonly addresses = new Map<string, string>();
+    private readonly stopwatch: Stopwatch;
+    private certificates: { trust: string; change?: AuthorityChange; checkedAt: number } | undefined;
+
+    constructor(private readonly context: PodContext) {
+        this.peers = new Peers(context.network);
+        this.stopwatch = new Stopwatch(context.clock);
+    }
+
+    forgetCertificates(): void {
+        this.certificates = undefined;
+    }
+
+    /** A member that the Job itself has restarted gets the whole time to answer again. */
+    restartOutage(): void {
+        this.stopwatch.seconds("outage", false);
+    }
+
+    async observe(statefulSet: StatefulSet, spec: ClusterSpec, provisioned: boolean): Promise<RolloutObservation> {
+        const { context } = this;
+        const record = await readRecord(context);
+        const scale = statefulSet.spec?.replicas ?? 0;
+        // A new cluster's pods are asked for first, so that they start while its certificates are issued.
+        // A flaw in a supplied Secret must stop the update before the pods can bootstrap a cluster.
+        const podsFirst = !record && scale < spec.replicas && suppliedSecrets(spec.certificates).length === 0;
+        const { trust, change } = podsFirst ? { trust: "" } : await this.checkCertificates(spec);
+        const names = context.members(spec);
+        // Beyond the next free ordinal there is no pod, and a claim matters only while the record is missing.
+        const near = names.slice(0, Math.max(scale, spec.replicas, Object.keys(record?.memberships ?? {}).length) + 1);
+        const claims = await readClaims(context, record ? near : names);
+        const members = await Promise.all(
+            names.map((name) => this.observeMember(name, spec, claims.get(name), near.includes(name))),
+        );
+        return {
+            spec,
+            record,
+            scale,
+            podRevision: statefulSet.status?.updateRevision ?? "",
+            claimTemplate: storageOf(statefulSet.spec?.volumeClaimTemplates?.[0]),
+            members,
+            trust,
+            authorityChange: change,
+            outageSeconds: this.stopwatch.seconds(
+                "outage",
+                !members.some(({ report }) => report?.leader && report.serving),
+            ),
+            provisioned,
+        };
+    }
+
+    private async observeMember(
+        name: string,
+        spec: ClusterSpec,
+        claim: PersistentVolumeClaim | undefined,
+        mayRun: boolean,
+    ): Promise<MemberObservation> {
+        const found = mayRun ? await this.context.api.find("pods", name) : undefined;
+        const pod = found && summaryOf(found, spec.engine);
+        const address = found?.status?.podIP;
+        if (address) this.addresses.set(name, address);
+        const report = await this.peers.report(name, address);
+        return {
+            name,
+            pod,
+            report,
+            volumeInfo: volumeInfoOf(claim),
+            claim: claim && this.observeClaim(claim, pod?.uid),
+            unreadySeconds: this.stopwatch.seconds(`unready ${pod?.uid}`, pod?.ready === false),
+            // A crashing container runs for a moment between its crashes, which is no recovery.
+            faultSeconds: this.faultSeconds(pod?.uid, pod?.fault !== undefined, pod?.ready === true),
+            aloneSeconds: this.stopwatch.seconds(
+                `alone ${pod?.uid}`,
+                report?.remotePeersUp === false && !report.serving,
+            ),
+        };
+    }
+
+    private observeClaim(claim: PersistentVolumeClaim, podUid: string | undefined): MemberObservation["claim"] {
+        const { phase, conditions = [], allocatedResourceStatuses } = claim.status ?? {};
+        const bound = Boolean(claim.spec?.volumeName);
+        const infeasible = /Infeasible|Failed/.test(allocatedResourceStatuses?.storage ?? "");
+        const pending = conditions.some(({ type }) => type === "FileSystemResizePending");
+        return {
+            ...storageOf(claim),
+            bound,
+            capacity: phase === "Bound" ? capacityOf(claim) : undefined,
+            growthFailure: infeasible
+                ? (conditions.find(({ type }) => type.endsWith("ResizeError"))?.message ?? "its driver refuses")
+                : undefined,
+            remountSeconds: this.stopwatch.seconds(`remount ${podUid}`, pending),
+        };
+    }
+
+    private faultSeconds(uid: string | undefined, faulty: boolean, ready: boolean): number {
+        return faulty || ready ? this.stopwatch.seconds(`fault ${uid}`, !ready) : 0;
+    }
+
+    private async checkCertificates(spec: ClusterSpec): Promise<{ trust: string; change?: AuthorityChange }> {
+        const { context, certificates } = this;
+        if (certificates && context.clock.uptimeMs() - certificates.checkedAt < renewalIntervalMs(spec))
+            return certificates;
+        const { authority, credentials } = await ensureCertificates(context, spec);
+        const own = credentials.get("agent");
+        if (own) this.peers.setCredentials(own);
+        const change = await dueChange(context, spec, authority);
+        const trust = fingerprint(allAuthorities((use) => credentials.get(use)));
+        this.certificates = { trust, change, checkedAt: context.clock.uptimeMs() };
+        return this.certificates;
+    }
+}

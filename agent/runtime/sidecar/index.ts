@@ -1,0 +1,46 @@
+// The native sidecar: everything that cannot wait for a person.
+import type { ClusterSpec } from "../../contract/spec";
+import { ClusterCache } from "../../core/cluster-cache";
+import type { Engine, ReconcileResult } from "../../core/engine";
+import { messageOf } from "../../core/errors";
+import type { PodContext } from "../../core/pod-context";
+import { repeat } from "../../core/timing";
+import { Volume } from "../../core/volume";
+import { installed } from "../../tls/credentials";
+import { PodState } from "../pod-state";
+import { serveMetrics } from "./metrics";
+import { peerRoutes } from "./peer-routes";
+import { serveProbes } from "./probes";
+import { reconcileCertificates } from "./reconcile-certificates";
+import { reconcileRecord } from "./reconcile-record";
+
+/** Starts the sidecar's servers and loops, which run until the process ends. */
+export function startSidecar<S extends ClusterSpec>(context: PodContext, engine: Engine<S>): void {
+    const cache = new ClusterCache<S>(context, new Volume(context, engine.volumePath));
+    const supervisor = engine.supervise(cache);
+    const credentials = installed(context.disk, "agent");
+    cache.peers.setCredentials(credentials);
+    // After a switchover clients wait until the pods' labels have followed, which the loop sees to.
+    const routes = peerRoutes(cache, supervisor, () => loop.hurry());
+    const server = context.network.servePeers(cache.self, credentials, routes);
+    serveProbes(cache, supervisor);
+    serveMetrics(cache, supervisor, engine.metricsPort);
+    reconcileCertificates(cache, supervisor, server);
+
+    let serving = false;
+    reconcileRecord(
+        cache,
+        () => engine.holdsData(cache.volume),
+        () => serving,
+    );
+    const state = new PodState(context);
+    state.addMemberLabels(cache.spec);
+    const loop = repeat(context, "reconcile the server", async () => {
+        const result = await supervisor.reconcile().catch((error: unknown): ReconcileResult => {
+            return { state: `retrying: ${messageOf(error)}`, role: "none", serving: false, pauseMs: 500 };
+        });
+        serving = result.serving;
+        void state.show(result.state, result.role);
+        return result.pauseMs;
+    });
+}

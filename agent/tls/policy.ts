@@ -1,0 +1,54 @@
+// When a certificate of the cluster's own CA is issued anew.
+import { createPrivateKey, X509Certificate } from "node:crypto";
+import { isIP } from "node:net";
+import type { CertificateSpec } from "../contract/certificates";
+import type { KeyPair } from "../core/ports/pki";
+
+/** Allows for a node whose clock is behind. */
+export const backdatingMs = 5 * 60_000;
+
+const roundingMs = 5000;
+
+export function expiryOf(certificate: string): Date {
+    return new Date(new X509Certificate(certificate).validTo);
+}
+
+function hasNames(certificate: X509Certificate, spec: CertificateSpec): boolean {
+    const listed = certificate.subjectAltName?.split(", ") ?? [];
+    const covers = (host: string): boolean =>
+        isIP(host) ? certificate.checkIP(host) !== undefined : listed.includes(`DNS:${host}`);
+    const { CN, O } = certificate.toLegacyObject().subject;
+    return (
+        CN === spec.commonName &&
+        O === spec.organization &&
+        listed.length === spec.hosts.length &&
+        spec.hosts.every(covers)
+    );
+}
+
+export function reasonToIssue(
+    present: Partial<KeyPair>,
+    spec: CertificateSpec,
+    authority: string,
+    now: number,
+): string | undefined {
+    let certificate: X509Certificate;
+    try {
+        certificate = new X509Certificate(present.certificate ?? "");
+        if (!certificate.checkPrivateKey(createPrivateKey(present.key ?? ""))) return "its key did not match";
+    } catch {
+        return "there was none";
+    }
+    const issuer = new X509Certificate(authority);
+    if (!certificate.verify(issuer.publicKey)) return "the CA changed";
+    if (!hasNames(certificate, spec)) return "its names changed";
+
+    const issuedAt = Date.parse(certificate.validFrom) + backdatingMs;
+    const expiresAt = Date.parse(certificate.validTo);
+    const lastPossible = Date.parse(issuer.validTo);
+    const specned = Math.min(issuedAt + spec.lifetimeSeconds * 1000, lastPossible);
+    if (Math.abs(expiresAt - specned) > roundingMs) return "its lifetime changed";
+    // A certificate that ends with its CA is not renewed, since the next one could last no longer.
+    if (expiresAt >= lastPossible) return undefined;
+    return now > issuedAt + ((expiresAt - issuedAt) * 2) / 3 ? "two thirds of its life had passed" : undefined;
+}

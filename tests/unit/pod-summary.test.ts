@@ -1,0 +1,106 @@
+import type { ContainerStatus, Pod } from "kubernetes-types/core/v1";
+import assert from "node:assert/strict";
+import { causeInLog, crashOf, summaryOf } from "../../agent/core/kubernetes/pods";
+
+const status = (change: Partial<ContainerStatus>): ContainerStatus => ({
+    name: "etcd",
+    image: "etcd:typo",
+    imageID: "",
+    ready: false,
+    restartCount: 0,
+    ...change,
+});
+const podWith = (change: Partial<ContainerStatus>): Pod => ({ status: { containerStatuses: [status(change)] } });
+const backingOff = (terminated: object): Partial<ContainerStatus> => ({
+    restartCount: 1,
+    state: { waiting: { reason: "CrashLoopBackOff" } },
+    lastState: { terminated: { exitCode: 1, ...terminated } },
+});
+const faultOf = (pod: Pod): string | undefined => summaryOf(pod, "etcd").fault;
+
+describe("the facts of a pod", () => {
+    it("show one that serves", () => {
+        const pod: Pod = {
+            metadata: {
+                uid: "u",
+                labels: { "controller-revision-hash": "r" },
+                annotations: { "quorate/state": "leading" },
+            },
+            status: {
+                conditions: [{ type: "Ready", status: "True" }],
+                containerStatuses: [status({ state: { running: {} } })],
+            },
+        };
+        assert.deepEqual(summaryOf(pod, "etcd"), {
+            uid: "u",
+            revision: "r",
+            scheduled: true,
+            ready: true,
+            terminating: false,
+            serverRunning: true,
+            fault: undefined,
+            state: "leading",
+        });
+    });
+
+    it("do not take a running sidecar for a running server", () => {
+        const pod = { status: { initContainerStatuses: [status({ name: "agent", state: { running: {} } })] } };
+        assert.equal(summaryOf(pod, "etcd").serverRunning, false);
+    });
+
+    it("give the scheduler's words, which are no fault since a node may yet come", () => {
+        const { scheduled, state, fault } = summaryOf(
+            { status: { conditions: [{ type: "PodScheduled", status: "False", message: "no room" }] } },
+            "etcd",
+        );
+        assert.deepEqual([scheduled, state, fault], [false, "not scheduled: no room", undefined]);
+    });
+
+    it("name an image that cannot be pulled", () => {
+        const fault = faultOf(podWith({ state: { waiting: { reason: "ImagePullBackOff", message: "not found" } } }));
+        assert.equal(fault, "cannot pull the image etcd:typo (ImagePullBackOff): not found");
+    });
+
+    it("name an init container that keeps failing, with its message", () => {
+        const pod = {
+            status: { initContainerStatuses: [status({ name: "prepare", ...backingOff({ message: "refused" }) })] },
+        };
+        assert.equal(faultOf(pod), "the container prepare keeps exiting with code 1: refused");
+    });
+
+    it("find no fault in a single crash", () => {
+        const once = podWith({ state: { terminated: { exitCode: 137 } } });
+        assert.deepEqual([crashOf(once, "etcd")?.count, faultOf(once)], [1, undefined]);
+    });
+
+    it("find no crash in a container that runs again, or that finished its work", () => {
+        assert.equal(crashOf(podWith({ ...backingOff({}), state: { running: {} } }), "etcd"), undefined);
+        assert.equal(crashOf(podWith({ state: { terminated: { exitCode: 0 } } }), "etcd"), undefined);
+    });
+
+    it("count a server that keeps exiting cleanly as crashing", () => {
+        assert.equal(crashOf(podWith(backingOff({ exitCode: 0 })), "etcd")?.count, 2);
+    });
+
+    it("say what to do about a lack of memory", () => {
+        assert.match(faultOf(podWith(backingOff({ exitCode: 137, reason: "OOMKilled" })))!, /raise its memory limit/);
+    });
+});
+
+describe("the cause in a server's last output", () => {
+    it("is mysqld's errors, without the shutdown that follows", () => {
+        const errors = "[ERROR] [MY-000067] unknown variable 'x=1'.\n[ERROR] [MY-010119] Aborting";
+        assert.equal(causeInLog(`[System] starting\n${errors}\n[System] Shutdown complete\n`), errors);
+    });
+
+    it("is etcd's fatal line, without its stack trace", () => {
+        assert.equal(
+            causeInLog('{"level":"info"}\n{"level":"fatal","msg":"bad flag","stacktrace":"main.go:1"}'),
+            '{"level":"fatal","msg":"bad flag"}',
+        );
+    });
+
+    it("is the last lines where none is marked", () => {
+        assert.equal(causeInLog("a\nb\nc\n\nd\n"), "b\nc\nd");
+    });
+});
