@@ -1,6 +1,6 @@
-// Part of `npm run build`: packs each entry point in `main/` into the files that a ConfigMap delivers.
-import { buildSync } from "esbuild";
-import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+// Part of `npm run build`: bundles each entry point in `main/` for its ConfigMap, and the `quorate` command.
+import { build, type Plugin, transform } from "esbuild";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import { brotliCompress, constants } from "node:zlib";
@@ -9,16 +9,28 @@ import { loaderFile } from "./contract/commands";
 const root = join(__dirname, "..");
 const outputDirectory = join(root, "dist", "agent", "bundles");
 
-function bundle(entry: string): Buffer {
-    const { outputFiles } = buildSync({
+/** Shortens the local names in libraries, since a sidecar holds its bundle's whole source in memory. */
+const minifyLibraries: Plugin = {
+    name: "minify-libraries",
+    setup: (builder) =>
+        builder.onLoad({ filter: /node_modules.*\.[cm]?js$/ }, async ({ path }) => ({
+            contents: (await transform(readFileSync(path), { minifyIdentifiers: true })).code,
+        })),
+};
+
+async function bundle(entry: string): Promise<Buffer> {
+    const { outputFiles } = await build({
         absWorkingDir: root,
         entryPoints: [entry],
         bundle: true,
-        // Names are kept, so that a stack trace gives real functions. The rest is minified, as Node holds all of it.
+        // The agent's own names are kept, so that a stack trace gives real functions.
         minifyWhitespace: true,
         minifySyntax: true,
-        // Node prints the line of an uncaught error.
+        plugins: [minifyLibraries],
+        // Node prints the whole line of an error that nothing catches.
         lineLimit: 500,
+        // Amazon RDS's CAs, which mysql2 loads only for `ssl: "Amazon RDS"`.
+        external: ["aws-ssl-profiles"],
         platform: "node",
         target: "node20",
         write: false,
@@ -28,15 +40,17 @@ function bundle(entry: string): Buffer {
 
 async function pack(file: string): Promise<void> {
     const params = { [constants.BROTLI_PARAM_QUALITY]: 10 };
-    const packed = await promisify(brotliCompress)(bundle(`agent/main/${file}`), { params });
+    const packed = await promisify(brotliCompress)(await bundle(`agent/main/${file}`), { params });
     writeFileSync(join(outputDirectory, `${basename(file, ".ts")}.js.br`), packed);
 }
 
-mkdirSync(outputDirectory, { recursive: true });
-writeFileSync(join(outputDirectory, loaderFile), bundle("agent/main/loader.ts"));
-writeFileSync(join(outputDirectory, "cli.js"), `#!/usr/bin/env node\n${bundle("cli/main.ts").toString()}`, {
-    mode: 0o755,
-});
-for (const file of readdirSync(join(__dirname, "main"))) {
-    if (file.endsWith(".ts") && file !== "loader.ts") void pack(file);
+async function main(): Promise<void> {
+    mkdirSync(outputDirectory, { recursive: true });
+    writeFileSync(join(outputDirectory, loaderFile), await bundle("agent/main/loader.ts"));
+    const command = `#!/usr/bin/env node\n${(await bundle("cli/main.ts")).toString()}`;
+    writeFileSync(join(outputDirectory, "cli.js"), command, { mode: 0o755 });
+    const entries = readdirSync(join(__dirname, "main")).filter((file) => file.endsWith(".ts") && file !== "loader.ts");
+    await Promise.all(entries.map(pack));
 }
+
+void main();
