@@ -1,11 +1,11 @@
 // `npm run docs`: writes docs/reference.md from the doc comments. With --check it only says whether that is current.
 import { ComponentResource } from "@pulumi/pulumi";
 import type { AnalyzeResult, PropertyDefinition } from "@pulumi/pulumi/provider/experimental/analyzer";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { format, resolveConfig } from "prettier";
 import ts from "typescript";
 import * as quorate from "../../components";
+import { writePage } from "./page";
 import { analyse, root } from "./schema";
 
 type Properties = Record<string, PropertyDefinition>;
@@ -126,12 +126,7 @@ async function main(): Promise<void> {
     const componentNames = Object.entries(quorate)
         .filter(([, exported]) => (exported as { prototype?: unknown }).prototype instanceof ComponentResource)
         .map(([name]) => name);
-    const filepath = join(root, "docs", "reference.md");
-    const page = await format(render(analyse(componentNames)), { ...(await resolveConfig(filepath)), filepath });
-    if (!process.argv.includes("--check")) return writeFileSync(filepath, page);
-    if (page === readFileSync(filepath, "utf8")) return;
-    console.error("docs/reference.md differs from the doc comments. Run: npm run docs");
-    process.exitCode = 1;
+    await writePage("reference.md", render(analyse(componentNames)));
 }
 
 void main();
