@@ -1,4 +1,5 @@
 // The layout of docs/contributing.md, as rules. Imports of types count too.
+import { readdirSync } from "node:fs";
 
 const agentLayers = ["contract", "core", "tls|backup", "runtime", "engines", "adapters", "kubernetes-cluster", "main"];
 const componentLayers = ["lib", "model", "pods", "features", "workload", "engines"];
@@ -16,7 +17,7 @@ function layerRules(root, layers) {
     );
 }
 
-const engineContracts = "^agent/contract/(etcd|mysql)\\.ts$";
+const engineContracts = `^agent/contract/(${readdirSync("agent/engines").join("|")})\\.ts$`;
 
 export default {
     forbidden: [
