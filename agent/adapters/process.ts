@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, TerminalError } from "../core/errors";
 
-/** Jobs' failure policies go by these: a pod that was terminated is run again, and any other failure is final. */
+/** For Jobs' failure policies: a terminal error is final, a terminated pod runs again, and a backup retries a crash. */
 export const exitCodes = { terminalError: 1, crashed: 2, terminated: 143 } as const;
 
 export function logToConsole(message: string): void {

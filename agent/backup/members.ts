@@ -1,4 +1,4 @@
-// How a pod that is no member finds the members.
+// How a backup Job or a log shipper finds the members.
 import type { CertificateSpec } from "../contract/certificates";
 import { stateName } from "../contract/names";
 import type { ClusterSpec } from "../contract/spec";

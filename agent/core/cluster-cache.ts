@@ -17,7 +17,8 @@ import { recordOf } from "./record-store";
 import type { MemberStatus, Report } from "./report";
 import type { Volume } from "./volume";
 
-const startingSpecFile = join(paths.run, "spec.json");
+/** The name is released: it is where a released init container leaves the spec. */
+const startingSpecFile = join(paths.run, "description.json");
 
 /** The init container leaves the spec behind, so that the sidecar can start while the API server is away. */
 export function saveStartingSpec(disk: Disk, spec: ClusterSpec): void {

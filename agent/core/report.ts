@@ -1,4 +1,4 @@
-/** A server's status, as its sidecar finds it. Old and new agents exchange it, so fields never change. */
+/** A server's status, as its sidecar finds it. `peers.ts` sends it, with keys that never change. */
 export interface MemberStatus {
     /** In the cluster, in touch with a majority, and caught up. */
     serving: boolean;

@@ -72,5 +72,5 @@ export function decide(seen: Observed, retry: string, quietSeconds: number): Ste
             takenUp: phase !== "Running",
         };
     if (!mayStillAnswer && !seen.unattended) return { do: "markUnattended" };
-    return { do: "wait", for: "a controller to take the resource up; is one running?", takenUp: seen.unattended };
+    return { do: "wait", for: "a controller to reconcile the resource; is one running?", takenUp: seen.unattended };
 }

@@ -46,8 +46,8 @@ export function reasonToIssue(
     const issuedAt = Date.parse(certificate.validFrom) + backdatingMs;
     const expiresAt = Date.parse(certificate.validTo);
     const lastPossible = Date.parse(issuer.validTo);
-    const specned = Math.min(issuedAt + spec.lifetimeSeconds * 1000, lastPossible);
-    if (Math.abs(expiresAt - specned) > roundingMs) return "its lifetime changed";
+    const wantedExpiry = Math.min(issuedAt + spec.lifetimeSeconds * 1000, lastPossible);
+    if (Math.abs(expiresAt - wantedExpiry) > roundingMs) return "its lifetime changed";
     // A certificate that ends with its CA is not renewed, since the next one could last no longer.
     if (expiresAt >= lastPossible) return undefined;
     return now > issuedAt + ((expiresAt - issuedAt) * 2) / 3 ? "two thirds of its life had passed" : undefined;

@@ -54,7 +54,7 @@ async function issued(
     return { cert: leaf.certificate + authority.chain, key: leaf.key, reason };
 }
 
-/** `alsoTrusted` are the other CAs that vouch for those whom the certificate's holder talks to. */
+/** `alsoTrusted` are further CAs for the Secret's trust bundle. */
 async function ensureLeaf(
     context: Issuer,
     wanted: CertificateSpec,

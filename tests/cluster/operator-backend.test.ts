@@ -50,7 +50,7 @@ scenario("operator", "the operator backend", (s) => {
         await kubectl.apply(definition);
         s.atEnd(() => kubectl.run(["delete", "crd", definition.metadata.name]));
         const update = await withArgs({}).startUp();
-        await waitsFor(/the operator to take the resource up/);
+        await waitsFor(/the operator to reconcile the resource/);
         await assertStored(kubectl, golden.operatorResource);
         for (const { name, keys } of golden.secrets)
             assert.deepEqual(Object.keys(await kubectl.secret(name)).sort(), keys.toSorted());
@@ -78,7 +78,7 @@ scenario("operator", "the operator backend", (s) => {
         const update = withArgs({ version: "3.3.27" }).failingUp();
         await waitsFor(/version 3\.3\.27, where the members run 3\.2\.13/);
         await report({ status: { phase: "Failed", reason: "lost quorum" } });
-        assert.match(await update, /The operator has given the cluster up: lost quorum/);
+        assert.match(await update, /The operator has marked the cluster Failed: lost quorum/);
         await project.destroy();
         assert.equal(await kubectl.run(["get", "etcdclusters,secrets,cronjobs", "-o", "name"]), "");
     });

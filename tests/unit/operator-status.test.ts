@@ -28,7 +28,7 @@ describe("what an operator's etcd lacks", () => {
     it("is not waited for once the operator has given up", () => {
         assert.throws(
             () => lacks({ phase: "Failed", reason: "lost quorum" }),
-            (error) => error instanceof TerminalError && /given the cluster up: lost quorum/.test(error.message),
+            (error) => error instanceof TerminalError && /marked the cluster Failed: lost quorum/.test(error.message),
         );
     });
 });

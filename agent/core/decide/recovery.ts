@@ -19,7 +19,7 @@ export function recoverOnRequest(
     const { spec, record } = seen;
     const token = spec.triggers.recover;
     if (!token || token === record.recovered) return undefined;
-    // A cluster that serves uses the token up too, so that it cannot act in some later outage.
+    // The token is marked as used even while the cluster serves, so that it cannot act in some later outage.
     if (leaderOf(seen.members)) return { do: "record", change: { recovered: token } };
 
     const voters = members.filter(({ name }) => votersOf(record.memberships).includes(name));

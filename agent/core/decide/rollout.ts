@@ -108,7 +108,7 @@ function replaceStuck(seen: RolloutObservation, members: MemberObservation[]): R
 
 /** Finishes the removal of pods that are no longer in the cluster record. */
 function removeFormerMembers(seen: Bootstrapped, members: MemberObservation[]): RolloutStep | undefined {
-    // The members in other Kubernetes clusters are on the server's member list, but in other stacks' records.
+    // Members in other Kubernetes clusters are on the server's member list, but only other stacks record them.
     if (seen.spec.spread) return undefined;
     const leader = leaderOf(members);
     const former = seen.members.slice(members.length);

@@ -6,7 +6,7 @@ import type { Pki } from "./pki";
 
 export type Log = (message: string) => void;
 
-/** All that the agent can do to the world, but for the server, which each engine reaches through a port of its own. */
+/** All of the agent's I/O, except to the database server, which each engine reaches through a port of its own. */
 export interface Ports {
     api: KubernetesApi;
     clock: Clock;

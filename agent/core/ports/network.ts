@@ -13,7 +13,7 @@ export interface Destination {
     address: string;
 }
 
-/** Sends requests to the members' agents over mutual TLS. A handler's `TerminalError` arrives as one. */
+/** Sends requests to the members' agents over mutual TLS. `call` rethrows a handler's `TerminalError` as one. */
 export interface PeerClient {
     setCredentials(credentials: Credentials): void;
     call(to: Destination, name: string, request: string, timeoutMs: number): Promise<string>;

@@ -39,7 +39,7 @@ async function restoreSnapshot(work: EtcdBackupContext): Promise<string> {
         ])
         .ended.catch((error: Error) => {
             throw new TerminalError(
-                `The file is no whole etcd snapshot, as \`etcdctl snapshot save\` writes. ${error.message}`,
+                `The file is not a complete etcd snapshot, as \`etcdctl snapshot save\` writes. ${error.message}`,
             );
         });
     context.disk.remove(snapshotIn(work));

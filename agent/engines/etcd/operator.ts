@@ -44,11 +44,11 @@ export async function certify(context: PodContext, spec: TlsSpec): Promise<void>
 export function operatorLacks({ spec, status }: OperatedEtcd): string | undefined {
     if (status?.phase === "Failed") {
         throw new TerminalError(
-            `The operator has given the cluster up: ${status.reason || "it gives no reason"}. That is final, so destroy it and create it again.`,
+            `The operator has marked the cluster Failed: ${status.reason || "it gives no reason"}. That is final, so destroy it and create it again.`,
         );
     }
     // The phase is Running before any member is.
-    if (!status?.phase) return "the operator to take the resource up. Is one running for this namespace?";
+    if (!status?.phase) return "the operator to reconcile the resource. Is one running for this namespace?";
     const [ready, unready] = [status.members?.ready ?? [], status.members?.unready ?? []];
     if (unready.length > 0) return `${unready.join(", ")} to be ready`;
     if (ready.length !== spec.size) return `${spec.size} ready members, where there are ${ready.length}`;

@@ -27,8 +27,7 @@ export function mysqlActions(
                 const successor = to ?? (await cache.successors())[0];
                 const target = view.find(({ name, state }) => name === successor && state === "ONLINE");
                 if (!target) return;
-                // A group refuses a primary newer than its oldest member. It elects that one once the older member has
-                // left.
+                // A group refuses a primary newer than its oldest member, and elects one itself once that has left.
                 const [report] = await cache.reports([target.name]);
                 if (report?.version && isOlder(minorOf(version), minorOf(report.version))) return;
                 await new Group(session, password).makePrimary(target.uuid);
@@ -43,7 +42,7 @@ export function mysqlActions(
                     { member },
                 );
             }
-            if (cache.membership) throw new Error("it is still in the cluster record");
+            if (cache.membership) throw new Error(`${self} cannot leave the group while it is in the cluster record`);
             await inSession((session) => new Group(session, password).leave());
             await context.recordEvent("MemberRemoved", `${self} left the group.`);
         },

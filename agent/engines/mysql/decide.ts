@@ -64,7 +64,7 @@ const turnSeconds = 15;
 const joinTimeoutSeconds = 30;
 const pauseAfterFailureSeconds = 3;
 
-/** Whether the member is in a group that can agree on anything. */
+/** Whether the member is in a group that has a quorum. */
 export function isInQuorum({ state, view }: ServerState): boolean {
     const reachable = view.filter((member) => member.state !== "UNREACHABLE");
     return state === "ONLINE" && isMajority(reachable.length, view.length);
@@ -104,7 +104,7 @@ function decideInGroup(seen: MysqlObservation, server: ServerState): MysqlStep {
     // Going read-only would wait behind commits that cannot finish. Group Replication's own timeout ends this state.
     if (!isInQuorum(server)) return { do: "nothing", state: "cut off from the majority of its group" };
     // A join that broke off leaves an XCom voter that is never listed. Enough of those cost the majority for good.
-    if (seen.stalled) return { do: "restart-pod", why: "its group can no longer agree on anything" };
+    if (seen.stalled) return { do: "restart-pod", why: "its replication group has stopped reaching consensus" };
     // A restart of the group waits only for established members, so no other member may hold writes that they lack.
     const unrecorded = seen.isMember && seen.memberships[seen.self]?.phase !== "established";
     const mayWrite = server.primary && !unrecorded && holdsRecordedMajority(server, seen.memberships);

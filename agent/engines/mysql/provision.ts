@@ -81,5 +81,5 @@ export async function provision(cache: ClusterCache<MysqlSpec>, session: Session
             "ca.crt": installed(context.disk, "server").ca,
         });
     }
-    await context.recordEvent("Provisioned", "Databases, users and their Secrets are as described.");
+    await context.recordEvent("Provisioned", "Databases, users and their Secrets match the spec.");
 }

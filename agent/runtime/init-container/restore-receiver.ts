@@ -8,7 +8,8 @@ import { installed } from "../../tls/credentials";
 export function receiveRestore({ network, disk, pod }: PodContext, volume: Volume): PeerServer {
     let busy = false;
     const route = deliverRestore.route(async ({ restore }, content) => {
-        if (busy || volume.marker()?.record) throw new Error("it takes no data now");
+        if (busy || volume.marker()?.record)
+            throw new Error("this member is already receiving a restore, or already belongs to a cluster");
         busy = true;
         try {
             volume.update({ delivered: undefined });

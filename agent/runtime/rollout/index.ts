@@ -126,7 +126,7 @@ class Rollout<S extends ClusterSpec> {
         }
         if (service && !(await this.context.network.accepts(service.host, service.port)))
             return `waiting for ${service.host} to accept connections`;
-        await this.context.recordEvent("Updated", "The cluster is serving as described.");
+        await this.context.recordEvent("Updated", "The cluster is serving and matches its spec.");
         return true;
     }
 

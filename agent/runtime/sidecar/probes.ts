@@ -11,7 +11,7 @@ const drainMs = 1500;
 
 async function preStop(cache: ClusterCache<ClusterSpec>, supervisor: Supervisor): Promise<void> {
     const { clock, log } = cache.context;
-    // Anyone can reach this port, so only the API server is believed that the pod is stopping.
+    // Anyone can reach this port, so the hook acts only if the API server shows the pod terminating.
     if (!(await waitUntil(clock, () => cache.terminating, 1000)) || cache.beingDestroyed) return;
     if (!(await supervisor.status()).serving) return;
     await supervisor.actions

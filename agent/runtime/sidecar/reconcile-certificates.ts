@@ -24,7 +24,7 @@ export function reconcileCertificates(
             try {
                 if (!supervisor.accepts(credentials.ca)) {
                     const advice =
-                        "is from a CA that the running members do not know. Delete all their pods at once to take it up.";
+                        "is from a CA that the running members do not trust. Delete all their pods at once so that they do.";
                     void context.recordEvent("AuthorityUnknown", `${secretName} ${advice}`);
                 } else if (install(disk, use, credentials) && use === "agent") {
                     cache.peers.setCredentials(installed(disk, "agent"));

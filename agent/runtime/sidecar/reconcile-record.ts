@@ -35,7 +35,7 @@ export function reconcileRecord(
                 await context.recordEvent("Joined", `${self} has caught up and counts towards the majority.`);
             }
         } else if (!membership && record.memberships[self]) {
-            await cache.restartPod("the cluster has moved on without its data");
+            await cache.restartPod("the cluster record no longer lists its volume");
         } else if (marker?.started && !info.holdsData && !serving()) {
             await cache.restartPod("its data is gone");
         }

@@ -62,7 +62,7 @@ async function requestGrant(variables: Variables, region: string): Promise<Grant
         return JSON.parse(await ask(url, { authorization: readFileSync(tokenFile, "utf8").trim() })) as Granted;
     }
     throw new StoreError(
-        "There are no S3 credentials. Set s3.credentialsSecretName, or give the service account a cloud identity.",
+        "There are no S3 credentials. Set s3.credentialsSecretName, or give the service account an IAM role (IRSA or EKS Pod Identity).",
     );
 }
 

@@ -48,7 +48,8 @@ export function* transactionsIn(disk: Disk, path: string): Generator<Transaction
         for (let offset = magicBytes; offset < size; offset += event.readUInt32LE(header.length)) {
             file.read(event, offset);
             const length = event.readUInt32LE(header.length);
-            if (length < header.bytes || offset + length > size) throw new Error(`${path} is no whole binary log`);
+            if (length < header.bytes || offset + length > size)
+                throw new Error(`${path} is a truncated or damaged binary log`);
             if (event[header.type] === eventTypes.gtid) yield parseGtidEvent(event, offset);
             else if (event[header.type] === eventTypes.taggedGtid) yield { offset, time: event.readUInt32LE(0) * 1000 };
         }
