@@ -1,6 +1,7 @@
 // An etcd whose members an etcd operator runs. Quorate supplies the resource and its certificates.
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { jobBundle } from "../../agent/contract/commands";
 import { type EtcdJobCommand, etcdPorts } from "../../agent/contract/etcd";
 import { type TlsSpec, tlsVariable } from "../../agent/contract/spec";
 import { etcdEngine } from "../engines/etcd";
@@ -8,7 +9,7 @@ import { checksum } from "../lib/checksum";
 import { gateOn } from "../lib/gate";
 import type { ChildScope } from "../model/scope";
 import { defaultTimeoutSeconds } from "../model/settings";
-import { agentConfigMapName, createAgentConfigMap } from "../pods/agent-code";
+import { createAgentConfigMap } from "../pods/agent-code";
 import { agentContainer } from "../pods/agent-container";
 import { jobPod } from "../pods/agent-pod";
 import { createJob, cronJobName, failurePolicy } from "../pods/job";
@@ -65,12 +66,7 @@ export function deployOperated(
         ...given.values(),
         ...createFilledSecrets(scope, secrets, [account]),
         ...createServiceAccount(`${prefix}-update`, { ...account, labels }, rules, opts),
-        createAgentConfigMap(
-            `${prefix}-agent`,
-            etcdEngine.name,
-            { name: agentConfigMapName(cluster), namespace, labels },
-            opts,
-        ),
+        createAgentConfigMap(scope, jobBundle(etcdEngine.name)),
     ];
     const timeoutSeconds = values.apply((own) => own.timeoutSeconds ?? defaultTimeoutSeconds(own.replicas));
 

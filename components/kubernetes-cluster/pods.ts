@@ -1,18 +1,17 @@
 // The agent's two pods, the deletion's watcher and the update's Job, and what they need.
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { kubernetesClusterBundle } from "../../agent/contract/commands";
 import { resourceType, type UpdateRequest } from "../../agent/contract/kubernetes-cluster";
 import { checksum } from "../lib/checksum";
 import { agentLabel } from "../model/labels";
 import type { Registry } from "../model/registry";
 import type { ChildScope } from "../model/scope";
-import { agentConfigMapName, createAgentConfigMap } from "../pods/agent-code";
+import { createAgentConfigMap } from "../pods/agent-code";
 import { agentContainer } from "../pods/agent-container";
 import { agentPod } from "../pods/agent-pod";
 import { createJob } from "../pods/job";
 import { allow, createServiceAccount, type PolicyRule } from "../pods/rbac";
-
-const bundle = "kubernetes-cluster";
 
 function rulesOf(name: string, namespace: string, secretName: string): PolicyRule[] {
     const { group, plural } = resourceType;
@@ -26,26 +25,22 @@ function rulesOf(name: string, namespace: string, secretName: string): PolicyRul
 }
 
 export function createWatcher(
-    { prefix, cluster, namespace, labels, parent }: ChildScope,
+    scope: ChildScope,
     name: string,
     secretName: string,
     source: pulumi.Output<Registry>,
 ): k8s.apps.v1.Deployment {
+    const { prefix, cluster, namespace, labels, parent } = scope;
     const rules = namespace.apply((ns) => rulesOf(name, ns, secretName));
     const needs = [
-        createAgentConfigMap(
-            `${prefix}-agent`,
-            bundle,
-            { name: agentConfigMapName(cluster), namespace, labels },
-            { parent },
-        ),
+        createAgentConfigMap(scope, kubernetesClusterBundle),
         ...createServiceAccount(`${prefix}-agent`, { name: cluster, namespace, labels }, rules, { parent }),
     ];
     const selector = { "quorate/watcher": cluster };
     const template = source.apply((registry) => {
         const containers = [agentContainer("watcher", { cluster, registry }, ["watch", name])];
         const spec = { restartPolicy: "Always", serviceAccountName: cluster, containers };
-        return agentPod(cluster, bundle, { labels: selector, registry }, spec);
+        return agentPod(cluster, kubernetesClusterBundle, { labels: selector, registry }, spec);
     });
     return new k8s.apps.v1.Deployment(
         `${prefix}-watcher`,
@@ -70,7 +65,7 @@ export function createUpdate(
         const containers = [agentContainer("update", { cluster, registry }, ["apply", JSON.stringify(task)])];
         const metadata = { labels: { [agentLabel]: cluster }, annotations: { "quorate/revision": checksum(causes) } };
         const spec = { restartPolicy: "Never", serviceAccountName: cluster, containers };
-        return agentPod(cluster, bundle, { ...metadata, registry }, spec);
+        return agentPod(cluster, kubernetesClusterBundle, { ...metadata, registry }, spec);
     });
     return createJob(scope, "update", template, request.timeoutSeconds, dependsOn);
 }

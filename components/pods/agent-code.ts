@@ -1,10 +1,10 @@
 // How the agent's code gets into a pod: from a ConfigMap, so that no custom image is needed.
 import * as k8s from "@pulumi/kubernetes";
-import type * as pulumi from "@pulumi/pulumi";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { bundleFile, loaderFile } from "../../agent/contract/commands";
 import { checksum } from "../lib/checksum";
+import type { ChildScope } from "../model/scope";
 
 export const agentChecksumKey = "quorate/agent-checksum";
 
@@ -30,19 +30,33 @@ export function agentCode(bundleName: string): AgentCode {
     return code;
 }
 
-export const agentConfigMapName = (cluster: string): string => `${cluster}-agent`;
+const nameSuffix = (bundleName: string): string => `agent-${bundleName}-${agentCode(bundleName).checksum}`;
 
+export const agentConfigMapName = (cluster: string, bundleName: string): string =>
+    `${cluster}-${nameSuffix(bundleName)}`;
+
+/**
+ * The ConfigMap is immutable and named by its content, so a pod runs the same agent for its whole life.
+ *
+ * Its Pulumi name has the checksum too. A new release's ConfigMap is thus another resource, and Pulumi deletes the old
+ * one only at the end of a successful update, when every member has been replaced. Until then it is an ordinary
+ * resource, which the earlier release takes up again if the user goes back.
+ */
 export function createAgentConfigMap(
-    name: string,
+    { prefix, cluster, namespace, labels, parent }: ChildScope,
     bundleName: string,
-    metadata: k8s.types.input.meta.v1.ObjectMeta,
-    opts: pulumi.CustomResourceOptions,
 ): k8s.core.v1.ConfigMap {
     const { loader, bundle } = agentCode(bundleName);
-    // A new release replaces the ConfigMap, which `protect` on the component must not forbid.
     return new k8s.core.v1.ConfigMap(
-        name,
-        { metadata, data: { [loaderFile]: loader }, binaryData: { [bundleFile]: bundle } },
-        { ...opts, protect: false },
+        `${prefix}-${nameSuffix(bundleName)}`,
+        {
+            metadata: { name: agentConfigMapName(cluster, bundleName), namespace, labels },
+            immutable: true,
+            data: { [loaderFile]: loader },
+            binaryData: { [bundleFile]: bundle },
+        },
+        // An upgrade deletes it, which `protect` on the component must not forbid. `retainOnDelete` is inherited,
+        // since members that a destroy leaves running still need their code.
+        { parent, protect: false },
     );
 }

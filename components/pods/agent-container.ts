@@ -16,13 +16,13 @@ export const smallHeap = "--max-semi-space-size=1";
 const nodeOptions = [smallHeap, "--no-opt", "--no-maglev"];
 
 /** The service account's token is mounted into the agent's containers alone, so that the server cannot use it. */
-export function agentVolumes(cluster: string): Volume[] {
+export function agentVolumes(cluster: string, bundleName: string): Volume[] {
     const sources = [
         { serviceAccountToken: { path: "token", expirationSeconds: 86_400 } },
         { configMap: { name: "kube-root-ca.crt", items: [{ key: "ca.crt", path: "ca.crt" }] } },
     ];
     return [
-        { name: "quorate-code", configMap: { name: agentConfigMapName(cluster) } },
+        { name: "quorate-code", configMap: { name: agentConfigMapName(cluster, bundleName) } },
         { name: "quorate-token", projected: { sources } },
     ];
 }

@@ -1,5 +1,6 @@
 // A pod that runs only the agent.
 import type * as k8s from "@pulumi/kubernetes";
+import { jobBundle } from "../../agent/contract/commands";
 import type { Engine } from "../model/engine";
 import type { Container, Labels, Volume } from "../model/kubernetes";
 import { agentLabel } from "../model/labels";
@@ -25,12 +26,22 @@ export function agentPod(
 ): AgentPod {
     return {
         metadata: { labels, annotations: { ...annotations, [agentChecksumKey]: agentCode(bundle).checksum } },
-        spec: { ...placement(where), ...spec, securityContext: restrictedPod(nobody), volumes: agentVolumes(cluster) },
+        spec: {
+            ...placement(where),
+            ...spec,
+            securityContext: restrictedPod(nobody),
+            volumes: agentVolumes(cluster, bundle),
+        },
     };
 }
 
 /** A pod that runs the agent once. It lacks the members' labels, so no Service or PodDisruptionBudget selects it. */
 export function jobPod(cluster: string, engine: Engine, values: ClusterValues, container: Container): AgentPod {
     const spec = { restartPolicy: "Never", serviceAccountName: updateAccountName(cluster), containers: [container] };
-    return agentPod(cluster, engine.name, { ...values, labels: { ...values.labels, [agentLabel]: cluster } }, spec);
+    return agentPod(
+        cluster,
+        jobBundle(engine.name),
+        { ...values, labels: { ...values.labels, [agentLabel]: cluster } },
+        spec,
+    );
 }

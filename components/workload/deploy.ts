@@ -1,5 +1,6 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { jobBundle, memberBundle } from "../../agent/contract/commands";
 import { leaseName, stateName } from "../../agent/contract/names";
 import { deployBackups } from "../features/backup/deploy";
 import { storeAccess } from "../features/backup/stores/registry";
@@ -11,7 +12,7 @@ import type { ClusterLayout } from "../model/layout";
 import type { ChildScope } from "../model/scope";
 import type { Settings } from "../model/settings";
 import type { WorkloadSpec } from "../model/workload";
-import { agentConfigMapName, createAgentConfigMap } from "../pods/agent-code";
+import { createAgentConfigMap } from "../pods/agent-code";
 import { createServiceAccount, memberAccountName, type ServiceAccountRef, updateAccountName } from "../pods/rbac";
 import { memberRules } from "./rbac";
 import { createFilledSecrets } from "./secrets";
@@ -71,13 +72,14 @@ export function deployCluster(
         { metadata: named(leaseName(cluster)) },
         { parent },
     );
-    const agent = createAgentConfigMap(`${prefix}-agent`, engine.name, named(agentConfigMapName(cluster)), { parent });
-    const podNeeds = [agent, ...createNetworkPolicies(scope, layout, workload, storeUrls)];
+    const networkPolicies = createNetworkPolicies(scope, layout, workload, storeUrls);
+    const jobNeeds = [createAgentConfigMap(scope, jobBundle(engine.name)), ...networkPolicies];
     const memberRbac = workload.apply(({ readSecrets }) => memberRules(layout, readSecrets));
     const memberNeeds = [
         state,
         lease,
-        ...podNeeds,
+        createAgentConfigMap(scope, memberBundle(engine.name)),
+        ...networkPolicies,
         ...createCertificates(scope, layout, workload),
         ...createServiceAccount(`${prefix}-member`, named(memberAccountName(cluster)), memberRbac, { parent }),
         ...createFilledSecrets(scope, layout.secrets, accounts),
@@ -91,10 +93,10 @@ export function deployCluster(
         state.metadata.apply((metadata) => metadata?.uid),
         ...rerunOn,
     ];
-    const updateNeeds = [statefulSet, ...createUpdateAccount(scope, layout, workload), ...beforeUpdate];
+    const updateNeeds = [statefulSet, ...jobNeeds, ...createUpdateAccount(scope, layout, workload), ...beforeUpdate];
     const job = createUpdateJob(scope, layout, workload, causes, updateNeeds);
 
-    deployBackups(scope, layout, workload, podNeeds, job);
+    deployBackups(scope, layout, workload, jobNeeds, job);
     deployMonitoring(scope, layout, workload, job);
     return { whenServing: gateOn(statefulSet, job), job };
 }

@@ -1,6 +1,6 @@
 import type * as k8s from "@pulumi/kubernetes";
 import { basename } from "node:path/posix";
-import type { MemberCommand } from "../../agent/contract/commands";
+import { memberBundle, type MemberCommand } from "../../agent/contract/commands";
 import { containerNames } from "../../agent/contract/names";
 import { paths } from "../../agent/contract/paths";
 import { ports, probePaths } from "../../agent/contract/ports";
@@ -89,6 +89,7 @@ function agentContainers({ name: cluster, engine }: ClusterLayout, { registry }:
 export function memberPod(layout: ClusterLayout, workload: WorkloadSpec): k8s.types.input.core.v1.PodTemplateSpec {
     const { name, engine, selector } = layout;
     const { settings, additions = {} } = workload;
+    const bundle = memberBundle(engine.name);
     const { userId, gracePeriodSeconds, initContainers = [], volumes = [] } = engine.pod;
     return {
         metadata: {
@@ -96,7 +97,7 @@ export function memberPod(layout: ClusterLayout, workload: WorkloadSpec): k8s.ty
             annotations: {
                 ...settings.annotations,
                 "kubectl.kubernetes.io/default-container": engine.name,
-                [agentChecksumKey]: agentCode(engine.name).checksum,
+                [agentChecksumKey]: agentCode(bundle).checksum,
                 [configChecksumKey]: checksum(engine.restarts.startupConfig?.of(workload.spec) ?? {}),
                 ...(settings.triggers?.restart ? { [restartKey]: settings.triggers.restart } : {}),
             },
@@ -113,7 +114,7 @@ export function memberPod(layout: ClusterLayout, workload: WorkloadSpec): k8s.ty
             ],
             containers: [serverContainer(engine, workload), ...(additions.sidecars ?? [])],
             volumes: [
-                ...agentVolumes(name),
+                ...agentVolumes(name, bundle),
                 { name: runVolumeName, emptyDir: { medium: "Memory" } },
                 ...volumes,
                 ...(additions.volumes ?? []),

@@ -1,7 +1,7 @@
 // The Job that sees each change through: it bootstraps or restores the cluster, scales it and restarts its members.
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import type { JobCommand } from "../../agent/contract/commands";
+import { jobBundle, type JobCommand } from "../../agent/contract/commands";
 import { stateName } from "../../agent/contract/names";
 import { finishedProgress } from "../../agent/contract/status";
 import { storePod } from "../features/backup/store-pod";
@@ -10,6 +10,7 @@ import { checksum } from "../lib/checksum";
 import type { ClusterLayout } from "../model/layout";
 import type { ChildScope } from "../model/scope";
 import type { WorkloadSpec } from "../model/workload";
+import { agentCode } from "../pods/agent-code";
 import { agentContainer } from "../pods/agent-container";
 import { type AgentPod, jobPod } from "../pods/agent-pod";
 import { createJob, pulumiTimeout } from "../pods/job";
@@ -38,7 +39,8 @@ export function createUpdateAccount(
 function updateId(layout: ClusterLayout, workload: WorkloadSpec, rerunOn: unknown[]): string {
     const { triggers, restore, timeoutSeconds, networkPolicy, tls } = workload.settings;
     const revision = revisionOf(layout, workload);
-    return checksum([revision, triggers?.retry, restore, timeoutSeconds, networkPolicy, tls?.issuer, rerunOn]);
+    const agent = agentCode(jobBundle(layout.engine.name)).checksum;
+    return checksum([revision, agent, triggers?.retry, restore, timeoutSeconds, networkPolicy, tls?.issuer, rerunOn]);
 }
 
 function updatePod(layout: ClusterLayout, workload: WorkloadSpec, id: string): AgentPod {

@@ -200,6 +200,7 @@ export const catalog: Record<string, Entry> = {
         "sandbox/node/inside/storage-classes",
     ]),
     "shared-namespace": anywhere(100, ["components/mysql-cluster/services", "components/workload/copy-rules"]),
+    "stopped-upgrade": alone(250, ["agent/bundle", "agent/main/loader", "components/pods/agent-code"]),
     "supplied-certificates": inSandbox(290, [
         "agent/tls/",
         "agent/adapters/signing",

@@ -26,7 +26,8 @@ async function install({ directory: cwd }: Project, source: string) {
     const files = readdirSync(join(cwd, "node_modules", "quorate"), { recursive: true, encoding: "utf8" });
     for (const file of [
         "dist/components/index.d.ts",
-        "dist/agent/bundles/etcd.js.br",
+        "dist/agent/bundles/etcd-member.js.br",
+        "dist/agent/bundles/etcd-job.js.br",
         "docs/monitoring.md",
         "docs/performance.svg",
     ])

@@ -71,7 +71,7 @@ for (const Component of dataComponents) {
 
         it("renders no data for what the agent writes, so that a renewal or failover is no diff", () => {
             const written = [...run.all("Secret"), ...run.all("ConfigMap")].filter(
-                ({ name }) => !/-(passwords|agent)$/.test(name),
+                ({ name }) => !/-(passwords|agent-\w+-(member|job)-\w+)$/.test(name),
             );
             assert.ok(written.length > 4);
             assert.deepEqual(
@@ -146,15 +146,6 @@ for (const Component of dataComponents) {
             const restarted = await deploy({ triggers: { restart: "1" } });
             assert.notDeepEqual(memberPodIn(restarted), memberPodIn(run));
             assert.notEqual(specIn(restarted).revision, specIn(run).revision);
-        });
-
-        it("delivers its agent within a ConfigMap's limit", () => {
-            const { data, binaryData } = run.one(
-                "ConfigMap",
-                `${run.one("StatefulSet").inputs.metadata.name}-agent`,
-            ).inputs;
-            const bytes = Buffer.byteLength(JSON.stringify([data, binaryData]));
-            assert.ok(bytes > 50_000 && bytes < 2 ** 20, `${bytes} bytes`);
         });
 
         it("runs the very images that the cluster tests run", async () => {

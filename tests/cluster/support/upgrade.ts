@@ -1,11 +1,35 @@
 import assert from "node:assert/strict";
-import { readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import type { Kubectl } from "../../../sandbox/clients/kubectl";
 import { repository } from "../../../sandbox/paths";
 import { run } from "../../../sandbox/support/run";
 import { Both, withBoth } from "./both";
 import { assertNoneFailed } from "./load";
 import type { Scenario } from "./scenario";
+
+export async function buildCommit(commit: string, folder: string) {
+    await run(["git", "archive", "--output", join(folder, "sources.tar"), commit], { cwd: repository });
+    await run(["tar", "--extract", "--file", "sources.tar"], { cwd: folder });
+    symlinkSync(join(repository, "node_modules"), join(folder, "node_modules"));
+    await run(["npm", "run", "build"], { cwd: folder });
+}
+
+/** The loader and the members' bundle of a built package. The first releases had one bundle for members and Jobs. */
+export function memberAgentIn(folder: string, engine: string) {
+    const files = ["loader.js", `${engine}-member.js.br`, `${engine}.js.br`];
+    const [loader, bundle] = files.map((file) => join(folder, "dist/agent/bundles", file)).filter(existsSync);
+    return Buffer.concat([readFileSync(loader), readFileSync(bundle)]);
+}
+
+/** Fails unless the ConfigMaps that hold an agent are just those that the StatefulSets and Jobs mount. */
+export async function assertOnlyCurrentAgents(kubectl: Kubectl) {
+    const mounted = (await kubectl.list<any>("statefulsets,jobs")).map(
+        ({ spec }) => spec.template.spec.volumes.find(({ name }) => name === "quorate-code").configMap.name,
+    );
+    const present = (await kubectl.list<any>("configmaps")).filter(({ binaryData }) => binaryData);
+    assert.deepEqual(new Set(present.map(({ metadata }) => metadata.name)), new Set(mounted));
+}
 
 /** The steps of an upgrade of the package, from that commit to the working tree. */
 export function upgradeFrom(commit: string, s: Scenario) {
@@ -19,18 +43,12 @@ export function upgradeFrom(commit: string, s: Scenario) {
             objects.map(({ kind, metadata, data }) => [`${kind} ${metadata.name}`, [metadata.uid, data]]),
         );
     };
-    const agentIn = (folder: string, engine: string) =>
-        Buffer.concat(
-            ["loader.js", `${engine}.js.br`].map((file) => readFileSync(join(folder, "dist/agent/bundles", file))),
-        );
     /** Right after a release, an engine's agent is the same as the released one, and then nothing may restart. */
-    const hasAnotherAgent = (engine: string) => !agentIn(earlier, engine).equals(agentIn(repository, engine));
+    const hasAnotherAgent = (engine: string) =>
+        !memberAgentIn(earlier, engine).equals(memberAgentIn(repository, engine));
 
     it(`starts from clusters that ${commit.slice(0, 7)} deployed`, async () => {
-        await run(["git", "archive", "--output", join(earlier, "sources.tar"), commit], { cwd: repository });
-        await run(["tar", "--extract", "--file", "sources.tar"], { cwd: earlier });
-        symlinkSync(join(repository, "node_modules"), join(earlier, "node_modules"));
-        await run(["npm", "run", "build"], { cwd: earlier });
+        await buildCommit(commit, earlier);
         await project.up();
         assert.equal(await both.etcd.client(["put", "a", "1"]), "OK");
     });
@@ -55,4 +73,6 @@ export function upgradeFrom(commit: string, s: Scenario) {
         assert.equal(await both.etcd.client(["get", "a", "--print-value-only"]), "1");
         await project.expectNoDiff();
     });
+
+    it("leaves no ConfigMap of the earlier agent", () => assertOnlyCurrentAgents(kubectl));
 }
