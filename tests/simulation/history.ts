@@ -8,11 +8,14 @@ const memberFaults = [
     "lose-node",
     "cut-from-peers",
     "cut-from-all",
+    "freeze",
     "delete-claim",
     "empty-volume",
     "corrupt-data",
 ] as const;
 const clusterFaults = [
+    "fragment",
+    "fragment",
     "kill-job",
     "stop-api",
     "kill-all-servers",
@@ -22,12 +25,17 @@ const clusterFaults = [
     "heal",
     "heal",
 ] as const;
+const patched = ["pods", "pods", "configmaps", "leases"] as const;
 const changes = ["template", "template", "broken-template", "version", "retry"] as const;
 
 export type Event =
     /** The salt decides who acts in which order, and who is held up. */
     | { do: "run"; rounds: number; salt: number }
+    /** Lets the first update end before anything else happens. */
+    | { do: "await-update" }
     | { do: (typeof memberFaults)[number]; member: number }
+    /** The pod freezes between its next decision to patch such an object and the patch. */
+    | { do: "freeze-at-patch"; member: number; of: (typeof patched)[number] }
     | { do: (typeof clusterFaults)[number] }
     | { do: "up"; replicas?: number; change?: (typeof changes)[number] | "recover" };
 
@@ -40,22 +48,26 @@ export interface History {
 
 const sizes = [1, 3, 3, 3, 5];
 
+export function aRun(random: Random, mostRounds: number, leastRounds = 1): Event {
+    return { do: "run", rounds: leastRounds + random.below(mostRounds - leastRounds + 1), salt: random.below(1e6) };
+}
+
 function anEvent(random: Random, reckless: boolean): Event {
-    const roll = random.below(20);
-    if (roll < 10) return { do: random.pick(memberFaults), member: random.below(random.pick([3, 3, 5])) };
-    if (roll < 15) return { do: random.pick(clusterFaults) };
-    if (roll < 18) return { do: "up", replicas: random.pick(sizes) };
+    const [roll, member] = [random.below(22), random.below(random.pick([3, 3, 5]))];
+    if (roll < 10) return { do: random.pick(memberFaults), member };
+    if (roll < 11) return { do: "freeze-at-patch", member, of: random.pick(patched) };
+    if (roll < 17) return { do: random.pick(clusterFaults) };
+    if (roll < 20) return { do: "up", replicas: random.pick(sizes) };
     return { do: "up", change: reckless && random.oneIn(2) ? "recover" : random.pick(changes) };
 }
 
 export function historyOf(seed: number): History {
     const random = new Random(seed);
     const reckless = random.oneIn(4);
-    const run = (most: number): Event => ({ do: "run", rounds: 1 + random.below(most), salt: random.below(1e6) });
-    const events = [run(40)];
+    const events: Event[] = [random.oneIn(2) ? { do: "await-update" } : aRun(random, 30)];
     for (let left = 2 + random.below(9); left > 0; left--) {
         events.push(anEvent(random, reckless));
-        if (!random.oneIn(4)) events.push(run(random.pick([4, 12, 30])));
+        if (!random.oneIn(4)) events.push(aRun(random, random.pick([4, 12, 30])));
     }
     return { replicas: random.pick(sizes), reckless, events };
 }

@@ -14,7 +14,7 @@ function* simplerThan(history: History): Generator<History> {
 }
 
 /** A history that still fails, and from which neither an event nor a round can be taken. */
-export function shrink(history: History, fails: (candidate: History) => boolean): History {
-    for (const candidate of simplerThan(history)) if (fails(candidate)) return shrink(candidate, fails);
+export async function shrink(history: History, fails: (candidate: History) => Promise<boolean>): Promise<History> {
+    for (const candidate of simplerThan(history)) if (await fails(candidate)) return shrink(candidate, fails);
     return history;
 }

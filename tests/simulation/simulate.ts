@@ -1,69 +1,86 @@
-import { type Event, type History, historyOf } from "./history";
+// Runs one history, and then checks that the cluster converges.
+import { annotations } from "../../agent/contract/metadata";
+import type { Event, History } from "./history";
+import { checkDisks } from "./invariants/data";
+import { untrueLabels } from "./invariants/labels";
+import { shortfall } from "./invariants/rollout";
+import { Violation } from "./invariants/violation";
 import { apply } from "./model/events";
-import { checkDisks, shortfall, Violation } from "./model/invariants";
 import { startJob } from "./model/job";
-import { runCalmly, runUnevenly, write } from "./model/scheduler";
-import { type Engine, type Rules, World } from "./model/world";
-import { Random } from "../support/random";
-import { shrink } from "./shrink";
+import { runCalmly, runUnevenly, startInfrastructure } from "./model/rounds";
+import { createObjects } from "./model/stack";
+import { type Servers, World } from "./model/world";
 
-export interface Subject {
-    engine: (world: World) => Engine;
-    rules: Rules;
+export type Engine = (world: World) => Servers;
+
+export interface Outcome {
+    trace: string[];
+    /** A broken invariant, or an error in the agent or in a fake. */
+    failure?: Error;
 }
 
-function happen(world: World, event: Event, reckless = true): void {
+async function happen(world: World, event: Event, reckless = true): Promise<void> {
     world.tell(`> ${JSON.stringify(event)}`);
-    if (event.do === "run") runUnevenly(world, event.rounds, event.salt);
+    if (event.do === "run") await runUnevenly(world, event.rounds, event.salt);
+    else if (event.do === "await-update") await runCalmly(world, () => !world.job);
     else apply(world, event, reckless);
     checkDisks(world);
 }
 
 function stateOf(world: World): string {
-    const states = world.members.flatMap(({ name, pod }) => (pod ? [`${name}: ${pod.facts.fault ?? pod.state}`] : []));
-    return [shortfall(world), `The update ${world.verdict ?? `is ${world.awaited}`}`, ...states].join(". ");
+    const states = world.members.flatMap(({ name }) => {
+        const pod = world.api.find("pods", name);
+        return pod ? [`${name}: ${pod.metadata?.annotations?.[annotations.state]}`] : [];
+    });
+    return [shortfall(world), `The update ${world.verdict ?? `is ${world.progress}`}`, ...states].join(". ");
 }
 
 /** Ends the faults, and gives the cluster no more help than it is entitled to. */
-function converge(world: World): void {
-    const settles = (): boolean => runCalmly(world, () => world.verdict === "succeeded" && !shortfall(world));
-    const settlesAfter = (...events: Event[]): boolean => (events.forEach((event) => happen(world, event)), settles());
+async function converge(world: World): Promise<void> {
+    const isSettled = (): boolean => world.verdict === "succeeded" && !shortfall(world);
+    async function settlesAfter(...events: Event[]): Promise<boolean> {
+        for (const event of events) await happen(world, event);
+        if (await runCalmly(world, () => isSettled() && !untrueLabels(world))) return true;
+        if (isSettled()) throw new Violation("the labels of a settled cluster are true", untrueLabels(world)!);
+        return false;
+    }
+
     const wasUpToDate = world.verdict === "succeeded";
-    if (settlesAfter({ do: "heal" })) return;
+    if (await settlesAfter({ do: "heal" })) return;
     if (wasUpToDate && !world.majorityWasLost) throw new Violation("the cluster heals by itself", stateOf(world));
-    if (settlesAfter({ do: "up", change: "retry" })) return;
+    if (await settlesAfter({ do: "up", change: "retry" })) return;
     // The agent keeps corrupt data for as long as a new template could be to blame instead.
     const corrupt = world.members.findIndex(({ data }) => data?.corrupt);
     const discard: Event = { do: "delete-claim", member: corrupt };
-    if (corrupt >= 0 && settlesAfter(discard, { do: "up", change: "retry" })) return;
+    if (corrupt >= 0 && (await settlesAfter(discard, { do: "up", change: "retry" }))) return;
     if (world.majorityWasLost) {
-        if (settlesAfter({ do: "up", change: "recover" })) return;
+        if (await settlesAfter({ do: "up", change: "recover" })) return;
         const deletions = world.members.map((_, member): Event => ({ do: "delete-claim", member }));
-        if (/delete every member's claim/.test(world.awaited) && settlesAfter(...deletions)) return;
+        if (/delete every member's claim/.test(world.progress) && (await settlesAfter(...deletions))) return;
     }
     throw new Violation("a corrected update repairs the cluster", stateOf(world));
 }
 
-export function simulate({ engine, rules }: Subject, history: History): { world: World; violation?: Violation } {
-    const world = new World(engine, rules, history.replicas);
+export async function simulate(engine: Engine, history: History): Promise<Outcome> {
+    // The scheduler never returns to Node's event loop, which mocha needs for its reports.
+    await new Promise(setImmediate);
+    const world = new World(engine, history.replicas);
+    let failure: Error | undefined;
     try {
+        createObjects(world);
+        startInfrastructure(world);
         startJob(world);
-        for (const event of history.events) happen(world, event, history.reckless);
-        converge(world);
-        write(world, new Random(0));
-        return { world };
+        for (const event of history.events) await happen(world, event, history.reckless);
+        await converge(world);
     } catch (error) {
-        if (error instanceof Violation) return { world, violation: error };
-        throw error;
+        failure = error as Error;
     }
-}
-
-/** The seed of a history that fails, its shortest form, and what happened in that. */
-export function explain(subject: Subject, seed: number, { promised }: Violation): string {
-    const shortest = shrink(historyOf(seed), (history) => simulate(subject, history).violation?.promised === promised);
-    const { world, violation } = simulate(subject, shortest);
-    const heading = `Seed ${seed}. ${violation!.message}\nShortest history: ${JSON.stringify(shortest)}`;
-    return [heading, ...world.trace.slice(0, 300).map((line) => (line.startsWith(">") ? line : `    ${line}`))].join(
-        "\n",
-    );
+    return {
+        failure,
+        get trace() {
+            return world.trace.map(({ ms, line }) =>
+                line.startsWith(">") ? line : `${(ms / 1000).toFixed(1).padStart(8)} ${line}`,
+            );
+        },
+    };
 }

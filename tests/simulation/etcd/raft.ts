@@ -1,13 +1,16 @@
 // etcd's consensus, with each entry committed in one stroke, on a majority and perhaps no more.
-import { isMost } from "../model/invariants";
-import { crashServer } from "../model/kubernetes";
-import { append, emptyLog, type Log } from "../model/log";
-import type { Data, Failure, Member, World } from "../model/world";
 import type { Random } from "../../support/random";
+import { isMost } from "../invariants/data";
+import { stopServer } from "../model/kubelet";
+import { append, emptyLog, type Log } from "../model/log";
+import type { Data, Exit, Member } from "../model/member";
+import { Process } from "../model/scheduler";
+import type { World } from "../model/world";
 
 export interface Entry {
     id: string;
     name: string;
+    peerUrl: string;
     learner: boolean;
     /** Whether the member has ever told the cluster that it runs. */
     published: boolean;
@@ -21,25 +24,32 @@ export interface EtcdData extends Data {
     removed: string[];
 }
 
-interface Server {
+export interface Server {
+    process: Process;
     /** A leader follows itself. */
     follows?: Server;
     /** The client port stays shut until the member has reached a majority. */
     answers?: boolean;
+    defragmenting?: boolean;
 }
 
 export type Node = Member<EtcdData, Server>;
 
 /** The part of etcd's configuration file that says how it starts. */
-export interface Bootstrap {
+export interface Config {
+    dataFile: string;
     state: "new" | "existing";
-    members: string[];
+    members: Pick<Entry, "name" | "peerUrl">[];
     token?: string;
     force?: boolean;
 }
 
-const removal: Failure = { exitCode: 1, message: "the member has been permanently removed from the cluster" };
+const removal: Exit = { exitCode: 1, message: "the member has been permanently removed from the cluster" };
 const votersOf = (entries: Entry[]): Entry[] => entries.filter(({ learner }) => !learner);
+
+export const isLearner = ({ data }: Node): boolean =>
+    // A member that has just joined has no member list yet.
+    data!.entries.find(({ id }) => id === data!.id)?.learner ?? true;
 
 function isQuorum(nodes: Node[], entries: Entry[]): boolean {
     const voters = votersOf(entries);
@@ -61,7 +71,7 @@ export class Raft {
     }
 
     private runningNear(node: Node): Node[] {
-        return this.nodes.filter((other) => other.pod?.server && this.world.reaches(node, other));
+        return this.nodes.filter((other) => other.pod?.server && this.world.inTouch(node, other));
     }
 
     /** Those that would take this node's messages, itself included. */
@@ -75,7 +85,7 @@ export class Raft {
         );
     }
 
-    private followersOf(leader: Node): Node[] {
+    followersOf(leader: Node): Node[] {
         return this.listenersOf(leader).filter(({ pod }) => pod!.server!.follows === leader.pod!.server);
     }
 
@@ -91,7 +101,7 @@ export class Raft {
         const follows = node.pod?.server?.follows;
         const leader = follows && this.nodes.find(({ pod }) => pod?.server === follows);
         const listed = leader?.data!.entries.some(({ id }) => id === node.data!.id);
-        return leader && listed && this.world.reaches(node, leader) && this.leads(leader) ? leader : undefined;
+        return leader && listed && this.world.inTouch(node, leader) && this.leads(leader) ? leader : undefined;
     }
 
     commit(leader: Node, change: Partial<EtcdData>, laggard?: Node): void {
@@ -100,10 +110,11 @@ export class Raft {
         const holders = isQuorum(prompt, leader.data!.entries) ? prompt : followers;
         this.latest = { ...leader.data!, ...change, index: leader.data!.index + 1 };
         for (const node of holders) copy(this.latest, node);
+        this.world.changed ||= change.entries !== undefined;
     }
 
     write(node: Node, random: Random): Log | undefined {
-        if (!this.leads(node)) return undefined;
+        if (!this.leads(node) || node.pod!.server!.defragmenting) return undefined;
         this.commit(node, { log: append(node.data!.log) }, random.pick(this.nodes));
         return node.data!.log;
     }
@@ -123,7 +134,13 @@ export class Raft {
         return true;
     }
 
-    elect(leader: Node): void {
+    /** The leader brings its successor up to date first. */
+    transfer(leader: Node, successor: Node): void {
+        copy(leader.data!, successor);
+        this.elect(successor);
+    }
+
+    private elect(leader: Node): void {
         for (const { pod } of this.listenersOf(leader)) pod!.server!.follows = leader.pod!.server;
         this.world.tell(`${leader.name}: leads ${leader.data!.entries.map(({ name }) => name).join(", ")}`);
     }
@@ -139,7 +156,7 @@ export class Raft {
     private lead(leader: Node): void {
         for (const node of this.listenersOf(leader)) {
             const server = node.pod!.server!;
-            if (server.follows !== leader.pod!.server || !server.answers) this.world.changes++;
+            if (server.follows !== leader.pod!.server || !server.answers) this.world.changed = true;
             Object.assign(server, { follows: leader.pod!.server, answers: true });
             copy(leader.data!, node);
             const { entries } = leader.data!;
@@ -152,11 +169,11 @@ export class Raft {
     replicate(random: Random): void {
         const first = random.below(this.nodes.length);
         for (const node of [...this.nodes.slice(first), ...this.nodes.slice(0, first)]) {
-            if (!node.pod?.server) continue;
+            if (!node.pod?.server || node.pod.frozen) continue;
             const { id, index, entries } = node.data!;
             if (this.leads(node)) this.lead(node);
             else if (this.leaderOf(node)) continue;
-            else if (this.isRemoved(node)) crashServer(this.world, node, removal);
+            else if (this.isRemoved(node)) stopServer(this.world, node, removal);
             else {
                 node.pod.server.follows = undefined;
                 const votes = this.listenersOf(node).filter(
@@ -167,8 +184,9 @@ export class Raft {
         }
     }
 
-    private firstData(node: Node, { state, members, token = "" }: Bootstrap): EtcdData | string {
-        const peers = this.runningNear(node).filter(({ name }) => members.includes(name));
+    private firstData(node: Node, { state, members, token = "" }: Config): EtcdData | string {
+        const isListed = ({ name }: { name: string }): boolean => members.some((each) => each.name === name);
+        const peers = this.runningNear(node).filter(isListed);
         const blank = { index: 0, removed: [], log: emptyLog };
         if (state === "new") {
             // Ids come from the name and the token, so a member that forgot its data would return under its old one.
@@ -176,28 +194,40 @@ export class Raft {
             if (peers.some(({ data }) => data!.entries.some((entry) => entry.id === id && entry.published))) {
                 return "member has already been bootstrapped";
             }
-            const entries = members.map((name) => ({ id: `${name} ${token}`, name, learner: false, published: false }));
+            const entries = members.map((each) => ({
+                ...each,
+                id: `${each.name} ${token}`,
+                learner: false,
+                published: false,
+            }));
             return { ...blank, cluster: token, id, entries };
         }
         const { cluster, entries } = peers[0]?.data ?? {};
         if (!cluster || !entries) return "cannot fetch cluster info from peer urls";
-        if (entries.length !== members.length || !entries.every(({ name }) => members.includes(name)))
-            return "member count is unequal";
+        if (entries.length !== members.length || !entries.every(isListed)) return "member count is unequal";
         return { ...blank, cluster, id: entries.find(({ name }) => name === node.name)!.id, entries: [] };
     }
 
-    start(node: Node, bootstrap: Bootstrap): Failure | undefined {
-        const data = node.data ?? this.firstData(node, bootstrap);
+    start(node: Node, config: Config): Exit | undefined {
+        const data = (node.volume.get(config.dataFile) as EtcdData | undefined) ?? this.firstData(node, config);
         if (typeof data === "string") return { exitCode: 1, message: data };
         if (data.corrupt) return { exitCode: 2, message: "panic: freepages: failed to get all reachable pages" };
-        node.data = data;
-        if (bootstrap.force) {
+        node.volume.create(config.dataFile, data);
+        if (config.force) {
             const others = data.entries.map(({ id }) => id).filter((id) => id !== data.id);
-            const entries = [{ id: data.id, name: node.name, learner: false, published: true }];
+            const entries = [
+                {
+                    ...config.members.find(({ name }) => name === node.name)!,
+                    id: data.id,
+                    learner: false,
+                    published: true,
+                },
+            ];
             Object.assign(data, { entries, removed: [...data.removed, ...others], index: data.index + 1 });
         }
         if (this.isRemoved(node)) return removal;
-        node.pod!.server = {};
+        const pod = node.pod!;
+        pod.server = { process: new Process(this.world.scheduler, `${node.name} etcd`, () => pod.frozen === true) };
         return undefined;
     }
 

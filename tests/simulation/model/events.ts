@@ -1,82 +1,76 @@
 // What each fault, and each `pulumi up`, does to the world.
+import { claimName } from "../../../agent/contract/names";
 import type { Event } from "../history";
-import { keepsMajority } from "./invariants";
+import { keepsMajority } from "../invariants/data";
+import { deletePod } from "./controller";
+import { Files } from "./files";
 import { startJob } from "./job";
-import { crashServer, removePod, startAgent } from "./kubernetes";
-import type { Member, World } from "./world";
+import { killed, removePod, stopAgent, stopServer } from "./kubelet";
+import { createObjects, updateObjects } from "./stack";
+import type { World } from "./world";
 
-function update(world: World, { replicas, change }: Extract<Event, { do: "up" }>): void {
-    const { spec, template, engine } = world;
-    const version = change === "version" ? engine.versions[1] : spec.version;
-    const broken = change === "broken-template";
-    // Any other update also corrects a broken template.
-    if (change === "template" || broken || template.broken || version !== template.version) {
-        world.template = { revision: world.newId("template"), version, broken };
+function heal(world: World): void {
+    world.apiUp = true;
+    for (const member of world.members) {
+        member.cut = member.nodeLost = undefined;
+        if (member.pod) member.pod.frozen = member.pod.freezesAt = undefined;
     }
-    const triggers = change === "recover" ? { recover: world.newId("request") } : spec.triggers;
-    world.spec = {
-        ...spec,
-        revision: world.newId("revision"),
-        replicas: replicas ?? spec.replicas,
-        version,
-        triggers,
-    };
-    startJob(world);
 }
 
-function killServer(world: World, member: Member): void {
-    if (member.pod?.server) crashServer(world, member, { exitCode: 137, message: "killed" });
-}
-
-function destroyAndUp(world: World): void {
-    for (const member of world.members) removePod(world, member);
-    world.record = undefined;
-    world.scale = 1;
-    startJob(world);
-}
-
-export function apply(world: World, event: Exclude<Event, { do: "run" }>, reckless: boolean): unknown {
-    const member = world.members["member" in event ? event.member : 0]!;
+export function apply(world: World, event: Exclude<Event, { do: "run" | "await-update" }>, reckless: boolean): unknown {
+    const { members } = world;
+    const member = members["member" in event ? event.member : 0]!;
+    const { pod, data } = member;
     const mayLoseData = reckless || keepsMajority(world, member);
     switch (event.do) {
         case "up":
-            return update(world, event);
+            updateObjects(world, event);
+            return startJob(world);
         case "kill-server":
-            return killServer(world, member);
+            return stopServer(world, member, killed);
         case "kill-agent":
-            return member.pod?.agent.length && startAgent(world, member);
+            return stopAgent(world, member);
         case "delete-pod":
-            return world.deletePod(member, "by hand");
+            return deletePod(world, member, "by hand");
         case "lose-node":
             member.nodeLost = true;
             return removePod(world, member);
         case "cut-from-peers":
             return (member.cut = "peers");
         case "cut-from-all":
-            return (member.cut = "all");
+            member.cut = "all";
+            return pod?.agent?.api.interruptWatches();
+        case "freeze":
+            return pod && (pod.frozen = true);
+        case "freeze-at-patch":
+            return pod && (pod.freezesAt = event.of);
         case "delete-claim":
         case "empty-volume":
             if (!mayLoseData) return;
             removePod(world, member);
-            member.marker = member.data = undefined;
-            return event.do === "delete-claim" && Object.assign(member, { claimed: false, volumeInfo: undefined });
+            member.volume = new Files();
+            return event.do === "delete-claim" && world.api.remove("persistentvolumeclaims", claimName(member.name));
         case "corrupt-data":
             // Only etcd's agent promises to heal this, and only for data that it has seen in use.
-            if (!mayLoseData || world.engine.name !== "etcd" || !member.data || !member.marker?.started) return;
-            member.data.corrupt = true;
-            return killServer(world, member);
+            if (!mayLoseData || world.servers.name !== "etcd" || !data || !member.marker?.started) return;
+            data.corrupt = true;
+            return stopServer(world, member, killed);
+        case "fragment":
+            return members.forEach((each) => each.data && (each.data.fragmented = true));
         case "kill-job":
             return world.job && startJob(world);
         case "stop-api":
-            return (world.apiUp = false);
+            world.apiUp = false;
+            return members.forEach((each) => each.pod?.agent?.api.interruptWatches());
         case "kill-all-servers":
-            return world.members.forEach((each) => killServer(world, each));
+            return members.forEach((each) => stopServer(world, each, killed));
         case "delete-all-pods":
-            return world.members.forEach((each) => world.deletePod(each, "by hand"));
+            return members.forEach((each) => deletePod(world, each, "by hand"));
         case "destroy-and-up":
-            return destroyAndUp(world);
+            for (const each of members) removePod(world, each);
+            createObjects(world);
+            return startJob(world);
         case "heal":
-            world.apiUp = true;
-            return world.members.forEach((each) => (each.cut = each.nodeLost = undefined));
+            return heal(world);
     }
 }

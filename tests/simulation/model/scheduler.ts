@@ -1,75 +1,170 @@
-// Gives the world's processes their turns, and a client its writes.
+// Simulated time. Processes run only when the scheduler answers a port call or fires a timer, one at a time.
+import { ApiError } from "../../../agent/core/ports/kubernetes";
 import { Random } from "../../support/random";
-import { acknowledge, checkDisks } from "./invariants";
-import { controlStatefulSet } from "./kubernetes";
-import { Process } from "./process";
-import type { World } from "./world";
 
-/** Longer than any patience of the agent's. */
-const quietSeconds = 200;
-const mostRounds = 1500;
+/** A failure that a fake means the agent to see. Any other error in a fake, but an `ApiError`, ends the simulation. */
+export class PortError extends Error {}
 
-function processesOf(world: World, random: Random): Process[] {
-    const processes = [
-        new Process("controller", () => controlStatefulSet(world)),
-        new Process("servers", () => world.engine.replicate(random)),
-    ];
-    if (world.job) processes.push(world.job);
-    for (const { pod } of world.members) if (pod) processes.push(pod.kubelet, ...pod.agent);
-    return processes;
+export const connectionRefused = new PortError("connection refused");
+export const connectionReset = new PortError("connection reset");
+const timedOut = new PortError("no answer in time");
+
+/** The reply to a request that is lost, so that the caller's timeout ends it. */
+export const silence = (): Promise<never> => new Promise(() => {});
+
+interface Task {
+    owner: Process;
+    /** The name under which the task can be held up. */
+    name: string;
+    run: (() => void) | undefined;
 }
 
-function isAlive({ job, members }: World, process: Process): boolean {
-    if (process === job || process.name === "controller" || process.name === "servers") return true;
-    return members.some(({ pod }) => pod?.kubelet === process || pod?.agent.includes(process));
+interface Timer extends Task {
+    dueMs: number;
+    isTimeout: boolean;
 }
 
-/** Every member is tried, as by a client that goes round the Services. */
-export function write(world: World, random: Random): void {
-    for (const member of world.members) {
-        const log = world.engine.write(member, random);
-        if (log) acknowledge(world, member, log);
-    }
-}
+const mostTasksInRound = 20_000;
 
-function advance(world: World, process: Process, turns: number, random: Random): void {
-    for (let ended = false; turns > 0 && !ended && isAlive(world, process); turns--) {
-        const { changes } = world;
-        ended = process.turn();
-        if (world.changes === changes) continue;
-        checkDisks(world);
-        if (random.oneIn(2)) write(world, random);
-    }
-}
+/** Node runs a tick that a promise has queued only once no promise can go further. */
+const allAreWaiting = (): Promise<void> => new Promise((resolve) => process.nextTick(resolve));
 
-/** Processes run at uneven speeds, and one may stand still throughout, with whatever it has observed. */
-export function runUnevenly(world: World, rounds: number, salt: number): void {
-    const random = new Random(salt);
-    const heldUp = random.oneIn(3) ? random.pick(processesOf(world, random)).name : undefined;
-    const pace = random.pick([1, 1, 5]);
-    if (heldUp) world.tell(`${heldUp}: is held up`);
-    for (; rounds > 0; rounds--) {
-        const processes = processesOf(world, random);
-        while (processes.length > 0) {
-            const [process] = processes.splice(random.below(processes.length), 1);
-            if (process!.name !== heldUp) advance(world, process!, random.pick([0, 1, 2, 9, 9, 9]), random);
+export class Scheduler {
+    nowMs = 0;
+    random = new Random(0);
+    /** One in so many requests and replies is a round late, and with 0 none is. */
+    delayOdds = 0;
+    /** Who stands still after so many more tasks, with whatever it has observed by then. */
+    heldUp: { name: string; afterTasks: number } | undefined;
+    /** An error from where the agent would have caught it. */
+    failure: unknown;
+    readonly ready: Task[] = [];
+    readonly nextRound: Task[] = [];
+    timers: Timer[] = [];
+
+    constructor(private readonly afterTask: () => void) {}
+
+    /** Moves the clock on, and runs all that is due in a random order. A sleep thus lasts at least one round. */
+    async round(milliseconds: number): Promise<void> {
+        this.nowMs += milliseconds;
+        this.ready.push(...this.nextRound.splice(0));
+        const [waiting, timeouts] = [[] as Timer[], [] as Timer[]];
+        for (const timer of this.timers) {
+            if (!timer.run || !timer.owner.alive) continue;
+            (timer.dueMs > this.nowMs ? waiting : timer.isTimeout ? timeouts : this.ready).push(timer);
         }
-        write(world, random);
-        world.seconds += pace;
+        this.timers = waiting;
+        // Timeouts come last and in order, so that a long round does not make a prompt answer late.
+        timeouts.sort((a, b) => b.dueMs - a.dueMs);
+        for (let count = 0, task; (task = this.takeReady() ?? timeouts.pop()); count++) {
+            if (!task.run || !task.owner.alive) continue;
+            if (task.owner.isFrozen() || (task.name === this.heldUp?.name && this.heldUp.afterTasks-- <= 0)) {
+                task.owner.wasHindered = true;
+                this.nextRound.push(task);
+                continue;
+            }
+            if (count > mostTasksInRound) throw new Error(`${task.name} loops without ever sleeping.`);
+            task.run();
+            await allAreWaiting();
+            if (this.failure) throw this.failure;
+            this.afterTask();
+        }
+    }
+
+    private takeReady(): Task | undefined {
+        const { ready } = this;
+        if (ready.length <= 1) return ready.pop();
+        const index = this.random.below(ready.length);
+        const task = ready[index];
+        ready[index] = ready[ready.length - 1]!;
+        ready.pop();
+        return task;
     }
 }
 
-/** Runs everything in turn until the goal is reached, or until nothing happens any more. */
-export function runCalmly(world: World, isDone: () => boolean): boolean {
-    const random = new Random(0);
-    for (let round = 0, quiet = 0; round < mostRounds && quiet < 2 * quietSeconds; round++) {
-        const { changes } = world;
-        for (const process of processesOf(world, random)) advance(world, process, 9, random);
-        if (isDone()) return true;
-        // Time passes ever faster while all are waiting.
-        const pause = world.changes === changes ? Math.ceil((quiet + 1) / 2) : 1;
-        quiet = world.changes === changes ? quiet + pause : 0;
-        world.seconds += pause;
+/** A container's process, or a part of Kubernetes. Once it is killed, none of its calls acts or returns. */
+export class Process {
+    alive = true;
+    /** Set whenever the process is killed, stands still, or has a call delayed or lost. */
+    wasHindered = false;
+    private readonly connections = new Set<(error: Error) => void>();
+
+    constructor(
+        private readonly scheduler: Scheduler,
+        readonly name: string,
+        readonly isFrozen = (): boolean => false,
+    ) {}
+
+    get standsStill(): boolean {
+        return this.isFrozen() || this.scheduler.heldUp?.name === this.name;
     }
-    return false;
+
+    kill(): void {
+        this.alive = false;
+        this.wasHindered = true;
+        for (const reset of this.connections) reset(connectionReset);
+    }
+
+    enqueue(run: () => void, name = this.name): void {
+        const { scheduler } = this;
+        (this.isLate() ? scheduler.nextRound : scheduler.ready).push({ owner: this, name, run });
+    }
+
+    setTimer(milliseconds: number, run: () => void, isTimeout = false): () => void {
+        const dueMs = this.scheduler.nowMs + milliseconds;
+        const timer: Timer = { owner: this, name: this.name, run, dueMs, isTimeout };
+        this.scheduler.timers.push(timer);
+        return () => (timer.run = undefined);
+    }
+
+    eachRound(work: () => void): void {
+        this.setTimer(0, () => {
+            work();
+            this.eachRound(work);
+        });
+    }
+
+    /** A port call. Anything may happen before `effect` runs, and again before the caller has its result. */
+    request<T>(effect: () => T | Promise<T>, timeoutMs = Infinity, timeoutError: Error = timedOut): Promise<T> {
+        return new Promise((resolve, reject) =>
+            this.enqueue(() => {
+                let result: T | Promise<T>;
+                try {
+                    result = effect();
+                } catch (error) {
+                    if (!(error instanceof PortError || error instanceof ApiError)) throw error;
+                    return this.enqueue(() => reject(error));
+                }
+                if (!(result instanceof Promise)) {
+                    if (!this.isLate()) return resolve(result);
+                    return void this.setTimer(0, () => resolve(result));
+                }
+                const cancel = this.setTimer(timeoutMs, () => reject(timeoutError), true);
+                result.then(
+                    (value) => this.enqueue(() => (cancel(), resolve(value))),
+                    (error) => this.enqueue(() => (cancel(), reject(error))),
+                );
+            }),
+        );
+    }
+
+    /** Works on another process's request, which fails if this process is killed first. */
+    serve<T>(work: (resolve: (value: T) => void, reject: (error: Error) => void) => void): Promise<T> {
+        return new Promise((resolve, reject) => {
+            this.connections.add(reject);
+            this.enqueue(() =>
+                work(
+                    (value) => (this.connections.delete(reject), resolve(value)),
+                    (error) => (this.connections.delete(reject), reject(error)),
+                ),
+            );
+        });
+    }
+
+    private isLate(): boolean {
+        const { delayOdds, random } = this.scheduler;
+        const late = delayOdds > 0 && random.oneIn(delayOdds);
+        this.wasHindered ||= late;
+        return late;
+    }
 }

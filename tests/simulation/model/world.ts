@@ -1,88 +1,51 @@
-// All that exists in a simulation: Kubernetes' objects, the members' disks and pods, and the faults in force.
+// All that exists in a simulation: Kubernetes' objects, the members' volumes and pods, and the faults in force.
 import type { ClusterSpec } from "../../../agent/contract/spec";
-import { decideRollout } from "../../../agent/core/decide/rollout";
-import type { RolloutPolicy } from "../../../agent/core/decide/rollout-steps";
-import { decideStart, type Start } from "../../../agent/core/decide/start";
-import type { Crash, PodSummary } from "../../../agent/core/kubernetes/pods";
-import type { ClusterRecord, Marker, VolumeInfo } from "../../../agent/core/record";
-import type { MemberStatus, Report } from "../../../agent/core/report";
-import { decideEtcd } from "../../../agent/engines/etcd/decide";
-import { decideMysql } from "../../../agent/engines/mysql/decide";
+import type { Engine } from "../../../agent/core/engine";
+import type { ClusterRecord } from "../../../agent/core/record";
 import type { Random } from "../../support/random";
-import { aSpec, names } from "../../unit/support/cluster";
+import { Disruptions } from "../invariants/disruptions";
+import { checkDisks } from "../invariants/data";
+import type { Agent } from "../ports/agent";
+import { ApiServer } from "./api-server";
+import { writeSometimes } from "./client";
+import type { Job } from "./job";
 import { emptyLog, type Log } from "./log";
-import type { Pass, Process } from "./process";
+import { type Exit, Member } from "./member";
+import { Scheduler } from "./scheduler";
+import { cluster, firstSpec, type Template } from "./stack";
 
-export const realRules = { decideStart, decideRollout, decideEtcd, decideMysql };
-export type Rules = typeof realRules;
-
-export interface Template {
-    revision: string;
-    version: string;
-    /** Whether the server rejects it. */
-    broken: boolean;
-}
-
-/** What a sidecar last heard from the API server. */
-export interface Sidecar {
-    volume: string;
-    record: ClusterRecord;
-    spec: ClusterSpec;
-    terminating: boolean;
-    crash?: Crash;
+/** A server's true status, whatever its sidecar makes of it. */
+export interface Status {
     serving: boolean;
+    leader: boolean;
+    /** The length of the server's own member list. */
+    listed: number;
+    defragmenting?: boolean;
 }
 
-export interface Pod<Server = unknown> {
-    template: Template;
-    /** As the kubelet last told the API server. */
-    facts: PodSummary;
-    kubelet: Process;
-    /** The init container, and after it the sidecar's loops. */
-    agent: Process[];
-    /** Set once the init container has finished. */
-    startedWith?: ClusterSpec;
-    sidecar?: Sidecar;
-    server?: Server;
-    /** What its sidecar last said that it does. */
-    state?: string;
-    crash?: Crash;
-}
-
-export interface Data {
-    log: Log;
-    corrupt?: boolean;
-}
-
-export interface Member<D extends Data = Data, Server = unknown> {
-    name: string;
-    claimed: boolean;
-    volumeInfo?: VolumeInfo;
-    marker?: Marker;
-    data?: D;
-    pod?: Pod<Server>;
-    nodeLost?: boolean;
-    /** Members that are cut off still reach each other. Only "all" parts them from the API server and the Job. */
-    cut?: "peers" | "all";
-}
-
-export type Failure = Omit<Crash, "count">;
-
-/** An engine's servers and its part of the agent. */
-export interface Engine {
+/** The model of an engine's servers. */
+export interface Servers {
     name: "etcd" | "mysql";
     versions: [older: string, newer: string];
-    recovery: RolloutPolicy;
+    /** The engine's own part of the spec. */
+    spec: object;
+    volumePath: string;
+    /** The file on a volume that stands for all of the server's data. */
+    dataFile: string;
+    gracePeriodSeconds: number;
+    /** The real engine, with fake ports to the server of the agent's pod. */
+    engineFor(agent: Agent): Engine<any>;
     holdsData(member: Member): boolean;
-    /** Returns whether the server can start. */
-    prepare(member: Member, start: Start, record: ClusterRecord, leader?: Member): Generator<void, boolean>;
-    supervise(member: Member): () => Pass;
-    condition(member: Member): MemberStatus;
-    handOver(from: Member, to: Member): void;
-    expel(through: Member, member: Member): void;
-    /** Returns how the server failed, if it did. */
-    start(member: Member): Failure | undefined;
-    stop(member: Member, cleanly: boolean): void;
+    status(member: Member): Status;
+    /** Runs the init container that comes after the sidecar. Returns how it failed, if it did. */
+    initialize?(member: Member): Exit | undefined;
+    /** Starts the server from the pod's files. Returns how it failed, if it did. */
+    start(member: Member): Exit | undefined;
+    /** Lets the other servers know, as far as they would, that this one is about to stop. */
+    stopping?(member: Member, cleanly: boolean): void;
+    /** The server's own readiness probe. */
+    isReady?(member: Member): boolean;
+    httpGet?(member: Member, url: string): string;
     /** What the servers do among themselves. */
     replicate(random: Random): void;
     /** Returns the new data if the member acknowledges a write. */
@@ -94,21 +57,23 @@ export interface Engine {
 }
 
 export class World {
-    readonly members: Member[] = names(5).map((name) => ({ name, claimed: false }));
-    readonly engine: Engine;
-    seconds = 0;
+    readonly scheduler = new Scheduler(() => this.afterTask());
+    readonly api = new ApiServer();
+    readonly disruptions = new Disruptions(this);
+    readonly servers: Servers;
+    readonly members: Member[];
     apiUp = true;
     spec: ClusterSpec;
     template: Template;
-    scale = 1;
+    /** The record in the state ConfigMap. */
     record: ClusterRecord | undefined;
     /** The last record, which tells who the members are even after a destroy has deleted it. */
     lastRecord: ClusterRecord | undefined;
-    job: Process | undefined;
+    job: Job | undefined;
     /** How the last update ended. */
     verdict: "succeeded" | "failed" | undefined;
-    /** What the Job last said that it waits for. */
-    awaited = "";
+    /** The last line of the Job's log. */
+    progress = "";
 
     /** The data that clients have been promised. */
     acknowledged = emptyLog;
@@ -116,37 +81,48 @@ export class World {
     /** Volumes that an explicit recovery gave up. */
     readonly abandoned = new Set<string | undefined>();
 
-    /** Rises whenever anything changes. */
-    changes = 0;
-    readonly trace: string[] = [];
+    /** Whether anything that the invariants look at has changed since they were last checked. */
+    changed = false;
+    readonly trace: { ms: number; line: string }[] = [];
     private lastId = 0;
 
-    constructor(
-        engine: (world: World) => Engine,
-        readonly rules: Rules,
-        replicas: number,
-    ) {
-        this.engine = engine(this);
-        const [version] = this.engine.versions;
-        this.spec = aSpec({ engine: this.engine.name, replicas, maxReplicas: 5, version });
-        this.template = { revision: "first", version, broken: false };
+    constructor(servers: (world: World) => Servers, replicas: number) {
+        this.servers = servers(this);
+        this.members = [0, 1, 2, 3, 4].map((ordinal) => new Member(`${cluster}-${ordinal}`, this.servers));
+        this.spec = firstSpec(this.servers, replicas);
+        this.template = { revision: "first", version: this.spec.version, broken: false };
     }
 
+    get seconds(): number {
+        return this.scheduler.nowMs / 1000;
+    }
+
+    /** The StatefulSet's `replicas`. */
+    get scale(): number {
+        return this.api.find("statefulsets", cluster)!.spec!.replicas!;
+    }
+
+    log(line: string): void {
+        this.trace.push({ ms: this.scheduler.nowMs, line });
+    }
+
+    /** Logs a change. */
     tell(line: string): void {
-        this.changes++;
-        this.trace.push(line);
+        this.changed = true;
+        this.log(line);
     }
 
-    newId(kind: string): string {
-        return `${kind}${++this.lastId}`;
+    newId(): number {
+        return ++this.lastId;
     }
 
     member(name: string): Member {
         return this.members.find((member) => member.name === name)!;
     }
 
-    reachesApi(member: Member): boolean {
-        return this.apiUp && member.cut !== "all";
+    /** With no member, as the Job asks. */
+    reachesApi(member: Member | undefined): boolean {
+        return this.apiUp && member?.cut !== "all";
     }
 
     /** With no `from`, as the Job asks. */
@@ -154,29 +130,17 @@ export class World {
         return from ? !from.cut === !to.cut : to.cut !== "all";
     }
 
-    report<C extends MemberStatus>(from: Member | undefined, to: Member): Report<C> | undefined {
-        const sidecar = to.pod?.sidecar;
-        if (!sidecar || !this.reaches(from, to)) return undefined;
-        const sender = { member: to.name, volume: sidecar.volume, revision: sidecar.spec.revision, trust: "" };
-        return Object.assign(this.engine.condition(to) as C, sender);
+    /** Whether two servers hear each other. A frozen one does not even hear itself. */
+    inTouch(one: Member, other: Member): boolean {
+        return this.reaches(one, other) && !one.pod?.frozen && !other.pod?.frozen;
     }
 
-    /** What the other members that have a seat answer. */
-    reports<C extends MemberStatus>(from: Member, record: ClusterRecord): Report<C>[] {
-        const others = this.members.filter((member) => member !== from && member.name in record.memberships);
-        return others.map((member) => this.report<C>(from, member)).filter((report) => report !== undefined);
-    }
-
-    swapRecord(observed: ClusterRecord | undefined, next: ClusterRecord): boolean {
-        if (this.record?.id !== observed?.id || this.record?.serial !== observed?.serial) return false;
-        this.lastRecord = this.record = { ...next, serial: Math.max(observed?.serial ?? 0, next.serial) + 1 };
-        this.changes++;
-        return true;
-    }
-
-    deletePod(member: Member, why: string): void {
-        if (!member.pod || member.pod.facts.terminating) return;
-        member.pod.facts = { ...member.pod.facts, terminating: true };
-        this.tell(`${member.name}: its pod is deleted (${why})`);
+    private afterTask(): void {
+        if (!this.changed) return;
+        checkDisks(this);
+        this.job?.look.add();
+        this.disruptions.forgetEnded();
+        writeSometimes(this);
+        this.changed = false;
     }
 }

@@ -1,20 +1,31 @@
 // Group Replication. Unlike etcd's, its membership is in memory, and shrinks with every member that leaves.
 import { isOlder } from "../../../agent/core/versions";
-import type { MemberState, ServerState } from "../../../agent/engines/mysql/server";
+import type { MemberState } from "../../../agent/engines/mysql/server";
 import type { Random } from "../../support/random";
-import { isMost, Violation } from "../model/invariants";
+import { isMost, votersIn } from "../invariants/data";
+import { Violation } from "../invariants/violation";
+import { stopServer } from "../model/kubelet";
 import { append, emptyLog, includes, type Log } from "../model/log";
-import type { Data, Member, World } from "../model/world";
+import type { Data, Member } from "../model/member";
+import type { Process } from "../model/scheduler";
+import type { World } from "../model/world";
 
 export type Node = Member<Data, Server>;
 
 export interface Server {
+    process: Process;
     node: Node;
+    uuid: string;
     version: string;
+    /** The options of my.cnf, and what `SET GLOBAL` has changed since. */
+    variables: Record<string, string>;
+    /** Whether it stays read-only when it is elected, which MySQL by default does not. */
+    awaitsAgent: boolean;
     state: Exclude<MemberState, "UNREACHABLE">;
     writable: boolean;
     open: boolean;
     view?: View;
+    joining?: boolean;
     cloning?: boolean;
     /** The last write that it voted for while recovering. Its peers can learn that from it, but it is on no disk. */
     queued?: Log;
@@ -27,8 +38,15 @@ interface View {
     primary?: Server;
 }
 
-/** Until then a silent member still shows as ONLINE. After it a majority expels it. */
+export interface ViewEntry {
+    server: Server;
+    state: MemberState;
+    primary: boolean;
+}
+
+/** Until then a silent member still shows as ONLINE. */
 const suspicionSeconds = 5;
+const expulsionSeconds = suspicionSeconds + 1;
 const minoritySeconds = suspicionSeconds + 10;
 
 const logOf = ({ node }: Server): Log => node.data!.log;
@@ -42,7 +60,7 @@ export class GroupReplication {
 
     private inTouchWith(server: Server): Server[] {
         const { view, node } = server;
-        const isNear = (other: Server): boolean => other.view === view && this.world.reaches(node, other.node);
+        const isNear = (other: Server): boolean => other.view === view && this.world.inTouch(node, other.node);
         return view?.servers.filter(isNear) ?? [];
     }
 
@@ -50,7 +68,7 @@ export class GroupReplication {
         return this.inTouchWith(server).length === server.view?.servers.length;
     }
 
-    private hasMajority(server: Server): boolean {
+    hasMajority(server: Server): boolean {
         return server.view !== undefined && isMost(this.inTouchWith(server).length, server.view.servers.length);
     }
 
@@ -62,21 +80,17 @@ export class GroupReplication {
         return this.servers.some((server) => server.view && !this.isWhole(server));
     }
 
-    read(server: Server): ServerState {
-        const { state, writable, open, version, view } = server;
+    /** The group as this server sees it. */
+    viewOf(server: Server): ViewEntry[] {
+        const { view } = server;
         const heard = this.troubledSeconds(server) >= suspicionSeconds ? this.inTouchWith(server) : undefined;
-        const members = (view?.servers ?? [server]).map((each) => ({
-            name: each.node.name,
-            uuid: each.node.name,
-            state:
-                heard && !heard.includes(each)
-                    ? ("UNREACHABLE" as const)
-                    : view && each.view !== view
-                      ? ("ONLINE" as const)
-                      : each.state,
+        const stateOf = (each: Server): MemberState =>
+            heard && !heard.includes(each) ? "UNREACHABLE" : view && each.view !== view ? "ONLINE" : each.state;
+        return (view?.servers ?? [server]).map((each) => ({
+            server: each,
+            state: stateOf(each),
             primary: each === view?.primary,
         }));
-        return { state, primary: view?.primary === server, writable, open, version: `${version}.0`, view: members };
     }
 
     /** All that was agreed on reaches every member that stays, before a new view does. */
@@ -94,6 +108,7 @@ export class GroupReplication {
         this.share(servers);
         for (const server of servers) Object.assign(server, { view, troubledAt: undefined });
         if (servers.length === 0) return;
+        if (view.primary && view.primary !== former && !view.primary.awaitsAgent) view.primary.writable = true;
         const listed = servers.map((each) => each.node.name + (each === view.primary ? " (primary)" : ""));
         this.world.tell(`group: ${listed.join(", ")}`);
     }
@@ -103,20 +118,23 @@ export class GroupReplication {
         this.install([server], undefined);
     }
 
-    join(server: Server, seeds: Node[], clone: boolean): void {
+    /** A join must wait while no seed is in a group that can agree on a new view. */
+    join(server: Server, seeds: Node[], clone: boolean): "joined" | "refused" | "waiting" {
         const seed = seeds
             .map(({ pod }) => pod?.server)
-            .find((each) => each?.view && this.world.reaches(server.node, each.node) && this.isWhole(each));
-        if (!seed?.view?.primary) return;
+            .find((each) => each?.view && this.world.inTouch(server.node, each.node) && this.isWhole(each));
+        if (!seed?.view?.primary) return "waiting";
         const { servers, primary } = seed.view;
         // A group refuses a member that has transactions which it lacks, or that is older than all of its own.
         if (
+            server.variables.group_replication_group_name !== seed.variables.group_replication_group_name ||
             logOf(server).length > logOf(primary).length ||
             servers.every(({ version }) => isOlder(server.version, version))
         )
-            return;
+            return "refused";
         Object.assign(server, { state: "RECOVERING", cloning: clone, queued: undefined });
         this.install([...servers, server], primary);
+        return "joined";
     }
 
     /** Only a group with a majority can take note of it. To any other the member has merely fallen silent. */
@@ -138,12 +156,14 @@ export class GroupReplication {
         if (view) this.world.tell(`${server.node.name}: is out of its group`);
     }
 
-    makePrimary(from: Server, to: Server): void {
-        const { view } = from;
-        if (from === to || view?.primary !== from || to.view !== view || to.state !== "ONLINE" || !this.isWhole(from))
-            return;
-        from.writable = false;
+    /** Returns whether the group took the new primary. */
+    makePrimary(through: Server, to: Server): boolean {
+        const { view } = through;
+        if (!view?.primary || to.view !== view || !this.isWhole(through)) return false;
+        if (view.servers.some(({ state, version }) => state !== "ONLINE" || isOlder(version, to.version))) return false;
+        if (view.primary !== to) view.primary.writable = false;
         this.install(view.servers, to);
+        return true;
     }
 
     write(server: Server, random: Random): Log | undefined {
@@ -153,11 +173,9 @@ export class GroupReplication {
         const online = near.filter(({ state }) => state === "ONLINE");
         const laggard = isMost(online.length - 1, server.view.servers.length) ? random.pick(online) : undefined;
         const holders = online.filter((each) => each === server || each !== laggard);
-        const memberships = Object.entries(this.world.record?.memberships ?? {}).filter(
-            ([, { phase }]) => phase !== "joining",
-        );
-        const present = memberships.filter(([name]) => online.some(({ node }) => node.name === name));
-        const log = append(logOf(server), !isMost(present.length, memberships.length));
+        const voters = votersIn(this.world, this.world.record);
+        const present = voters.filter((voter) => online.some(({ node }) => node === voter));
+        const log = append(logOf(server), !isMost(present.length, voters.length));
         for (const { node } of holders) node.data!.log = log;
         for (const each of near) if (each.state === "RECOVERING") each.queued = log;
         return log;
@@ -175,9 +193,7 @@ export class GroupReplication {
         const cloned = server.cloning && logOf(donor).length > 0;
         server.node.data!.log = logOf(donor);
         if (cloned) {
-            // A clone ends with a restart.
-            this.leave(server, "OFFLINE");
-            server.node.pod!.server = undefined;
+            stopServer(this.world, server.node, { exitCode: 0, message: "a clone ends with a restart" });
         } else {
             server.state = "ONLINE";
             this.world.tell(`${server.node.name}: is online`);
@@ -194,8 +210,9 @@ export class GroupReplication {
                 continue;
             }
             server.troubledAt ??= this.world.seconds;
+            if (server.node.pod!.frozen) continue;
             if (this.hasMajority(server)) {
-                if (this.troubledSeconds(server) >= suspicionSeconds)
+                if (this.troubledSeconds(server) >= expulsionSeconds)
                     this.install(this.inTouchWith(server), server.view.primary);
             } else if (this.troubledSeconds(server) >= minoritySeconds) this.leave(server, "ERROR");
         }

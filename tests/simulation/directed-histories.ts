@@ -1,0 +1,38 @@
+// Histories that aim at races which random ones seldom meet. The seed decides the timing.
+import { Random } from "../support/random";
+import { aRun, type Event, type History } from "./history";
+
+function afterBootstrap(replicas: number, events: Event[]): History {
+    return { replicas, reckless: false, events: [{ do: "await-update" }, ...events] };
+}
+
+/** Every etcd member wants to defragment, at about the time that the Job restarts or removes one. */
+export function updateWhileFragmented(seed: number): History {
+    const random = new Random(seed);
+    const shrinks = random.oneIn(3);
+    const update: Event = shrinks ? { do: "up", replicas: 3 } : { do: "up", change: "template" };
+    const events: Event[] = random.oneIn(2) ? [{ do: "fragment" }, update] : [update, { do: "fragment" }];
+    return afterBootstrap(shrinks ? 5 : 3, [events[0]!, aRun(random, 6), events[1]!, aRun(random, 30, 15)]);
+}
+
+/** A new MySQL primary freezes as it is about to label the pods, and thaws once another has taken its place. */
+export function frozenSuccessor(seed: number): History {
+    const random = new Random(seed);
+    return afterBootstrap(5, [
+        aRun(random, 4, 3),
+        { do: "freeze-at-patch", member: 1, of: "pods" },
+        { do: "delete-pod", member: 0 },
+        aRun(random, 30, 20),
+    ]);
+}
+
+/** Two members change the record at once, each to bind its new volume. */
+export function twoLostVolumes(seed: number): History {
+    const random = new Random(seed);
+    const member = random.below(4);
+    return afterBootstrap(5, [
+        { do: "delete-claim", member },
+        { do: "delete-claim", member: member + 1 },
+        aRun(random, 20, 10),
+    ]);
+}

@@ -1,0 +1,8 @@
+import { twoLostVolumes, updateWhileFragmented } from "./directed-histories";
+import { etcdServers } from "./etcd/servers";
+import { describeEngine } from "./suite";
+
+describeEngine("etcd", etcdServers, 240, {
+    "an update meets a defragmentation": updateWhileFragmented,
+    "two members lose their volumes at once": twoLostVolumes,
+});

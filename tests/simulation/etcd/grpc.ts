@@ -1,0 +1,149 @@
+// The gRPC calls that a sidecar makes to its own etcd.
+import type { EtcdClient, Member, Methods } from "../../../agent/engines/etcd/port";
+import { isIntact } from "../invariants/data";
+import { Violation } from "../invariants/violation";
+import { connectionRefused, PortError, silence } from "../model/scheduler";
+import { type Agent, notSimulated } from "../ports/agent";
+import { type Entry, isLearner, type Node, type Raft } from "./raft";
+
+export const quotaBytes = 2 ** 29;
+const [usedBytes, fragmentedBytes] = [2 ** 20, 2 ** 28];
+
+/** A patch release from which the agent allows an upgrade. */
+const patchRelease = 11;
+
+const rejection = (message: string): PortError => new PortError(`etcdserver: ${message}`);
+const notForLearners = rejection("rpc not supported for learner");
+
+interface Call {
+    agent: Agent;
+    raft: Raft;
+    node: Node;
+}
+
+type Handler<M extends keyof Methods> = (call: Call, request: Methods[M][0]) => Methods[M][1] | Promise<Methods[M][1]>;
+
+function listOf({ data }: Node): { members: Member[] } {
+    const members = data!.entries.map(({ id, name, peerUrl, learner, published }) => ({
+        id,
+        name: learner && !published ? "" : name,
+        isLearner: learner,
+        peerUrls: [peerUrl],
+        clientUrls: [],
+    }));
+    return { members };
+}
+
+function entryOf({ data }: Node, id: string): Entry {
+    const entry = data!.entries.find((each) => each.id === id);
+    if (!entry) throw rejection("member not found");
+    return entry;
+}
+
+/** A request that needs consensus waits for as long as there is no leader. */
+function throughLeader<T>({ raft, node }: Call, work: (leader: Node) => T): T | Promise<never> {
+    const leader = raft.leaderOf(node);
+    return leader ? work(leader) : silence();
+}
+
+const handlers: { [M in keyof Methods]?: Handler<M> } = {
+    "Maintenance/Status": ({ raft, node }) => ({
+        header: { memberId: node.data!.id, revision: "1" },
+        version: `${node.pod!.template.version}.${patchRelease}`,
+        dbSize: String(node.data!.fragmented ? fragmentedBytes : usedBytes),
+        dbSizeInUse: String(usedBytes),
+        leader: raft.leaderOf(node)?.data!.id ?? "0",
+        errors: [],
+        isLearner: isLearner(node),
+    }),
+
+    "Cluster/MemberList": (call, { linearizable }) => (linearizable ? throughLeader(call, listOf) : listOf(call.node)),
+
+    "Cluster/MemberAdd": (call, { peerUrls: [peerUrl], isLearner: learner }) =>
+        throughLeader(call, (leader) => {
+            const { agent, raft } = call;
+            const { entries } = leader.data!;
+            const connected = raft.followersOf(leader).map(({ data }) => data!.id);
+            if (entries.some((each) => !each.learner && !connected.includes(each.id)))
+                throw rejection("unhealthy cluster");
+            if (entries.some((each) => each.peerUrl === peerUrl)) throw rejection("Peer URLs already exists");
+            if (learner && entries.some((each) => each.learner)) throw rejection("too many learner members in cluster");
+            const name = new URL(peerUrl!).hostname.split(".")[0]!;
+            const entry = { id: String(agent.world.newId()), name, peerUrl: peerUrl!, learner, published: false };
+            raft.commit(leader, { entries: [...entries, entry] });
+            return listOf(leader);
+        }),
+
+    "Cluster/MemberRemove": (call, { id }) =>
+        throughLeader(call, (leader) => {
+            const { world } = call.agent;
+            const entry = entryOf(leader, id);
+            if (!call.raft.remove(leader, entry)) throw rejection("unhealthy cluster");
+            const removed = world.member(entry.name) as Node;
+            if (isIntact(world, removed) && removed.data?.id === id)
+                throw new Violation("a restart never changes membership", `${entry.name} is a member, with its data.`);
+            return {};
+        }),
+
+    "Cluster/MemberPromote": (call, { id }) =>
+        throughLeader(call, (leader) => {
+            if (!entryOf(leader, id).learner) throw rejection("can only promote a learner member");
+            if (!call.raft.promote(leader, id)) throw rejection("can only promote a learner that is in sync");
+            return {};
+        }),
+
+    "Maintenance/MoveLeader": ({ raft, node }, { id }) => {
+        if (!raft.leads(node)) throw rejection("not leader");
+        if (entryOf(node, id).learner) throw rejection("bad leader transferee");
+        const successor = raft.followersOf(node).find(({ data }) => data!.id === id);
+        if (!successor) return silence();
+        if (successor !== node) raft.transfer(node, successor);
+        return {};
+    },
+
+    "Maintenance/Defragment": ({ agent, node }) => {
+        const { world } = agent;
+        const server = node.pod!.server!;
+        server.defragmenting = true;
+        world.tell(`${node.name}: its server defragments`);
+        world.disruptions.begin("defragmentation", node, agent);
+        // The longest outlasts a Lease that is not renewed.
+        const milliseconds = world.scheduler.random.pick([2000, 4000, 18_000]);
+        return server.process.serve((resolve) =>
+            server.process.setTimer(milliseconds, () => {
+                server.defragmenting = node.data!.fragmented = false;
+                world.changed = true;
+                resolve({});
+            }),
+        );
+    },
+
+    "Auth/AuthStatus": (call) => throughLeader(call, () => ({ enabled: false })),
+};
+
+export function fakeEtcdClient(agent: Agent, raft: Raft): EtcdClient {
+    const { world, process } = agent;
+    const call = { agent, raft, node: agent.member as Node };
+
+    function send<T>(method: keyof Methods, answer: () => T | Promise<T>, timeoutMs = 5000): Promise<T> {
+        return process.request(() => {
+            const server = call.node.pod!.server;
+            if (!server?.answers) throw connectionRefused;
+            if (server.defragmenting) return silence();
+            if (method !== "Maintenance/Status" && isLearner(call.node)) throw notForLearners;
+            return answer();
+        }, timeoutMs);
+    }
+
+    return {
+        call(method, request, timeoutMs) {
+            const handler: Handler<typeof method> = handlers[method] ?? notSimulated(world, `etcd's ${method}`);
+            return send(method, () => handler(call, request), timeoutMs);
+        },
+        async *snapshot() {
+            yield await send("Maintenance/Snapshot", () => Buffer.from(`index ${call.node.data!.index}`));
+        },
+        recountSpace: () => notSimulated(world, "etcd's alarms"),
+        close() {},
+    };
+}

@@ -1,0 +1,110 @@
+// What the update's Job may do, and when it may report success.
+import type { Member } from "../model/member";
+import type { World } from "../model/world";
+import { isIntact, isMost, votersIn } from "./data";
+import { Violation } from "./violation";
+
+export function serves(world: World, member: Member): boolean {
+    const { pod } = member;
+    return pod?.agent !== undefined && !pod.termination && world.servers.status(member).serving;
+}
+
+/** What keeps the cluster from matching its spec, if anything does. */
+export function shortfall(world: World, serving = world.members.filter((member) => serves(world, member))) {
+    const { members, spec, record, template, servers } = world;
+    const wanted = members.slice(0, spec.replicas);
+    for (const member of wanted) {
+        if (!serving.includes(member)) return `${member.name} does not serve`;
+        if (member.pod?.template !== template) return `${member.name} runs an old template`;
+        if (!isIntact(world, member)) return `${member.name} is not established`;
+    }
+    const statuses = wanted.map((member) => servers.status(member));
+    if (statuses.some(({ listed }) => listed > wanted.length)) return "a former member is on the member list";
+    if (Object.keys(record?.memberships ?? {}).length !== wanted.length) return "a former member is in the record";
+    if (world.scale !== wanted.length) return `there are ${world.scale} pods`;
+    const leaders = statuses.filter(({ leader }) => leader);
+    return leaders.length === 1 ? undefined : `${leaders.length} members lead`;
+}
+
+/** The cluster as it truly was at one moment. */
+interface Moment {
+    /** Whether the servers had yet to notice a fault. */
+    unaware: boolean;
+    voters: Member[];
+    serving: Member[];
+    /** Those that serve, and that Kubernetes has no reason to give up on. */
+    sound: Member[];
+    outdated: Member[];
+    leaders: Member[];
+    shortfall: string | undefined;
+}
+
+function momentOf(world: World): Moment {
+    const serving = world.members.filter((member) => serves(world, member));
+    return {
+        unaware: world.servers.isUnaware(),
+        voters: votersIn(world, world.lastRecord),
+        serving,
+        sound: serving.filter(({ cut, pod }) => cut !== "all" && !pod!.agent!.process.standsStill),
+        outdated: serving.filter(({ pod }) => pod!.template !== world.template),
+        leaders: serving.filter((member) => world.servers.status(member).leader),
+        shortfall: shortfall(world, serving),
+    };
+}
+
+function quorumLoss({ voters, serving, sound }: Moment, member: Member, leaves: boolean): Violation | undefined {
+    const rest = voters.filter((other) => other !== member && serving.includes(other));
+    if (!sound.includes(member) || voters.length < 3 || isMost(rest.length, voters.length - Number(leaves)))
+        return undefined;
+    const detail = `Only ${rest.length} of ${voters.length} serve without ${member.name}.`;
+    return new Violation("a member is stopped only while the rest hold a quorum", detail);
+}
+
+function earlyLeader({ voters, sound, outdated, leaders }: Moment, member: Member): Violation | undefined {
+    const waiting = voters.find((other) => other !== member && outdated.includes(other));
+    if (!waiting || !sound.includes(member) || !leaders.includes(member)) return undefined;
+    return new Violation("the leader is stopped last", `${member.name} goes before ${waiting.name}.`);
+}
+
+/**
+ * Each state of the cluster since the Job began to observe it. No step can allow for a fault that comes after the
+ * observation, so a step is wrong if it was wrong in all of them.
+ */
+export class Look {
+    private moments: Moment[] = [];
+
+    constructor(private readonly world: World) {}
+
+    begin(): void {
+        this.moments = [momentOf(this.world)];
+    }
+
+    add(): void {
+        this.moments.push(momentOf(this.world));
+    }
+
+    checkStop(member: Member): void {
+        this.check((moment) => quorumLoss(moment, member, false));
+        this.check((moment) => earlyLeader(moment, member));
+        // Replacing a pod that serves nobody disrupts nothing.
+        if (this.moments.every(({ sound }) => sound.includes(member))) this.disrupt("restart", member);
+    }
+
+    checkRemoval(member: Member): void {
+        this.check((moment) => quorumLoss(moment, member, true));
+        this.disrupt("removal", member);
+    }
+
+    checkSuccess(): void {
+        const promised = "a successful update serves as specified";
+        this.check(({ shortfall }) => (shortfall ? new Violation(promised, `But ${shortfall}.`) : undefined));
+    }
+
+    private disrupt(kind: "restart" | "removal", member: Member): void {
+        this.world.disruptions.begin(kind, member, this.world.job!.agent);
+    }
+
+    private check(judge: (moment: Moment) => Violation | undefined): void {
+        if (this.moments.every((moment) => !moment.unaware && judge(moment))) throw judge(this.moments.at(-1)!);
+    }
+}

@@ -1,0 +1,28 @@
+// The design's promises. This folder judges them from the model's own state, and never by the code under test.
+
+export type Promised =
+    | "no acknowledged write is lost"
+    | "a minority accepts no write"
+    | "the members agree"
+    | "a cluster is bootstrapped once"
+    | "no change to the record is overwritten"
+    | "a restart never changes membership"
+    | "a member is stopped only while the rest hold a quorum"
+    | "the leader is stopped last"
+    | "voluntary disruptions never overlap"
+    | "a deposed primary never takes its label back"
+    | "the labels of a settled cluster are true"
+    | "a member's own data is not refused"
+    | "a recovery is asked for"
+    | "a successful update serves as specified"
+    | "the cluster heals by itself"
+    | "a corrected update repairs the cluster";
+
+export class Violation extends Error {
+    constructor(
+        readonly promised: Promised,
+        detail: string,
+    ) {
+        super(`Broken: ${promised}. ${detail}`);
+    }
+}

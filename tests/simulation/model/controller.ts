@@ -1,0 +1,48 @@
+// The StatefulSet controller, and the deletion of pods.
+import { claimName } from "../../../agent/contract/names";
+import { Files } from "./files";
+import type { Member } from "./member";
+import { cluster } from "./stack";
+import type { World } from "./world";
+
+function createPod(world: World, member: Member): void {
+    const { api, template } = world;
+    if (!api.find("persistentvolumeclaims", claimName(member.name))) {
+        const { spec } = api.get("statefulsets", cluster).spec!.volumeClaimTemplates![0]!;
+        api.create("persistentvolumeclaims", claimName(member.name), {
+            spec: { ...spec, volumeName: `volume-${world.newId()}` },
+            status: { phase: "Bound", capacity: spec!.resources!.requests },
+        });
+    }
+    const labels = { "controller-revision-hash": template.revision };
+    const container = () => ({ starts: 0, startedAt: 0, notBefore: 0 });
+    member.pod = {
+        uid: api.create("pods", member.name, { metadata: { labels } }),
+        address: `address-${world.newId()}`,
+        template,
+        files: new Files(),
+        stage: "pending",
+        containers: { initialize: container(), server: container() },
+        failedProbes: Infinity,
+    };
+    world.tell(`${member.name}: gets a pod (${template.revision})`);
+}
+
+/** Asks the kubelet to stop the pod. */
+export function deletePod(world: World, { name, pod }: Member, why: string, gracePeriodSeconds?: number): void {
+    if (!pod || pod.termination) return;
+    pod.termination = { deadline: world.seconds + (gracePeriodSeconds ?? world.servers.gracePeriodSeconds) };
+    world.api.patch("pods", name, { metadata: { deletionTimestamp: String(pod.termination.deadline) } });
+    world.tell(`${name}: its pod is deleted (${why})`);
+}
+
+export function controlStatefulSet(world: World): void {
+    if (!world.apiUp) return;
+    const { api, scale, template } = world;
+    const observedGeneration = api.get("statefulsets", cluster).metadata!.generation;
+    api.patch("statefulsets", cluster, { status: { observedGeneration, updateRevision: template.revision } });
+    world.members.forEach((member, ordinal) => {
+        if (ordinal >= scale) deletePod(world, member, "it is beyond the scale");
+        else if (!member.pod) createPod(world, member);
+    });
+}

@@ -1,0 +1,8 @@
+import { frozenSuccessor, twoLostVolumes } from "./directed-histories";
+import { mysqlServers } from "./mysql/servers";
+import { describeEngine } from "./suite";
+
+describeEngine("MySQL", mysqlServers, 200, {
+    "a new primary freezes before it has labelled the pods": frozenSuccessor,
+    "two members lose their volumes at once": twoLostVolumes,
+});

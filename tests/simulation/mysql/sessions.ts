@@ -1,0 +1,37 @@
+// A sidecar's connections to its own mysqld.
+import type { OpenSession } from "../../../agent/engines/mysql/port";
+import { FenceCheck } from "../invariants/fence";
+import { connectionRefused, connectionReset } from "../model/scheduler";
+import { type Agent, notSimulated } from "../ports/agent";
+import type { GroupReplication, Node, Server } from "./group";
+import { statementFor } from "./statements";
+
+export function fakeSessions(agent: Agent, group: GroupReplication): OpenSession {
+    const { world, process } = agent;
+    let opened = 0;
+    return () => {
+        // The first session that a sidecar opens is its reconcile loop's.
+        const fence = opened++ === 0 ? new FenceCheck(world) : undefined;
+        let connectedTo: Server | undefined;
+
+        function connection(): Server {
+            if (connectedTo && !connectedTo.process.alive) {
+                connectedTo = undefined;
+                throw connectionReset;
+            }
+            connectedTo ??= (agent.member as Node).pod!.server;
+            if (!connectedTo) throw connectionRefused;
+            return connectedTo;
+        }
+
+        return {
+            query(sql, timeoutMs = 10_000) {
+                const statement = statementFor(sql) ?? notSimulated(world, `the statement "${sql}"`);
+                const record = agent.knownRecord;
+                const run = () => statement({ world, group, server: connection(), fence, record }) ?? [];
+                return process.request<any>(run, timeoutMs);
+            },
+            close: () => (connectedTo = undefined),
+        };
+    };
+}

@@ -1,0 +1,75 @@
+// One process of the agent, with a fake for each of its ports.
+import { type PodContext, podContext } from "../../../agent/core/pod-context";
+import type { Clock } from "../../../agent/core/ports/clock";
+import type { Credentials, HttpReply, PeerRoute } from "../../../agent/core/ports/network";
+import type { ClusterRecord } from "../../../agent/core/record";
+import type { Member } from "../model/member";
+import { Process } from "../model/scheduler";
+import { cluster, namespace } from "../model/stack";
+import type { World } from "../model/world";
+import { FakeApi } from "./api";
+import { fakeDisk } from "./disk";
+import { fakeNetwork } from "./network";
+import { fakePki } from "./pki";
+
+const epochMs = Date.parse("2030-01-01T00:00:00Z");
+
+/** How V8 words a mistake in the code. The agent's loops would only log it and try again. */
+const typeError = /is not a function|is not iterable|Cannot (read|set) properties|Cannot destructure/;
+
+/** Ends the simulation, even if the agent catches the error. */
+export function notSimulated(world: World, what: string): never {
+    throw (world.scheduler.failure = new Error(`The simulation has no model of ${what}.`));
+}
+
+function fakeClock({ scheduler }: World, process: Process): Clock {
+    const startedMs = scheduler.nowMs;
+    return {
+        uptimeMs: () => scheduler.nowMs - startedMs,
+        now: () => new Date(epochMs + scheduler.nowMs),
+        sleep: (milliseconds) => new Promise((resolve) => process.setTimer(milliseconds, resolve)),
+        setTimer: (milliseconds, callback) => process.setTimer(milliseconds, callback),
+    };
+}
+
+export class Agent {
+    readonly process: Process;
+    readonly api = new FakeApi(this);
+    readonly context: PodContext;
+    readonly httpHandlers = new Map<number, (url: string) => Promise<HttpReply>>();
+    peerServer: { credentials: Credentials; routes: PeerRoute[] } | undefined;
+    /** The newest record that the process has been given, by its volume or by a watch. */
+    knownRecord: ClusterRecord | undefined;
+
+    /** With no member, it is the update's Job. */
+    constructor(
+        readonly world: World,
+        readonly member?: Member,
+    ) {
+        const pod = member?.pod;
+        this.process = new Process(world.scheduler, member?.name ?? "job", () => pod?.frozen === true);
+        this.knownRecord = member?.marker?.record;
+        const name = member?.name ?? `job-${world.newId()}`;
+        const clock = fakeClock(world, this.process);
+        this.context = podContext(
+            { cluster, namespace, pod: name, podUid: pod?.uid ?? name, address: pod?.address ?? name },
+            {
+                api: this.api,
+                clock,
+                disk: fakeDisk(this),
+                network: fakeNetwork(this),
+                pki: fakePki(this, clock),
+                log: (message) => this.log(message),
+                randomUuid: () => String(world.newId()).padStart(8, "0"),
+                uninterrupted: (work) => work,
+            },
+        );
+    }
+
+    private log(message: string): void {
+        const { world, member, process } = this;
+        world.log(`${process.name}: ${message}`);
+        if (!member) world.progress = message;
+        if (typeError.test(message)) world.scheduler.failure = new Error(`${process.name} logs "${message}".`);
+    }
+}

@@ -1,0 +1,57 @@
+// A container's files: the member's volume, and the pod's own files for any other path.
+import { dirname } from "node:path/posix";
+import type { Disk } from "../../../agent/core/ports/disk";
+import type { Files } from "../model/files";
+import { type Agent, notSimulated } from "./agent";
+
+export function fakeDisk({ world, member, process }: Agent): Disk {
+    const { volumePath } = world.servers;
+    const pod = member?.pod;
+
+    function filesOf(path: string): Files {
+        if (!member || !pod) return notSimulated(world, "the Job's files");
+        return path.startsWith(volumePath) ? member.volume : pod.files;
+    }
+
+    function toChange(path: string): Files {
+        world.changed ||= path.startsWith(volumePath);
+        return filesOf(path);
+    }
+
+    function mustExist(path: string): void {
+        if (path !== volumePath && !filesOf(path).has(path)) throw new Error(`ENOENT: no such file, ${path}`);
+    }
+
+    function replace(path: string, content: string): boolean {
+        if (filesOf(path).get(path) === content) return false;
+        toChange(path).create(path, content);
+        return true;
+    }
+
+    return {
+        read: (path) => filesOf(path).get(path) as string | undefined,
+        replace,
+        overwrite: replace,
+        exists: (path) => filesOf(path).has(path),
+        list: (path) => (mustExist(path), filesOf(path).list(path)),
+        makeDirectory: (path) => toChange(path).makeDirectory(path),
+        rename(from, to) {
+            mustExist(from);
+            mustExist(dirname(to));
+            if (filesOf(to).list(to).length > 0) throw new Error(`ENOTEMPTY: directory not empty, ${to}`);
+            toChange(from).rename(from, to);
+        },
+        syncDirectory: mustExist,
+        remove: (path) => toChange(path).remove(path),
+        async write(path, content) {
+            mustExist(dirname(path));
+            let text = "";
+            for await (const piece of content) text += piece.toString();
+            await process.request(() => replace(path, text));
+        },
+        usage: () => notSimulated(world, "a disk's usage"),
+        open: () => notSimulated(world, "binary files"),
+        readRange: () => notSimulated(world, "binary files"),
+        unpack: () => notSimulated(world, "a restore"),
+    };
+}
