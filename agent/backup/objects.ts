@@ -35,6 +35,21 @@ const codecs: Record<Compression, { suffix: string; pack(): Duplex; unpack(): Du
     gzip: { suffix: ".gz", pack: () => zlib.createGzip({ chunkSize }), unpack: () => zlib.createGunzip({ chunkSize }) },
 };
 
+const emptyFrameBytes = 9;
+
+/**
+ * Node's zstd compressor may end an object with a second, empty frame, and its decompressor fails if that frame is cut
+ * in two. So a piece that is shorter than the frame is joined to the piece before it.
+ */
+async function* joinShortPieces(pieces: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    let held: Buffer = Buffer.alloc(0);
+    for await (const piece of pieces) {
+        if (piece.length >= emptyFrameBytes) yield held;
+        held = piece.length >= emptyFrameBytes ? piece : Buffer.concat([held, piece]);
+    }
+    yield held;
+}
+
 interface Measures {
     bytes: number;
     sha256: string;
@@ -115,7 +130,8 @@ export async function getObject(
         return sha256 === stored.sha256 && mac === stored.encryption?.mac ? undefined : damage("its checksum differs");
     });
     const decipher = keys ? createDecipheriv(...keys.cipher) : new PassThrough();
-    await pipeline(content, checked, decipher, codecs[stored.compression].unpack(), sink).catch((error: unknown) => {
+    const unpacker = codecs[stored.compression].unpack();
+    await pipeline(content, checked, decipher, joinShortPieces, unpacker, sink).catch((error: unknown) => {
         const { code = "", syscall } = error as NodeJS.ErrnoException;
         if (code === "ECONNRESET") throw new StoreError(`${repository.store.name} broke off while sending ${key}.`);
         throw error instanceof TerminalError || syscall ? error : damage(messageOf(error));

@@ -208,6 +208,7 @@ export const catalog: Record<string, Entry> = {
         "components/features/tls/rules",
     ]),
     zones: inSandbox(10, ["components/workload/scheduling"]),
+    zstd: anywhere(10, ["agent/backup/objects", "components/pods/agent-container"]),
 };
 
 export const fileOf = (name: string) => `tests/cluster/${name}.test.ts`;
