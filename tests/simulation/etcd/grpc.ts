@@ -106,7 +106,7 @@ const handlers: { [M in keyof Methods]?: Handler<M> } = {
         const server = node.pod!.server!;
         server.defragmenting = true;
         world.tell(`${node.name}: its server defragments`);
-        world.disruptions.begin("defragmentation", node, agent);
+        world.disruptions.begin("defragmentation", node);
         // The longest outlasts a Lease that is not renewed.
         const milliseconds = world.scheduler.random.pick([2000, 4000, 18_000]);
         return server.process.serve((resolve) =>

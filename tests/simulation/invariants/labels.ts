@@ -7,6 +7,7 @@ import { Violation } from "./violation";
 
 const labelsOf = (pod: Pod | undefined): string => `${pod?.metadata?.labels?.role}, ${pod?.metadata?.labels?.healthy}`;
 
+/** Only a label that another member has corrected counts. A primary's first label may still land after it is deposed. */
 export function checkLabelPatch({ world, member: writer }: Agent, target: Member, before: Pod, after: Pod): void {
     if (labelsOf(before) === labelsOf(after)) return;
     world.log(`${writer?.name}: labels ${target.name} (${labelsOf(after)})`);

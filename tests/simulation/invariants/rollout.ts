@@ -32,7 +32,7 @@ interface Moment {
     unaware: boolean;
     voters: Member[];
     serving: Member[];
-    /** Those that serve, and that Kubernetes has no reason to give up on. */
+    /** Those that serve, less those whose node or sidecar is silent, which Kubernetes itself takes for unready. */
     sound: Member[];
     outdated: Member[];
     leaders: Member[];
@@ -87,21 +87,17 @@ export class Look {
         this.check((moment) => quorumLoss(moment, member, false));
         this.check((moment) => earlyLeader(moment, member));
         // Replacing a pod that serves nobody disrupts nothing.
-        if (this.moments.every(({ sound }) => sound.includes(member))) this.disrupt("restart", member);
+        if (this.moments.every(({ sound }) => sound.includes(member))) this.world.disruptions.begin("restart", member);
     }
 
     checkRemoval(member: Member): void {
         this.check((moment) => quorumLoss(moment, member, true));
-        this.disrupt("removal", member);
+        this.world.disruptions.begin("removal", member);
     }
 
     checkSuccess(): void {
         const promised = "a successful update serves as specified";
         this.check(({ shortfall }) => (shortfall ? new Violation(promised, `But ${shortfall}.`) : undefined));
-    }
-
-    private disrupt(kind: "restart" | "removal", member: Member): void {
-        this.world.disruptions.begin(kind, member, this.world.job!.agent);
     }
 
     private check(judge: (moment: Moment) => Violation | undefined): void {

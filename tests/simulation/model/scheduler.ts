@@ -59,7 +59,6 @@ export class Scheduler {
         for (let count = 0, task; (task = this.takeReady() ?? timeouts.pop()); count++) {
             if (!task.run || !task.owner.alive) continue;
             if (task.owner.isFrozen() || (task.name === this.heldUp?.name && this.heldUp.afterTasks-- <= 0)) {
-                task.owner.wasHindered = true;
                 this.nextRound.push(task);
                 continue;
             }
@@ -85,8 +84,6 @@ export class Scheduler {
 /** A container's process, or a part of Kubernetes. Once it is killed, none of its calls acts or returns. */
 export class Process {
     alive = true;
-    /** Set whenever the process is killed, stands still, or has a call delayed or lost. */
-    wasHindered = false;
     private readonly connections = new Set<(error: Error) => void>();
 
     constructor(
@@ -101,7 +98,6 @@ export class Process {
 
     kill(): void {
         this.alive = false;
-        this.wasHindered = true;
         for (const reset of this.connections) reset(connectionReset);
     }
 
@@ -163,8 +159,6 @@ export class Process {
 
     private isLate(): boolean {
         const { delayOdds, random } = this.scheduler;
-        const late = delayOdds > 0 && random.oneIn(delayOdds);
-        this.wasHindered ||= late;
-        return late;
+        return delayOdds > 0 && random.oneIn(delayOdds);
     }
 }

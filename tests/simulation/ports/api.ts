@@ -60,7 +60,6 @@ export class FakeApi implements KubernetesApi {
             const before: any = world.api.find(kind, target);
             const after: any = world.api.patch(kind, target, body);
             if (kind === "pods") checkLabelPatch(agent, world.member(name), before, after);
-            if (kind === "leases") world.disruptions.noteLease(agent, after);
             if (kind === "statefulsets") world.changed = true;
             if (kind === "configmaps" && after.data?.record !== before.data?.record) {
                 const record = decodeRecord(after.data.record);
@@ -144,7 +143,6 @@ export class FakeApi implements KubernetesApi {
     private request<T>(effect: () => T): Promise<T> {
         const { world, member, process } = this.agent;
         const send = (): T | Promise<T> => {
-            process.wasHindered ||= !world.reachesApi(member);
             if (member?.cut === "all") return silence();
             if (!world.apiUp) throw noAnswer;
             return effect();
