@@ -80,6 +80,7 @@ const handlers: { [M in keyof Methods]?: Handler<M> } = {
             const entry = entryOf(leader, id);
             if (!call.raft.remove(leader, entry)) throw rejection("unhealthy cluster");
             const removed = world.member(entry.name) as Node;
+            if (!world.lastRecord?.memberships[entry.name]) world.disruptions.begin("removal", removed);
             if (isIntact(world, removed) && removed.data?.id === id)
                 throw new Violation("a restart never changes membership", `${entry.name} is a member, with its data.`);
             return {};

@@ -1,4 +1,5 @@
 // That a defragmentation overlaps with no other, nor with a restart or a removal by the Job.
+import type { Job } from "../model/job";
 import type { Member } from "../model/member";
 import type { World } from "../model/world";
 import { serves } from "./rollout";
@@ -7,6 +8,7 @@ import { Violation } from "./violation";
 interface Disruption {
     kind: "defragmentation" | "restart" | "removal";
     member: Member;
+    job: Job | undefined;
 }
 
 export class Disruptions {
@@ -22,17 +24,18 @@ export class Disruptions {
             const detail = `The ${kind} of ${member.name} begins during the ${other.kind} of ${other.member.name}.`;
             throw new Violation("voluntary disruptions never overlap", detail);
         }
-        this.underWay.push({ kind, member });
+        this.underWay.push({ kind, member, job: this.world.job });
     }
 
     forgetEnded(): void {
         if (this.underWay.length > 0) this.underWay = this.underWay.filter((each) => this.lasts(each));
     }
 
-    private lasts({ kind, member }: Disruption): boolean {
+    private lasts({ kind, member, job }: Disruption): boolean {
         const { world } = this;
         if (kind === "defragmentation") return world.servers.status(member).defragmenting === true;
         if (kind === "restart") return !serves(world, member);
-        return world.servers.status(member).serving && !world.lastRecord?.memberships[member.name];
+        // A member whose Job was killed midway runs and votes as before, until the next Job takes it off the list.
+        return job === world.job && world.servers.status(member).serving && !world.lastRecord?.memberships[member.name];
     }
 }
