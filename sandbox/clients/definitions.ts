@@ -1,5 +1,6 @@
 // Other projects' real CustomResourceDefinitions. Their controllers do not run.
 import { join } from "node:path";
+import { waitFor } from "../support/wait";
 import { goSource } from "../tools/go";
 import type { Kubectl } from "./kubectl";
 
@@ -18,7 +19,15 @@ const projects = {
 
 export async function applyDefinitions(kubectl: Kubectl, project: keyof typeof projects): Promise<void> {
     const source = await goSource(projects[project].release);
-    const files = projects[project].files.flatMap((file) => ["-f", join(source, file)]);
-    await kubectl.run(["apply", "--server-side", ...files]);
-    await kubectl.run(["wait", "--for=condition=Established", ...files]);
+    const files = projects[project].files.map((file) => join(source, file));
+    await kubectl.run(["apply", "--server-side", ...files.flatMap((file) => ["-f", file])]);
+    // `kubectl wait` fails on a new definition whose conditions are still null.
+    const established = `jsonpath={.status.conditions[?(@.type=="Established")].status}`;
+    for (const file of files) {
+        await waitFor(
+            `${file} to be established`,
+            30,
+            async () => (await kubectl.run(["get", "-f", file, "-o", established])).trim() === "True",
+        );
+    }
 }
