@@ -26,6 +26,14 @@ const entry =
 const [anywhere, inSandbox, alone] = (["API server", "sandbox", "own sandbox"] as const).map(entry);
 
 const addressing = ["sandbox/node/addresses", "sandbox/node/inside/links", "tests/cluster/support/ip-families"];
+const memberAgent = [
+    "agent/runtime/init-container/",
+    "agent/runtime/sidecar/",
+    "agent/core/",
+    "agent/adapters/peers",
+    "agent/adapters/kubernetes",
+    "agent/adapters/disk",
+];
 
 export const catalog: Record<string, Entry> = {
     lifecycle: anywhere(630, "everything"),
@@ -67,16 +75,7 @@ export const catalog: Record<string, Entry> = {
         "components/engines/etcd/flags",
     ]),
     "etcd-chaos": alone(110, ["agent/engines/etcd/decide", "agent/core/decide/start", "tests/chaos/"]),
-    "etcd-healing": alone(340, [
-        "agent/engines/etcd/",
-        "agent/adapters/etcd/",
-        "agent/runtime/init-container/",
-        "agent/runtime/sidecar/",
-        "agent/core/",
-        "agent/adapters/peers",
-        "agent/adapters/kubernetes",
-        "agent/adapters/disk",
-    ]),
+    "etcd-healing": alone(340, ["agent/engines/etcd/", "agent/adapters/etcd/", ...memberAgent]),
     "etcd-scaling": inSandbox(200, [
         "agent/core/decide/rollout.ts",
         "agent/engines/etcd/actions",
@@ -150,16 +149,7 @@ export const catalog: Record<string, Entry> = {
     ]),
     "mysql-chaos": alone(220, ["agent/engines/mysql/decide", "agent/core/decide/start", "tests/chaos/"]),
     "mysql-discovery": inSandbox(230, ["agent/engines/mysql/discovery", "components/mysql-cluster/discovery"]),
-    "mysql-failover": alone(480, [
-        "agent/engines/mysql/",
-        "agent/adapters/mysql/",
-        "agent/runtime/init-container/",
-        "agent/runtime/sidecar/",
-        "agent/core/",
-        "agent/adapters/peers",
-        "agent/adapters/kubernetes",
-        "agent/adapters/disk",
-    ]),
+    "mysql-failover": alone(480, ["agent/engines/mysql/", "agent/adapters/mysql/", ...memberAgent]),
     "mysql-scaling": anywhere(420, [
         "agent/core/decide/rollout.ts",
         "agent/engines/mysql/actions",
