@@ -36,16 +36,16 @@ const memberAgent = [
 ];
 
 export const catalog: Record<string, Entry> = {
-    lifecycle: anywhere(630, "everything"),
-    "node-loss": alone(330, "everything"),
-    "package-upgrade": anywhere(160, "everything"),
+    lifecycle: anywhere(870, "everything"),
+    "node-loss": alone(360, "everything"),
+    "package-upgrade": anywhere(300, "everything"),
 
     alerts: inSandbox(10, [
         "components/features/monitoring/",
         "components/engines/etcd/monitoring",
         "components/engines/mysql/monitoring",
     ]),
-    contracts: anywhere(190, [
+    contracts: anywhere(220, [
         "components/etcd-lockserver/",
         "components/vault-etcd/",
         "components/etcd-cluster/coreos",
@@ -54,10 +54,10 @@ export const catalog: Record<string, Entry> = {
         "components/mysql-cluster/services",
         "tests/golden/",
     ]),
-    demo: inSandbox(170, ["sandbox/demo/", "sandbox/context"]),
-    "dev-stack": anywhere(310, ["stacks/", "Pulumi.yaml", "sandbox/demo/tour", "components/workload/secrets"]),
-    "dry-run": inSandbox(10, ["components/", "tests/support/arbitrary-args"]),
-    "etcd-backup": inSandbox(250, [
+    demo: inSandbox(190, ["sandbox/demo/", "sandbox/context"]),
+    "dev-stack": anywhere(610, ["stacks/", "Pulumi.yaml", "sandbox/demo/tour", "components/workload/secrets"]),
+    "dry-run": inSandbox(20, ["components/", "tests/support/arbitrary-args"]),
+    "etcd-backup": inSandbox(360, [
         "agent/backup/",
         "agent/adapters/stores/",
         "agent/adapters/programs",
@@ -68,60 +68,60 @@ export const catalog: Record<string, Entry> = {
         "agent/runtime/init-container/restore-receiver",
         "components/features/backup/",
     ]),
-    "etcd-changes": inSandbox(260, [
+    "etcd-changes": inSandbox(370, [
         "agent/runtime/rollout/",
         "agent/core/decide/rollout",
         "agent/engines/etcd/config",
         "components/engines/etcd/flags",
     ]),
     "etcd-chaos": alone(110, ["agent/engines/etcd/decide", "agent/core/decide/start", "tests/chaos/"]),
-    "etcd-healing": alone(340, ["agent/engines/etcd/", "agent/adapters/etcd/", ...memberAgent]),
-    "etcd-scaling": inSandbox(200, [
+    "etcd-healing": alone(510, ["agent/engines/etcd/", "agent/adapters/etcd/", ...memberAgent]),
+    "etcd-scaling": inSandbox(310, [
         "agent/core/decide/rollout.ts",
         "agent/engines/etcd/actions",
         "agent/core/record",
         "agent/core/stored-formats",
     ]),
-    "etcd-security": inSandbox(180, [
+    "etcd-security": inSandbox(260, [
         "agent/tls/",
         "agent/adapters/signing",
         "agent/engines/etcd/access",
         "components/etcd-cluster/certificates",
     ]),
-    "existing-objects": anywhere(70, ["sandbox/go/kubernetes-provider/"]),
-    "failed-updates": inSandbox(190, [
+    "existing-objects": anywhere(20, ["sandbox/go/kubernetes-provider/"]),
+    "failed-updates": inSandbox(300, [
         "agent/runtime/rollout/observe",
         "agent/core/kubernetes/pods",
         "agent/core/volume.ts",
         "components/pods/job",
         "components/lib/gate",
     ]),
-    growth: inSandbox(110, [
+    growth: inSandbox(100, [
         "agent/core/volume-expansion",
         "agent/runtime/rollout/claims",
         "agent/core/decide/storage",
         "sandbox/node/inside/storage-classes",
     ]),
-    guards: anywhere(150, ["components/workload/guards/", "components/lib/"]),
-    installs: anywhere(170, ["package.json", "package-lock.json", "tsconfig", "agent/bundle", "components/index"]),
-    "kube-etcd-service": anywhere(60, ["components/kube-etcd-service/"]),
-    "kubernetes-cluster": inSandbox(180, [
+    guards: anywhere(180, ["components/workload/guards/", "components/lib/"]),
+    installs: anywhere(330, ["package.json", "package-lock.json", "tsconfig", "agent/bundle", "components/index"]),
+    "kube-etcd-service": anywhere(70, ["components/kube-etcd-service/"]),
+    "kubernetes-cluster": inSandbox(240, [
         "agent/kubernetes-cluster/",
         "components/kubernetes-cluster/",
         "tests/cluster/support/ecs-controller",
     ]),
-    "lockserver-spread": anywhere(110, [
+    "lockserver-spread": anywhere(120, [
         "agent/engines/etcd/spread",
         "agent/engines/etcd/raft-metrics",
         "components/etcd-lockserver/",
     ]),
-    monitoring: inSandbox(230, [
+    monitoring: inSandbox(280, [
         "agent/runtime/sidecar/metrics",
         "agent/core/exposition",
         "agent/engines/mysql/metrics",
         "components/features/monitoring/",
     ]),
-    "mysql-accounts": anywhere(190, [
+    "mysql-accounts": anywhere(280, [
         "agent/engines/mysql/accounts",
         "agent/engines/mysql/passwords",
         "agent/engines/mysql/provision",
@@ -129,7 +129,7 @@ export const catalog: Record<string, Entry> = {
         "agent/adapters/signing",
         "components/mysql-cluster/passwords",
     ]),
-    "mysql-backup": inSandbox(530, [
+    "mysql-backup": inSandbox(840, [
         "agent/backup/",
         "agent/adapters/stores/",
         "agent/adapters/programs",
@@ -140,16 +140,16 @@ export const catalog: Record<string, Entry> = {
         "agent/runtime/init-container/restore-receiver",
         "components/features/backup/",
     ]),
-    "mysql-changes": anywhere(350, [
+    "mysql-changes": anywhere(380, [
         "agent/runtime/rollout/",
         "agent/core/decide/rollout",
         "agent/engines/mysql/settings",
         "agent/engines/mysql/config",
         "components/engines/mysql/settings",
     ]),
-    "mysql-chaos": alone(220, ["agent/engines/mysql/decide", "agent/core/decide/start", "tests/chaos/"]),
+    "mysql-chaos": alone(240, ["agent/engines/mysql/decide", "agent/core/decide/start", "tests/chaos/"]),
     "mysql-discovery": inSandbox(230, ["agent/engines/mysql/discovery", "components/mysql-cluster/discovery"]),
-    "mysql-failover": alone(480, ["agent/engines/mysql/", "agent/adapters/mysql/", ...memberAgent]),
+    "mysql-failover": alone(670, ["agent/engines/mysql/", "agent/adapters/mysql/", ...memberAgent]),
     "mysql-scaling": anywhere(420, [
         "agent/core/decide/rollout.ts",
         "agent/engines/mysql/actions",
@@ -157,8 +157,8 @@ export const catalog: Record<string, Entry> = {
         "agent/core/record",
         "agent/core/stored-formats",
     ]),
-    "mysql-upgrade": anywhere(490, ["agent/core/versions", "agent/engines/mysql/config", "components/engines/mysql/"]),
-    "oldest-upgrade": anywhere(290, [
+    "mysql-upgrade": anywhere(420, ["agent/core/versions", "agent/engines/mysql/config", "components/engines/mysql/"]),
+    "oldest-upgrade": anywhere(380, [
         "agent/contract/",
         "agent/core/peers",
         "agent/main/loader",
@@ -168,8 +168,8 @@ export const catalog: Record<string, Entry> = {
         "tests/cluster/support/upgrade",
     ]),
     "operator-backend": inSandbox(40, ["agent/engines/etcd/operator", "components/etcd-cluster/operator"]),
-    "other-languages": anywhere(320, ["plugin/", "components/index", "sandbox/pulumi/"]),
-    "production-fit": alone(200, [
+    "other-languages": anywhere(430, ["plugin/", "components/index", "sandbox/pulumi/"]),
+    "production-fit": alone(570, [
         "components/features/network-policy/",
         "components/model/registry",
         "components/workload/service",
@@ -178,20 +178,20 @@ export const catalog: Record<string, Entry> = {
         "sandbox/network-policies",
     ]),
     "read-only-preview": anywhere(30, ["components/workload/guards/"]),
-    rendered: inSandbox(110, ["sandbox/render", "stacks/", "components/pods/job"]),
-    "sandbox-dual-stack": alone(120, addressing, "dual"),
-    "sandbox-faults": alone(150, ["sandbox/faults/", "sandbox/node/"]),
-    "sandbox-ipv6": alone(70, addressing, "ipv6"),
-    "sandbox-volumes": alone(150, [
+    rendered: inSandbox(130, ["sandbox/render", "stacks/", "components/pods/job"]),
+    "sandbox-dual-stack": alone(40, addressing, "dual"),
+    "sandbox-faults": alone(140, ["sandbox/faults/", "sandbox/node/"]),
+    "sandbox-ipv6": alone(30, addressing, "ipv6"),
+    "sandbox-volumes": alone(120, [
         "sandbox/faults/volumes",
         "sandbox/node/disks",
         "sandbox/node/inside/disk-driver",
         "sandbox/node/inside/provisioner",
         "sandbox/node/inside/storage-classes",
     ]),
-    "shared-namespace": anywhere(100, ["components/mysql-cluster/services", "components/workload/copy-rules"]),
-    "stopped-upgrade": alone(250, ["agent/bundle", "agent/main/loader", "components/pods/agent-code"]),
-    "supplied-certificates": inSandbox(290, [
+    "shared-namespace": anywhere(130, ["components/mysql-cluster/services", "components/workload/copy-rules"]),
+    "stopped-upgrade": alone(210, ["agent/bundle", "agent/main/loader", "components/pods/agent-code"]),
+    "supplied-certificates": inSandbox(320, [
         "agent/tls/",
         "agent/adapters/signing",
         "components/features/tls/cert-manager",

@@ -3,9 +3,9 @@ import { type Entry, fileOf } from "../catalog";
 
 /**
  * Sums of the scenarios' `seconds`. Two run side by side, so a run takes about half the total, which leaves the other
- * checks their time even on a processor that is 1.4 times slower.
+ * checks their time. The total must hold the scenarios of every run and the two longest others.
  */
-export const budget = { total: 2150, rotation: 420 };
+export const budget = { total: 3040, rotation: 600 };
 
 export interface Change {
     /** The paths that changed, the most recently changed first. */
