@@ -26,6 +26,12 @@ export function frozenSuccessor(seed: number): History {
     ]);
 }
 
+/** The leader's sidecar starts afresh after a member has left the record, and before it is off the member list. */
+export function restartWhileShrinking(seed: number): History {
+    const random = new Random(seed);
+    return afterBootstrap(5, [{ do: "up", replicas: 3 }, aRun(random, 4), { do: "kill-agent", member: 0 }]);
+}
+
 /** Two members change the record at once, each to bind its new volume. */
 export function twoLostVolumes(seed: number): History {
     const random = new Random(seed);

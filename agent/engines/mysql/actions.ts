@@ -36,11 +36,9 @@ export function mysqlActions(
         // Only a member itself can leave its group, so the request is passed on to that member.
         async removeMember({ member }) {
             if (member !== self) {
-                return cache.peers.call(
-                    { member, address: cache.pod(member)?.status?.podIP ?? "" },
-                    peerCalls.removeMember,
-                    { member },
-                );
+                // A sidecar that has started since the removal does not watch that pod.
+                const address = (await context.api.get("pods", member)).status?.podIP ?? "";
+                return cache.peers.call({ member, address }, peerCalls.removeMember, { member });
             }
             if (cache.membership) throw new Error(`${self} cannot leave the group while it is in the cluster record`);
             await inSession((session) => new Group(session, password).leave());
