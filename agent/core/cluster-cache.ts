@@ -5,6 +5,7 @@ import { stateName } from "../contract/names";
 import { paths } from "../contract/paths";
 import type { ClusterSpec } from "../contract/spec";
 import type { BackupStatus } from "../contract/status";
+import { DiskProbe } from "./disk-probe";
 import { messageOf } from "./errors";
 import { writeHosts } from "./hosts";
 import { isTerminating, revisionOf } from "./kubernetes/pods";
@@ -29,6 +30,7 @@ export function saveStartingSpec(disk: Disk, spec: ClusterSpec): void {
 export class ClusterCache<S extends ClusterSpec> {
     readonly peers: Peers;
     readonly volumeId: string;
+    readonly diskProbe: DiskProbe;
     /** The spec from which the server's configuration was written. */
     readonly startedWith: S;
     spec: S;
@@ -48,6 +50,8 @@ export class ClusterCache<S extends ClusterSpec> {
         if (!marker?.record) throw new Error("the volume has lost the agent's marker");
         this.peers = new Peers(context.network);
         this.volumeId = marker.volume;
+        this.diskProbe = new DiskProbe(context, volume);
+        this.diskProbe.start();
         this.record = marker.record;
         this.statefulSet = new ObjectWatch(context, "statefulsets", context.cluster, () => this.update());
         this.state = new ObjectWatch(context, "configmaps", stateName(context.cluster), () => this.update());

@@ -5,8 +5,9 @@ import type { Marker } from "./record";
 import { decodeMarker, encodeMarker } from "./stored-formats";
 
 const markerFile = "quorate.json";
+const probeFile = "quorate.probe";
 /** What file systems and storage servers put on a volume that nobody has used. */
-const systemEntries = ["lost+found", ".snapshot", ".snapshots", ".zfs", `${markerFile}.new`];
+const systemEntries = ["lost+found", ".snapshot", ".snapshots", ".zfs", `${markerFile}.new`, probeFile];
 
 /** A member's mounted volume. */
 export class Volume {
@@ -14,6 +15,8 @@ export class Volume {
     readonly data: string;
     /** Restored data, until the cluster is bootstrapped from it. */
     readonly incoming: string;
+    /** What `DiskProbe` writes. */
+    readonly probeFile: string;
     readonly disk: Disk;
 
     private lastMarker: Marker | undefined;
@@ -25,6 +28,7 @@ export class Volume {
         this.disk = ports.disk;
         this.data = join(root, "data");
         this.incoming = join(root, "incoming");
+        this.probeFile = join(root, probeFile);
     }
 
     marker(): Marker | undefined {

@@ -22,6 +22,8 @@ export function reconcileRecord(
         if (!marker) volume.update({});
         const info = { volume: cache.volumeId, holdsData: holdsData(), record };
         if (copied !== `${record.serial} ${info.holdsData}`) {
+            // The marker is written synchronously, which on a stalled volume would stop the whole sidecar.
+            await cache.diskProbe.probe();
             volume.update({ record });
             await writeOwnVolumeInfo(context, info);
             copied = `${record.serial} ${info.holdsData}`;

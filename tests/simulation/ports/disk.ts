@@ -49,7 +49,7 @@ export function fakeDisk({ world, member, process }: Agent): Disk {
             for await (const piece of content) text += piece.toString();
             await process.request(() => replace(path, text));
         },
-        usage: () => notSimulated(world, "a disk's usage"),
+        usage: () => ({ sizeBytes: 2 ** 34, freeBytes: 2 ** 33 }),
         open: () => notSimulated(world, "binary files"),
         readRange: () => notSimulated(world, "binary files"),
         unpack: () => notSimulated(world, "a restore"),
