@@ -7,6 +7,7 @@ import { text } from "node:stream/consumers";
 import { createSecureContext } from "node:tls";
 import { messageOf } from "../core/errors";
 import { ApiError, type Kind, type Kinds, type KubernetesApi, tolerating } from "../core/ports/kubernetes";
+import { ServerClock } from "./clock";
 import { open } from "./http";
 import { trusting } from "./trust";
 
@@ -34,10 +35,15 @@ export class InClusterApi implements KubernetesApi {
             maxFreeSockets: 4,
             secureContext: createSecureContext(trusting(readFileSync(`${account}/ca.crt`, "utf8"))),
         }),
+        private readonly clock = new ServerClock(),
     ) {}
 
     in(namespace: string): KubernetesApi {
-        return new InClusterApi(namespace, this.account, this.agent);
+        return new InClusterApi(namespace, this.account, this.agent, this.clock);
+    }
+
+    now(): Date {
+        return this.clock.now();
     }
 
     get<K extends Kind>(kind: K, name: string): Promise<Kinds[K]> {
@@ -126,6 +132,7 @@ export class InClusterApi implements KubernetesApi {
             body: payload,
             timeoutMs: timeoutMs ?? 5000,
         }).catch(unanswered);
+        this.clock.setFrom(response.headers.date);
         const status = response.statusCode ?? 0;
         if (status < 300) return response;
         const retryAfterSeconds = Number(response.headers["retry-after"]) || 0;

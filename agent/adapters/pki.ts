@@ -5,9 +5,9 @@ import { expiryOf, reasonToIssue } from "../tls/policy";
 const signing = (): Promise<typeof import("./signing.js")> => import("./signing.js");
 
 export const x509Pki: Pki = {
-    createAuthority: async () => (await signing()).createAuthority(),
-    crossSign: async (certificate, by) => (await signing()).crossSign(certificate, by),
-    issue: async (spec, by) => (await signing()).issue(spec, by),
+    createAuthority: async (now) => (await signing()).createAuthority(now),
+    crossSign: async (certificate, by, now) => (await signing()).crossSign(certificate, by, now),
+    issue: async (spec, by, now) => (await signing()).issue(spec, by, now),
     reasonToIssue,
     expiryOf,
 };

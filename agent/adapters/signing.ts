@@ -13,6 +13,7 @@ const curves: Record<string, string> = { prime256v1: "P-256", secp384r1: "P-384"
 interface Request {
     subject: x509.Name;
     publicKey: x509.PublicKey;
+    notBefore: Date;
     notAfter: Date;
     extensions: x509.Extension[];
 }
@@ -41,7 +42,6 @@ async function sign(request: Request, keyPem: string, issuer: x509.X509Certifica
         ...request,
         serialNumber: `01${randomBytes(15).toString("hex")}`,
         issuer: issuer?.subjectName ?? request.subject,
-        notBefore: new Date(Date.now() - backdatingMs),
         notAfter: issuer && issuer.notAfter < request.notAfter ? issuer.notAfter : request.notAfter,
         signingKey: await webcrypto.subtle.importKey("pkcs8", der, algorithm, false, ["sign"]),
         signingAlgorithm: algorithm,
@@ -53,19 +53,22 @@ async function sign(request: Request, keyPem: string, issuer: x509.X509Certifica
     return `${certificate.toString("pem")}\n`;
 }
 
+const backdated = (now: Date): Date => new Date(now.getTime() - backdatingMs);
+
 function nameOf(commonName: string, organization?: string): x509.Name {
     // Names are given as typed values, since the library would read escapes and a leading # in a plain string.
     const common = { CN: [{ utf8String: commonName }] };
     return new x509.Name(organization ? [{ O: [{ utf8String: organization }] }, common] : [common]);
 }
 
-export async function createAuthority(): Promise<KeyPair> {
+export async function createAuthority(now = new Date()): Promise<KeyPair> {
     const { publicKey, pem } = newKey();
     const request = {
         // Each CA has its own name: old and new stand in one bundle during a rotation, and some clients pick by name.
         subject: nameOf(`Quorate CA ${randomBytes(4).toString("hex")}`),
         publicKey,
-        notAfter: new Date(Date.now() + authorityYears * 365 * 86_400_000),
+        notBefore: backdated(now),
+        notAfter: new Date(now.getTime() + authorityYears * 365 * 86_400_000),
         extensions: [
             new x509.BasicConstraintsExtension(true, undefined, true),
             new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign | x509.KeyUsageFlags.cRLSign, true),
@@ -75,19 +78,23 @@ export async function createAuthority(): Promise<KeyPair> {
     return { certificate: await sign(request, pem, undefined), key: pem };
 }
 
-export async function crossSign(certificate: string, by: KeyPair): Promise<string> {
+export async function crossSign(certificate: string, by: KeyPair, now = new Date()): Promise<string> {
     const old = new x509.X509Certificate(by.certificate);
-    if (old.notAfter < new Date() || old.getExtension(x509.BasicConstraintsExtension)?.pathLength === 0) {
+    if (old.notAfter < now || old.getExtension(x509.BasicConstraintsExtension)?.pathLength === 0) {
         throw new TerminalError(
             "The present CA has expired or has pathlen:0, so it cannot vouch for a new one. Change the CA with downtime: empty the cluster's CA Secret, then delete all its pods at once.",
         );
     }
     const { subjectName, publicKey, notAfter, extensions } = new x509.X509Certificate(certificate);
     const kept = extensions.filter((extension) => !(extension instanceof x509.AuthorityKeyIdentifierExtension));
-    return sign({ subject: subjectName, publicKey, notAfter, extensions: kept }, by.key, old);
+    return sign(
+        { subject: subjectName, publicKey, notBefore: backdated(now), notAfter, extensions: kept },
+        by.key,
+        old,
+    );
 }
 
-export async function issue(spec: CertificateSpec, by: KeyPair): Promise<KeyPair> {
+export async function issue(spec: CertificateSpec, by: KeyPair, now = new Date()): Promise<KeyPair> {
     const { publicKey, pem } = newKey();
     const names = spec.hosts.map((value): x509.JsonGeneralName => ({ type: isIP(value) ? "ip" : "dns", value }));
     // A member also dials with its server certificate. A certificate that names no host is for a client only.
@@ -95,7 +102,8 @@ export async function issue(spec: CertificateSpec, by: KeyPair): Promise<KeyPair
     const request = {
         subject: nameOf(spec.commonName, spec.organization),
         publicKey,
-        notAfter: new Date(Date.now() + spec.lifetimeSeconds * 1000),
+        notBefore: backdated(now),
+        notAfter: new Date(now.getTime() + spec.lifetimeSeconds * 1000),
         extensions: [
             new x509.BasicConstraintsExtension(false, undefined, true),
             new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),

@@ -7,7 +7,7 @@ import { contentOf, type SecretContent, writeSecret } from "../core/kubernetes/s
 import type { PodContext } from "../core/pod-context";
 import type { KeyPair, Pki } from "../core/ports/pki";
 import { splitPem } from "./credentials";
-import { expiryOf } from "./policy";
+import { flawInDates } from "./policy";
 import { type ExternalCas, readSources } from "./sources";
 
 export interface Authority extends KeyPair {
@@ -21,7 +21,7 @@ export interface Authority extends KeyPair {
     retired: string;
 }
 
-export type Issuer = Pick<PodContext, "api" | "clock" | "pki" | "namespace" | "recordEvent">;
+export type Issuer = Pick<PodContext, "api" | "pki" | "namespace" | "recordEvent">;
 
 function decode(content: SecretContent): Authority | undefined {
     const { "ca.crt": certificate, "ca.key": key, "trusted.crt": trusted, "chain.crt": chain = "" } = content;
@@ -42,7 +42,8 @@ function flawOf(certificate: string, key: string, now: Date): string | undefined
         // Trusting the root above an intermediate CA would let in every certificate under that root.
         if (!parsed.verify(parsed.publicKey)) return "its tls.crt is not a self-signed root";
         if (!parsed.checkPrivateKey(createPrivateKey(key))) return "its tls.key does not belong to its tls.crt";
-        return expiryOf(certificate) < now ? "its tls.crt has expired" : undefined;
+        const untimely = flawInDates(parsed, now);
+        return untimely && `its tls.crt ${untimely}`;
     } catch {
         return "it lacks a readable tls.crt or tls.key";
     }
@@ -54,7 +55,7 @@ async function suppliedAuthority(context: Issuer, spec: TlsSpec): Promise<KeyPai
     const secret = await context.api.find("secrets", name);
     const { "tls.crt": bundle = "", "tls.key": key = "" } = contentOf(secret);
     const certificate = splitPem(bundle)[0] ?? "";
-    const flaw = secret ? flawOf(certificate, key, context.clock.now()) : "it does not exist";
+    const flaw = secret ? flawOf(certificate, key, context.api.now()) : "it does not exist";
     if (flaw) {
         throw new TerminalError(
             `tls.caSecretName is "${name}", but ${flaw}. Give a Secret in ${context.namespace} with a CA's tls.crt and tls.key.`,
@@ -63,12 +64,16 @@ async function suppliedAuthority(context: Issuer, spec: TlsSpec): Promise<KeyPai
     return { certificate, key };
 }
 
+async function nextAuthority(context: Issuer, spec: TlsSpec): Promise<KeyPair> {
+    return (await suppliedAuthority(context, spec)) ?? context.pki.createAuthority(context.api.now());
+}
+
 /** The cluster's CA. Whichever agent first finds none creates it. */
 export async function ensureAuthority(context: Issuer, spec: TlsSpec): Promise<Authority> {
     const secret = await context.api.get("secrets", spec.certificates.authoritySecretName);
     const stored = decode(contentOf(secret));
     if (stored) return stored;
-    const pair = (await suppliedAuthority(context, spec)) ?? (await context.pki.createAuthority());
+    const pair = await nextAuthority(context, spec);
     const { rotateCa = "", retireCa = "" } = spec.triggers;
     const { authorities: externalCas } = await readSources(context, spec.certificates);
     const authority = {
@@ -100,8 +105,8 @@ export async function dueChange(
     return retireCa && retireCa !== authority.retired ? "retire" : undefined;
 }
 
-export async function rotated(pki: Pki, old: Authority, next: KeyPair): Promise<Authority> {
-    const vouched = await pki.crossSign(next.certificate, old);
+export async function rotated(pki: Pki, old: Authority, next: KeyPair, now: Date): Promise<Authority> {
+    const vouched = await pki.crossSign(next.certificate, old, now);
     return { ...old, ...next, trusted: next.certificate + old.trusted, chain: vouched + old.chain };
 }
 
@@ -111,11 +116,11 @@ export async function changeAuthority(context: Issuer, spec: TlsSpec, change: Au
     if (!old || (await dueChange(context, spec, old)) !== change) return;
     const { rotateCa = "", retireCa = "" } = spec.triggers;
     if (change === "rotate") {
-        const next = (await suppliedAuthority(context, spec)) ?? (await context.pki.createAuthority());
+        const next = await nextAuthority(context, spec);
         await writeSecret(
             context.api,
             secret,
-            encode({ ...(await rotated(context.pki, old, next)), rotated: rotateCa }),
+            encode({ ...(await rotated(context.pki, old, next, context.api.now())), rotated: rotateCa }),
         );
         await context.recordEvent(
             "AuthorityRotated",

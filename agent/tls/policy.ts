@@ -13,6 +13,14 @@ export function expiryOf(certificate: string): Date {
     return new Date(new X509Certificate(certificate).validTo);
 }
 
+/** Why a certificate that someone else issued cannot be used now, if its dates are the reason. */
+export function flawInDates(certificate: X509Certificate, now: Date): string | undefined {
+    if (new Date(certificate.validTo) < now) return "has expired";
+    const start = new Date(certificate.validFrom);
+    // cert-manager does not backdate, and the API server tells its time only to the second.
+    return start.getTime() > now.getTime() + roundingMs ? `is not valid before ${start.toISOString()}` : undefined;
+}
+
 function hasNames(certificate: X509Certificate, spec: CertificateSpec): boolean {
     const listed = certificate.subjectAltName?.split(", ") ?? [];
     const covers = (host: string): boolean =>
@@ -42,6 +50,8 @@ export function reasonToIssue(
     const issuer = new X509Certificate(authority);
     if (!certificate.verify(issuer.publicKey)) return "the CA changed";
     if (!hasNames(certificate, spec)) return "its names changed";
+    // An earlier release dated certificates by its node's clock, which may have been fast.
+    if (Date.parse(certificate.validFrom) > now) return "it was not yet valid";
 
     const issuedAt = Date.parse(certificate.validFrom) + backdatingMs;
     const expiresAt = Date.parse(certificate.validTo);

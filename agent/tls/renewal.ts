@@ -37,20 +37,21 @@ async function supplied(
     const { credentials } = await readSource(context, source, side);
     if (credentials && leadsTo(credentials.cert, externalCas)) return credentials;
     return leadsTo(present.cert, externalCas) &&
-        context.pki.expiryOf(present.cert).getTime() > context.clock.now().getTime() + expiryMarginMs
+        context.pki.expiryOf(present.cert).getTime() > context.api.now().getTime() + expiryMarginMs
         ? present
         : undefined;
 }
 
 async function issued(
-    { pki, clock }: Issuer,
+    { pki, api }: Issuer,
     wanted: CertificateSpec,
     authority: Authority,
     { cert, key }: Leaf,
 ): Promise<Leaf> {
     const present = { certificate: splitPem(cert)[0] ?? "", key };
-    const reason = pki.reasonToIssue(present, wanted, authority.certificate, clock.now().getTime());
-    const leaf = reason ? await pki.issue(wanted, authority) : present;
+    const now = api.now();
+    const reason = pki.reasonToIssue(present, wanted, authority.certificate, now.getTime());
+    const leaf = reason ? await pki.issue(wanted, authority, now) : present;
     return { cert: leaf.certificate + authority.chain, key: leaf.key, reason };
 }
 

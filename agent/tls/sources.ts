@@ -7,7 +7,7 @@ import { contentOf } from "../core/kubernetes/secrets";
 import type { Ports } from "../core/ports";
 import type { Credentials } from "../core/ports/network";
 import { joinPem, splitPem } from "./credentials";
-import { expiryOf } from "./policy";
+import { flawInDates } from "./policy";
 
 export type Side = "server" | "client";
 
@@ -40,7 +40,8 @@ export function flawOf(
     try {
         const leaf = new X509Certificate(cert);
         if (!leaf.checkPrivateKey(createPrivateKey(key))) return "its tls.key does not belong to its tls.crt";
-        if (expiryOf(cert) < now) return "its tls.crt has expired";
+        const untimely = flawInDates(leaf, now);
+        if (untimely) return `its tls.crt ${untimely}`;
         if (!leadsTo(cert, ca)) return "its ca.crt does not hold the root that its tls.crt leads to";
         if (leaf.keyUsage?.includes(purposes[side]) === false) return `its tls.crt is not for ${side} authentication`;
         const covers = (host: string): unknown =>
@@ -54,19 +55,15 @@ export function flawOf(
     }
 }
 
-type SourceReader = Pick<Ports, "api" | "clock">;
+type SourceReader = Pick<Ports, "api">;
 
 export type Reading = { credentials: Credentials; flaw?: undefined } | { credentials?: undefined; flaw: string };
 
-export async function readSource(
-    { api, clock }: SourceReader,
-    source: CertificateSource,
-    side: Side,
-): Promise<Reading> {
+export async function readSource({ api }: SourceReader, source: CertificateSource, side: Side): Promise<Reading> {
     const secret = await api.find("secrets", source.secretName);
     const { "tls.crt": cert = "", "tls.key": key = "", "ca.crt": ca = "" } = contentOf(secret);
     const credentials = { cert: joinPem(cert), key, ca: joinPem(ca) };
-    const flaw = secret ? flawOf(credentials, source, side, clock.now()) : `it does not exist in ${api.namespace}`;
+    const flaw = secret ? flawOf(credentials, source, side, api.now()) : `it does not exist in ${api.namespace}`;
     if (!flaw) return { credentials };
     const advice = source.issued ? "See its Certificate's status." : "Correct that Secret.";
     return { flaw: `${source.argument} gives the Secret ${source.secretName}, but ${flaw}. ${advice}` };

@@ -138,8 +138,8 @@ describe("certificates", () => {
 
     describe("through a rotation of the authority", () => {
         it("let old and new trust each other both ways, even after a second rotation", async () => {
-            const second = await rotated(localPorts.pki, authority, await createAuthority());
-            const third = await rotated(localPorts.pki, second, await createAuthority());
+            const second = await rotated(localPorts.pki, authority, await createAuthority(), new Date());
+            const third = await rotated(localPorts.pki, second, await createAuthority(), new Date());
             assert.equal(splitPem(third.trusted).length, 3);
             const old = await credentialsFrom(authority);
             for (const next of [await credentialsFrom(second), await credentialsFrom(third)]) {
@@ -167,7 +167,7 @@ describe("certificates", () => {
             const context = {
                 ...localPorts,
                 namespace: "db",
-                api: { find: async () => data && { data } },
+                api: { now: () => new Date(), find: async () => data && { data } },
             } as unknown as PodContext;
             const certificates = { ...aSpec().certificates, suppliedAuthoritySecretName: "mine" };
             return dueChange(context, aSpec({ certificates }), authority);

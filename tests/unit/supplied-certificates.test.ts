@@ -60,6 +60,7 @@ describe("supplied certificates", () => {
             });
         const api = {
             namespace: "db",
+            now: () => new Date(),
             find: async (_kind, name) => secrets[name],
             get: async (_kind, name) => secrets[name] ?? put(name, {}),
             patch: async (_kind, name, { data }) =>

@@ -45,6 +45,7 @@ export function retrying(api: KubernetesApi, clock: Clock, limitMs: number): Kub
     return {
         namespace: api.namespace,
         in: (namespace) => retrying(api.in(namespace), clock, limitMs),
+        now: () => api.now(),
         get: (kind, name) => send(true, () => api.get(kind, name)),
         find: (kind, name) => send(true, () => api.find(kind, name)),
         list: (kind, fieldSelector) => send(true, () => api.list(kind, fieldSelector)),

@@ -31,6 +31,8 @@ export class ApiError extends Error {
 export interface KubernetesApi {
     readonly namespace: string;
     in(namespace: string): KubernetesApi;
+    /** The API server's time of day, on which all nodes agree. It is known once a request has been answered. */
+    now(): Date;
     get<K extends Kind>(kind: K, name: string): Promise<Kinds[K]>;
     /** Undefined if there is no such object. */
     find<K extends Kind>(kind: K, name: string): Promise<Kinds[K] | undefined>;

@@ -58,7 +58,7 @@ export class Agent {
                 clock,
                 disk: fakeDisk(this),
                 network: fakeNetwork(this),
-                pki: fakePki(this, clock),
+                pki: fakePki(this),
                 log: (message) => this.log(message),
                 randomUuid: () => String(world.newId()).padStart(8, "0"),
                 uninterrupted: (work) => work,

@@ -24,6 +24,10 @@ export class FakeApi implements KubernetesApi {
         return other === namespace ? this : notSimulated(this.agent.world, "other namespaces");
     }
 
+    now(): Date {
+        return this.agent.context.clock.now();
+    }
+
     get<K extends Kind>(kind: K, name: string): Promise<Kinds[K]> {
         const { world, member } = this.agent;
         // Each pass of the Job begins by reading the StatefulSet.

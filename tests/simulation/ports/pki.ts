@@ -1,5 +1,4 @@
 // Certificates with no cryptography: PEM-shaped texts that name their subject, their issuer and their life.
-import type { Clock } from "../../../agent/core/ports/clock";
 import type { Credentials } from "../../../agent/core/ports/network";
 import type { KeyPair, Pki } from "../../../agent/core/ports/pki";
 import { type Agent, notSimulated } from "./agent";
@@ -18,17 +17,17 @@ export function trusts({ ca }: Credentials, { cert }: Credentials): boolean {
     return ca.includes(`subject=${cert.slice(start, cert.indexOf(" ", start))} `);
 }
 
-export function fakePki({ world, process }: Agent, clock: Clock): Pki {
-    function sign(lifetimeSeconds: number, by?: KeyPair): KeyPair {
-        const [subject, now] = [world.newId(), clock.now().getTime()];
+export function fakePki({ world, process }: Agent): Pki {
+    function sign(lifetimeSeconds: number, at: Date, by?: KeyPair): KeyPair {
+        const [subject, now] = [world.newId(), at.getTime()];
         const issuer = by ? parse(by.certificate).subject : subject;
         const body = `subject=${subject} issuer=${issuer} from=${now} to=${now + lifetimeSeconds * 1000}`;
         return { certificate: pem("CERTIFICATE", body), key: pem("PRIVATE KEY", String(subject)) };
     }
 
     return {
-        createAuthority: () => process.request(() => sign(1e9)),
-        issue: (spec, by) => process.request(() => sign(spec.lifetimeSeconds, by)),
+        createAuthority: (now) => process.request(() => sign(1e9, now)),
+        issue: (spec, by, now) => process.request(() => sign(spec.lifetimeSeconds, now, by)),
         crossSign: () => notSimulated(world, "a rotation of the CA"),
         reasonToIssue(present, _, authority, now) {
             const { issuer, issuedMs, expiresMs } = parse(present.certificate);
