@@ -1,7 +1,8 @@
 // This process's log, and how the process ends.
 import { writeFileSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, TerminalError } from "../core/errors";
+import { Termination } from "../core/kubernetes/termination";
+import { systemClock } from "./clock";
 
 /** For Jobs' failure policies: a terminal error is final, a terminated pod runs again, and a backup retries a crash. */
 export const exitCodes = { terminalError: 1, crashed: 2, terminated: 143 } as const;
@@ -18,15 +19,9 @@ export function exitWithError(error: unknown): never {
     process.exit(terminal ? exitCodes.terminalError : exitCodes.crashed);
 }
 
-let underWay: Promise<unknown> = Promise.resolve();
-
-/** Holds off `terminate` for a moment, so that a change and the Event that tells of it are not parted. */
-export function uninterrupted<T>(work: Promise<T>): Promise<T> {
-    underWay = work.catch(() => undefined);
-    return work;
-}
+export const termination = new Termination(systemClock);
 
 export async function terminate(exitCode: number): Promise<never> {
-    await Promise.race([underWay, sleep(1000)]);
+    await termination.begin();
     process.exit(exitCode);
 }

@@ -215,6 +215,13 @@ export const catalog: Record<string, Entry> = {
         "sandbox/node/inside/storage-classes",
     ]),
     "shared-namespace": anywhere(130, ["components/mysql-cluster/services", "components/workload/copy-rules"]),
+    "skew-and-sigterm": anywhere(110, [
+        "agent/adapters/clock",
+        "agent/adapters/process",
+        "agent/core/kubernetes/lease",
+        "agent/core/kubernetes/termination",
+        "agent/tls/policy",
+    ]),
     "stopped-upgrade": alone(210, ["agent/bundle", "agent/main/loader", "components/pods/agent-code"]),
     "stuck-updates": inSandbox(450, [
         "components/pods/job",

@@ -3,9 +3,9 @@ import { spawnSync } from "node:child_process";
 
 function terminatedDuring(workMs: number) {
     const program = `
-        const { terminate, uninterrupted } = require(${JSON.stringify(require.resolve("../../agent/adapters/process"))});
+        const { terminate, termination } = require(${JSON.stringify(require.resolve("../../agent/adapters/process"))});
         const work = new Promise((done) => setTimeout(done, ${workMs})).then(() => console.log("done"));
-        uninterrupted(work).then(() => setTimeout(() => console.log("went on")));
+        termination.uninterrupted(work).then(() => setTimeout(() => console.log("went on")));
         terminate(143);
     `;
     const options = { encoding: "utf8", timeout: 25_000 } as const;

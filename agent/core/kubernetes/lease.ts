@@ -5,23 +5,55 @@ import type { PodContext } from "../pod-context";
 import { tolerating } from "../ports/kubernetes";
 
 const durationSeconds = 15;
+/** How long after SIGTERM a holder has to end its step and release. A step that takes longer leaves the Lease to expire. */
+const exitDelayMs = 10_000;
 
 /** The one Lease that a cluster's voluntary disruptions share, so that no two overlap. A failover never takes it. */
 export class DisruptionLease {
     private readonly name: string;
     private cancelRenewal: (() => void) | undefined;
+    private allowExit: (() => void) | undefined;
+    private renewals: Promise<unknown> | undefined;
     private seen = { version: "", at: 0 };
 
     constructor(private readonly context: PodContext) {
         this.name = leaseName(context.cluster);
     }
 
+    /** Whether a disruptive step may begin. After SIGTERM none may, though the Lease is kept for one under way. */
     get held(): boolean {
-        return this.cancelRenewal !== undefined;
+        return this.cancelRenewal !== undefined && !this.context.stopping();
     }
 
-    /** Takes the Lease and keeps renewing it, or returns false while another pod holds it. */
+    /**
+     * Takes the Lease and keeps renewing it, or returns false while another pod holds it. A caller is between two
+     * steps, so after SIGTERM this releases the Lease instead.
+     */
     async acquire(): Promise<boolean> {
+        if (!this.context.stopping()) return this.delayingExit(this.take());
+        await this.release();
+        return false;
+    }
+
+    async release(): Promise<void> {
+        if (!this.cancelRenewal) return;
+        this.stopRenewing();
+        await this.delayingExit(this.clearHolder());
+    }
+
+    private delayingExit<T>(work: Promise<T>): Promise<T> {
+        return this.context.uninterrupted(work, exitDelayMs);
+    }
+
+    private async take(): Promise<boolean> {
+        if (!(await this.claim())) return false;
+        if (this.cancelRenewal) return true;
+        this.keepRenewing();
+        void this.delayingExit(new Promise<void>((resolve) => (this.allowExit = resolve)));
+        return true;
+    }
+
+    private async claim(): Promise<boolean> {
         const { clock, pod } = this.context;
         const { metadata, spec } = await this.read();
         const version = metadata?.resourceVersion ?? "";
@@ -32,14 +64,12 @@ export class DisruptionLease {
             this.stopRenewing();
             return false;
         }
-        if (!(await this.write(version, pod))) return false;
-        if (!this.held) this.keepRenewing();
-        return true;
+        return this.write(version, pod);
     }
 
-    async release(): Promise<void> {
-        if (!this.held) return;
-        this.stopRenewing();
+    private async clearHolder(): Promise<void> {
+        // A renewal that ended later would take the Lease again.
+        await this.renewals;
         const { metadata, spec } = await this.context.api.get("leases", this.name);
         if (spec?.holderIdentity === this.context.pod) await this.write(metadata?.resourceVersion, null);
     }
@@ -63,13 +93,17 @@ export class DisruptionLease {
         const { clock, log } = this.context;
         this.cancelRenewal = clock.setTimer((durationSeconds * 1000) / 3, () => {
             this.keepRenewing();
-            this.acquire().catch((error: unknown) => log(`cannot renew the disruption Lease: ${messageOf(error)}`));
+            const earlier = this.renewals;
+            this.renewals = this.claim()
+                .catch((error: unknown) => log(`cannot renew the disruption Lease: ${messageOf(error)}`))
+                .then(() => earlier);
         });
     }
 
     private stopRenewing(): void {
         this.cancelRenewal?.();
         this.cancelRenewal = undefined;
+        this.allowExit?.();
     }
 
     private async write(resourceVersion: string | undefined, holderIdentity: string | null): Promise<boolean> {

@@ -15,6 +15,8 @@ export interface Ports {
     pki: Pki;
     log: Log;
     randomUuid: () => string;
-    /** Lets `work` finish if SIGTERM comes meanwhile, for a second at most. */
-    uninterrupted: <T>(work: Promise<T>) => Promise<T>;
+    /** Lets `work` finish if SIGTERM comes meanwhile, for `limitMs` at most, which is a second by default. */
+    uninterrupted: <T>(work: Promise<T>, limitMs?: number) => Promise<T>;
+    /** Whether SIGTERM has come, after which no step may begin. */
+    stopping: () => boolean;
 }

@@ -4,7 +4,7 @@ import { localDisk } from "../../adapters/disk";
 import { InClusterApi } from "../../adapters/kubernetes";
 import { podNetwork } from "../../adapters/network";
 import { x509Pki } from "../../adapters/pki";
-import { logToConsole, uninterrupted } from "../../adapters/process";
+import { logToConsole, termination } from "../../adapters/process";
 import type { JobCommand, MemberCommand } from "../../contract/commands";
 import { apiRetryLimitsMs, retrying } from "../../core/kubernetes/retry";
 import { type PodContext, podContext } from "../../core/pod-context";
@@ -33,6 +33,7 @@ export function ownPodContext(command: string): PodContext {
         pki: x509Pki,
         log: logToConsole,
         randomUuid: randomUUID,
-        uninterrupted,
+        uninterrupted: (work, limitMs) => termination.uninterrupted(work, limitMs),
+        stopping: () => termination.begun,
     });
 }

@@ -7,6 +7,7 @@ import { disruptiveSteps } from "../../core/decide/rollout-steps";
 import type { Engine } from "../../core/engine";
 import { messageOf, TerminalError } from "../../core/errors";
 import { DisruptionLease } from "../../core/kubernetes/lease";
+import { isTerminating } from "../../core/kubernetes/pods";
 import { type PodContext, specOf } from "../../core/pod-context";
 import { waitUntil } from "../../core/timing";
 import { act } from "./act";
@@ -36,6 +37,7 @@ class Rollout<S extends ClusterSpec> {
     private readonly restorer: Restorer<S>;
     private provisioned = false;
     private awaited: string | undefined;
+    private restarted: string | undefined;
     private progress = "";
     private ended = false;
 
@@ -51,7 +53,7 @@ class Rollout<S extends ClusterSpec> {
     }
 
     async run(timeoutSeconds: number): Promise<void> {
-        const { clock, log } = this.context;
+        const { clock } = this.context;
         const timeout = clock.sleep(timeoutSeconds * 1000).then(async () => {
             const cause = [this.progress, ...(await this.warnings().catch(() => []))].join("\n");
             throw new TerminalError(`Gave up after ${timeoutSeconds} s (timeoutSeconds), ${cause}`);
@@ -63,8 +65,28 @@ class Rollout<S extends ClusterSpec> {
             throw error;
         } finally {
             this.ended = true;
-            await this.lease.release().catch((error: unknown) => log(`cannot release the Lease: ${messageOf(error)}`));
+            await this.releaseLease();
         }
+    }
+
+    private async releaseLease(): Promise<void> {
+        const { log } = this.context;
+        await this.lease.release().catch((error: unknown) => log(`cannot release the Lease: ${messageOf(error)}`));
+    }
+
+    /** After SIGTERM. It never resolves, since the update's result is left to the Job's next pod. */
+    private async standDown(): Promise<never> {
+        await waitUntil(this.context.clock, () => this.restartHasBegun().catch(() => false), Infinity, 200);
+        await this.releaseLease();
+        return new Promise(() => undefined);
+    }
+
+    /** An evicted member serves for a moment longer, and the Lease's next holder would count on it. */
+    private async restartHasBegun(): Promise<boolean> {
+        const { context, observer, restarted } = this;
+        if (!restarted) return true;
+        const pod = await context.api.find("pods", restarted);
+        return !isTerminating(pod) || !(await observer.peers.report(restarted, pod?.status?.podIP))?.serving;
     }
 
     private async showProgress(progress: string): Promise<void> {
@@ -76,6 +98,7 @@ class Rollout<S extends ClusterSpec> {
 
     private async converge(): Promise<void> {
         while (!this.ended) {
+            if (this.context.stopping()) return this.standDown();
             const outcome = await this.reconcile().catch((error: unknown) => {
                 if (error instanceof TerminalError) throw error;
                 return `retrying: ${messageOf(error)}`;
@@ -98,6 +121,7 @@ class Rollout<S extends ClusterSpec> {
         }
 
         const seen = await observer.observe(statefulSet, spec, this.provisioned);
+        if (this.ended || context.stopping()) return false;
         const step = decideRollout(seen, this.engine.rollout);
         this.awaited = step.do === "wait" ? step.member : undefined;
         if (step.do === "wait") return step.why;
@@ -111,6 +135,7 @@ class Rollout<S extends ClusterSpec> {
             // What was observed before the Lease was taken may predate its last holder's work.
             return (await lease.acquire()) ? false : "waiting for a member to finish its maintenance";
         }
+        if (step.do === "restart") this.restarted = step.member;
         await context.uninterrupted(act({ context, observer, statefulSet, seen }, step));
         if (step.do !== "record") this.provisioned = step.do === "provision";
         return false;

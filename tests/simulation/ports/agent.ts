@@ -1,4 +1,5 @@
 // One process of the agent, with a fake for each of its ports.
+import { Termination } from "../../../agent/core/kubernetes/termination";
 import { type PodContext, podContext } from "../../../agent/core/pod-context";
 import type { Clock } from "../../../agent/core/ports/clock";
 import type { Credentials, HttpReply, PeerRoute } from "../../../agent/core/ports/network";
@@ -36,6 +37,7 @@ export class Agent {
     readonly process: Process;
     readonly api = new FakeApi(this);
     readonly context: PodContext;
+    readonly sigterm: () => void;
     readonly httpHandlers = new Map<number, (url: string) => Promise<HttpReply>>();
     peerServer: { credentials: Credentials; routes: PeerRoute[] } | undefined;
     /** The newest record that the process has been given, by its volume or by a watch. */
@@ -51,6 +53,8 @@ export class Agent {
         this.knownRecord = member?.marker?.record;
         const name = member?.name ?? `job-${world.newId()}`;
         const clock = fakeClock(world, this.process);
+        const termination = new Termination(clock);
+        this.sigterm = () => void termination.begin().then(() => this.process.kill());
         this.context = podContext(
             { cluster, namespace, pod: name, podUid: pod?.uid ?? name, address: pod?.address ?? name },
             {
@@ -61,7 +65,8 @@ export class Agent {
                 pki: fakePki(this),
                 log: (message) => this.log(message),
                 randomUuid: () => String(world.newId()).padStart(8, "0"),
-                uninterrupted: (work) => work,
+                uninterrupted: (work, limitMs) => termination.uninterrupted(work, limitMs),
+                stopping: () => termination.begun,
             },
         );
     }
