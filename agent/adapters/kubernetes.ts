@@ -14,6 +14,8 @@ import { trusting } from "./trust";
 const groups: Partial<Record<Kind, string>> = {
     statefulsets: "apis/apps/v1",
     leases: "apis/coordination.k8s.io/v1",
+    jobs: "apis/batch/v1",
+    cronjobs: "apis/batch/v1",
 };
 const watchSeconds = 300;
 
@@ -84,10 +86,12 @@ export class InClusterApi implements KubernetesApi {
     }
 
     async delete(kind: Kind, name: string, uid: string | undefined, gracePeriodSeconds?: number): Promise<void> {
+        // By default a Job's pods would be left behind.
+        const propagationPolicy = kind === "jobs" ? "Background" : undefined;
         const call = {
             method: "DELETE",
             path: this.path(kind, `/${name}`),
-            body: { preconditions: { uid }, gracePeriodSeconds },
+            body: { preconditions: { uid }, gracePeriodSeconds, propagationPolicy },
         };
         await tolerating([404, 409], this.send(call));
     }

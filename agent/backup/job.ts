@@ -17,6 +17,7 @@ import {
     readCatalog,
 } from "./catalog";
 import type { BackupContext, EngineBackup } from "./engine-backup";
+import { awaitGapBackup } from "./gap-backup";
 import { findMembers, type RunningCluster, showStatus } from "./members";
 import { putObject } from "./objects";
 import type { JobContext } from "./ports";
@@ -113,6 +114,7 @@ export async function backUp<S extends ClusterSpec>(
 ): Promise<void> {
     try {
         const repository = await openRepository(context, backup.store, "backup");
+        await awaitGapBackup(context, backup.workloads);
         // The wait for a serving member is long enough for a failover to pass.
         await waitUntil(
             context.clock,

@@ -2,7 +2,7 @@
 import type { CertificateSpec } from "../contract/certificates";
 import { stateName } from "../contract/names";
 import type { ClusterSpec } from "../contract/spec";
-import type { BackupStatus } from "../contract/status";
+import type { BackupStatus, BackupWorkloads } from "../contract/status";
 import { TerminalError } from "../core/errors";
 import { contentOf } from "../core/kubernetes/secrets";
 import { Peers } from "../core/peers";
@@ -48,5 +48,11 @@ export async function findMembers<S extends ClusterSpec>(
 
 /** Writes to the state ConfigMap, from which the sidecars' metrics read it. */
 export async function showStatus(context: PodContext, data: BackupStatus): Promise<void> {
+    await context.api.patch("configmaps", stateName(context.cluster), { data });
+}
+
+/** Tells the members that nothing takes backups or ships logs any more. */
+export async function clearBackupWorkloads(context: PodContext): Promise<void> {
+    const data: Record<keyof BackupWorkloads, null> = { backupCronJob: null, logShipper: null };
     await context.api.patch("configmaps", stateName(context.cluster), { data });
 }

@@ -19,6 +19,9 @@ export interface BackupSpec {
 /** Holds a `BackupSpec`. That is no part of the `ClusterSpec`, so a change to it never waits for the members. */
 export const backupVariable = "QUORATE_BACKUP";
 
+/** Set for the update's Job of a cluster without backups, where no other pod is left to clear their status. */
+export const noBackupsVariable = "QUORATE_NO_BACKUPS";
+
 export interface RestoreSpec {
     store: StoreSpec;
     /** A name, or a namespace and a name. */

@@ -66,7 +66,9 @@ export const eventTopics = {
         BackupFailed: warning("A backup, its verification or the pruning after it failed, or its pod was refused."),
         Restored: normal("The cluster was bootstrapped from a backup or a file."),
         ShippingFailed: warning("MySQL's binary logs cannot be copied to the store."),
-        LogGap: warning("Binary logs were purged before they were shipped. PITR past them needs a new backup."),
+        LogGap: warning(
+            "Binary logs were purged before they were shipped. A backup is started, so that PITR works again.",
+        ),
     },
     KubernetesCluster: {
         TeardownFailed: warning("The controller could not tear the hosts down. Recorded on the custom resource."),

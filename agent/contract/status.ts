@@ -3,7 +3,13 @@
 /** The names of a cluster's backup CronJob, and of the Deployment that ships its logs, which is empty if there is none. */
 export type BackupWorkloads = Record<"backupCronJob" | "logShipper", string>;
 
-/** Of the other keys each holds a time, except `backups`, which holds a listing. */
-export type BackupStatus = Partial<
-    BackupWorkloads & Record<"lastBackup" | "lastVerifiedBackup" | "logsThrough" | "backups", string>
->;
+export interface BackupStatus extends Partial<BackupWorkloads> {
+    lastBackup?: string;
+    lastVerifiedBackup?: string;
+    /** The time up to which the binary logs are in the store. */
+    logsThrough?: string;
+    /** The GTIDs that the archive needs no log for: it holds them, or they came before its last gap or its start. */
+    logsArchived?: string;
+    /** A listing of the store. */
+    backups?: string;
+}

@@ -4,6 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { jobBundle, type JobCommand } from "../../agent/contract/commands";
 import { stateName } from "../../agent/contract/names";
 import { finishedProgress, jobUidVariable } from "../../agent/contract/progress";
+import { noBackupsEnv } from "../features/backup/specs";
 import { storePod } from "../features/backup/store-pod";
 import { storeAccess } from "../features/backup/stores/registry";
 import { checksum } from "../lib/checksum";
@@ -60,7 +61,7 @@ function updatePod(layout: ClusterLayout, workload: WorkloadSpec, id: string): A
             id,
         ],
         [],
-        [{ name: jobUidVariable, valueFrom: { fieldRef: { fieldPath } } }],
+        [{ name: jobUidVariable, valueFrom: { fieldRef: { fieldPath } } }, ...noBackupsEnv(layout)],
     );
     if (!settings.restore) return jobPod(cluster, engine, settings, container);
     const task = { serviceAccount: updateAccountName(cluster), store: settings.restore, container };

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { type BackupSpec, backupVariable } from "../../agent/contract/backup";
+import { type BackupSpec, backupVariable, noBackupsVariable } from "../../agent/contract/backup";
 import { paths } from "../../agent/contract/paths";
 import { storeMountPath } from "../../agent/contract/stores/volume";
 import { EtcdCluster, MysqlCluster } from "../../components";
@@ -57,11 +57,12 @@ for (const [Component, cluster, podCount] of [
             assert.deepEqual(selected, [memberPodIn(run)]);
         });
 
-        it("lets backups change only the status, and read only objects that are named", () => {
+        it("lets backups change only the status and the log shipper's Job, and read only objects that are named", () => {
             const rules = rulesOf("backup").filter(({ resources }) => resources.join() !== "events");
             assert.ok(rules.every(({ resourceNames }) => resourceNames.length > 0));
             const writing = rules.filter(({ verbs }) => verbs.join() !== "get").flatMap((rule) => rule.resourceNames);
-            assert.deepEqual(writing, [`${cluster}-state`]);
+            const job = Component === MysqlCluster ? [`${cluster}-backup-0`] : [];
+            assert.deepEqual(writing, [`${cluster}-state`, ...job]);
         });
 
         it("gives each store's Secrets and identity to the one account that uses them", () => {
@@ -116,10 +117,26 @@ for (const [Component, cluster, podCount] of [
             assert.deepEqual(shippers, Component === MysqlCluster ? [[1, "Recreate"]] : []);
         });
 
-        it("runs no update for a backup, and with no schedule takes one only on request", async () => {
+        it("names no shipper, and gives no right to Jobs, where no logs are shipped", async () => {
+            const pointInTime = Component === MysqlCluster ? { enabled: false } : undefined;
+            const other = await deploy(Component, { backup: { ...backup, pointInTime } });
+            assert.equal(planIn(templateOf(other.one("Job", `${cluster}-check`).inputs)).workloads.logShipper, "");
+            assert.doesNotMatch(JSON.stringify(other.all("Role").map(({ inputs }) => inputs.rules)), /batch/);
+        });
+
+        it("tells the update's Job when there are no backups, so that it clears their status", () => {
+            const isTold = (each: Run): boolean =>
+                templateOf(each.one("Job", `${cluster}-update`).inputs).spec.containers[0].env.some(
+                    ({ name }: any) => name === noBackupsVariable,
+                );
+            assert.deepEqual([plain, run].map(isTold), [true, false]);
+        });
+
+        it("runs no update for a change of backup, and with no schedule takes one only on request", async () => {
             const pointInTime = Component === MysqlCluster ? { enabled: false } : undefined;
             const other = await deploy(Component, { backup: { volumeClaimName: "new", pointInTime } });
-            assert.deepEqual(other.one("Job", `${cluster}-update`).inputs, plain.one("Job").inputs);
+            const earlier = await deploy(Component, { backup });
+            assert.deepEqual(...[other, earlier].map((each) => each.one("Job", `${cluster}-update`).inputs));
             assert.deepEqual([other.one("CronJob").inputs.spec.suspend, other.all("Deployment")], [true, []]);
         });
     });

@@ -1,4 +1,5 @@
 import type { StatefulSet } from "kubernetes-types/apps/v1";
+import type { CronJob, Job } from "kubernetes-types/batch/v1";
 import type { Lease } from "kubernetes-types/coordination/v1";
 import type { ConfigMap, Event, PersistentVolumeClaim, Pod, Secret } from "kubernetes-types/core/v1";
 
@@ -11,6 +12,8 @@ export interface Kinds {
     events: Event;
     statefulsets: StatefulSet;
     leases: Lease;
+    jobs: Job;
+    cronjobs: CronJob;
 }
 
 export type Kind = keyof Kinds;

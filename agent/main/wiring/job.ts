@@ -10,7 +10,7 @@ import { backUp, checkStore } from "../../backup/job";
 import { showStatus } from "../../backup/members";
 import type { JobContext, JobPorts } from "../../backup/ports";
 import { restoreData } from "../../backup/restore";
-import { type BackupSpec, backupVariable } from "../../contract/backup";
+import { type BackupSpec, backupVariable, noBackupsVariable } from "../../contract/backup";
 import type { JobCommand } from "../../contract/commands";
 import { passwdFile, toolbox } from "../../contract/paths";
 import type { ClusterSpec } from "../../contract/spec";
@@ -40,7 +40,8 @@ export function runJobCommand<S extends ClusterSpec, Own extends string>(
     const commands: Record<JobCommand, Command<JobContext>> = {
         apply: {
             run(context, [revision = "", update = "", timeoutSeconds]) {
-                const request = { revision, update, timeoutSeconds: Number(timeoutSeconds) };
+                const noBackups = Boolean(process.env[noBackupsVariable]);
+                const request = { revision, update, timeoutSeconds: Number(timeoutSeconds), noBackups };
                 return runRollout(context, engine, request, (spec, restore) =>
                     restoreData(context, spec, restore, engineBackup),
                 );

@@ -1,4 +1,5 @@
 // The update's Job: rolls the spec out to the running members. Its exit code is the result of `pulumi up`.
+import { clearBackupWorkloads } from "../../backup/members";
 import { claimName, stateName } from "../../contract/names";
 import { errorIsShown, finishedProgress } from "../../contract/progress";
 import type { ClusterSpec } from "../../contract/spec";
@@ -21,6 +22,8 @@ export interface RolloutRequest {
     /** The Job's uid, which tells this update from every other, also from one with the same spec. */
     update: string;
     timeoutSeconds: number;
+    /** Whether the cluster has no backups, and so may have a stale status from when it had. */
+    noBackups?: boolean;
 }
 
 /** Pulumi shows each value of the key `progress` while it waits for the last. Returns whether it was written. */
@@ -36,6 +39,7 @@ class Rollout<S extends ClusterSpec> {
     private readonly lease: DisruptionLease;
     private readonly restorer: Restorer<S>;
     private provisioned = false;
+    private backupsCleared = false;
     private awaited: string | undefined;
     private restarted: string | undefined;
     private progress = "";
@@ -44,7 +48,7 @@ class Rollout<S extends ClusterSpec> {
     constructor(
         private readonly context: PodContext,
         private readonly engine: Engine<S>,
-        private readonly revision: string,
+        private readonly request: RolloutRequest,
         restoreData: RestoreData<S>,
     ) {
         this.observer = new RolloutObserver(context);
@@ -52,7 +56,8 @@ class Rollout<S extends ClusterSpec> {
         this.lease = new DisruptionLease(context);
     }
 
-    async run(timeoutSeconds: number): Promise<void> {
+    async run(): Promise<void> {
+        const { timeoutSeconds } = this.request;
         const { clock } = this.context;
         const timeout = clock.sleep(timeoutSeconds * 1000).then(async () => {
             const cause = [this.progress, ...(await this.warnings().catch(() => []))].join("\n");
@@ -115,7 +120,11 @@ class Rollout<S extends ClusterSpec> {
         const statefulSet = await context.statefulSet();
         const spec = specOf<S>(statefulSet);
         // An earlier update's Job must not act on a later spec, nor a later one on an earlier.
-        if (spec.revision !== this.revision) return "waiting for the StatefulSet to carry this update's spec";
+        if (spec.revision !== this.request.revision) return "waiting for the StatefulSet to carry this update's spec";
+        if (this.request.noBackups && !this.backupsCleared) {
+            await clearBackupWorkloads(context);
+            this.backupsCleared = true;
+        }
         if (statefulSet.status?.observedGeneration !== statefulSet.metadata?.generation) {
             return "waiting for the StatefulSet controller";
         }
@@ -176,14 +185,14 @@ class Rollout<S extends ClusterSpec> {
 export async function runRollout<S extends ClusterSpec>(
     context: PodContext,
     engine: Engine<S>,
-    { revision, update, timeoutSeconds }: RolloutRequest,
+    request: RolloutRequest,
     restoreData: RestoreData<S>,
 ): Promise<void> {
     // Pulumi waits for this value, so it is written after a failure too.
     const finish = (error?: string): Promise<boolean> =>
-        waitUntil(context.clock, () => writeProgress(context, finishedProgress(update), error), 20_000);
+        waitUntil(context.clock, () => writeProgress(context, finishedProgress(request.update), error), 20_000);
     try {
-        await new Rollout(context, engine, revision, restoreData).run(timeoutSeconds);
+        await new Rollout(context, engine, request, restoreData).run();
     } catch (error) {
         if (!(await finish(messageOf(error))) || !(error instanceof TerminalError)) throw error;
         // The provider prints the pod's last message too, and the user would read the cause twice.

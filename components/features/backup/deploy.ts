@@ -2,7 +2,7 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { backupVariable } from "../../../agent/contract/backup";
 import type { JobCommand } from "../../../agent/contract/commands";
-import { stateName } from "../../../agent/contract/names";
+import { gapBackupName, stateName } from "../../../agent/contract/names";
 import { type ClusterLayout, possibleMembers } from "../../model/layout";
 import type { ChildScope } from "../../model/scope";
 import type { Settings } from "../../model/settings";
@@ -21,6 +21,14 @@ const backupAccountName = (cluster: string): string => `${cluster}-backup`;
 
 const checkSeconds = 120;
 
+/** The log shipper starts a backup after a gap. A server-side apply needs create, which is then checked by name. */
+function gapBackupRules(cronJob: string): PolicyRule[] {
+    return [
+        ...allow(["get"], "cronjobs", [cronJob], "batch"),
+        ...allow(["get", "create", "patch", "delete"], "jobs", [gapBackupName(cronJob)], "batch"),
+    ];
+}
+
 function backupRbacRules(layout: ClusterLayout, { spec, settings, backupSecrets }: WorkloadSpec): PolicyRule[] {
     return [
         ...allow(["get"], "statefulsets", [layout.name], "apps"),
@@ -31,6 +39,7 @@ function backupRbacRules(layout: ClusterLayout, { spec, settings, backupSecrets 
             ...backupSecrets,
             ...storeAccess(settings.backup).secrets,
         ]),
+        ...(layout.backups?.logShipping ? gapBackupRules(backupCronJobName(layout.name)) : []),
         { apiGroups: [""], resources: ["events"], verbs: ["create"] },
     ];
 }

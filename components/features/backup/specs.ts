@@ -1,5 +1,6 @@
 // What the agent is told about backups and restores.
-import type { BackupSpec, RestoreSpec } from "../../../agent/contract/backup";
+import { type BackupSpec, noBackupsVariable, type RestoreSpec } from "../../../agent/contract/backup";
+import type { EnvVar } from "../../model/kubernetes";
 import type { ClusterLayout } from "../../model/layout";
 import { defaultLogIntervalSeconds, type Settings } from "../../model/settings";
 import { cronJobName } from "../../pods/job";
@@ -25,6 +26,10 @@ export function backupSpec(layout: ClusterLayout, settings: Settings): BackupSpe
         },
     };
 }
+
+/** For the update's Job, which therefore runs when `backup` is removed, and clears the status that it leaves. */
+export const noBackupsEnv = ({ backups }: ClusterLayout): EnvVar[] =>
+    backups ? [] : [{ name: noBackupsVariable, value: "true" }];
 
 export function restoreSpec(layout: ClusterLayout, settings: Settings): RestoreSpec | undefined {
     if (!settings.restore) return undefined;
