@@ -7,6 +7,7 @@ import { etcdBackup, mysqlBackup } from "./measures/backup";
 import { etcdChanges } from "./measures/etcd-changes";
 import { etcdFirstWrite, mysqlFirstWrite } from "./measures/first-write";
 import { mysqlFailover } from "./measures/mysql-failover";
+import { mysqlMemory, mysqlRebuild } from "./measures/mysql-memory";
 import { preview } from "./measures/preview";
 import { etcdWrites, mysqlWrites } from "./measures/steady-writes";
 import { publish } from "./publish";
@@ -19,6 +20,8 @@ const measures: Record<string, Measure> = {
     "mysql-failover": mysqlFailover,
     "etcd-writes": etcdWrites,
     "mysql-writes": mysqlWrites,
+    "mysql-memory": mysqlMemory,
+    "mysql-rebuild": mysqlRebuild,
     preview,
     "etcd-backup": etcdBackup,
     "mysql-backup": mysqlBackup,

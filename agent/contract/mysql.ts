@@ -11,6 +11,8 @@ export const mysqlPort = 3306;
 export const mysqlPaths = {
     config: `${paths.run}/my.cnf`,
     initializeConfig: `${paths.run}/initialize.cnf`,
+    /** MYSQL_HOME, where the `mysql` program finds the administrative port and the password for it. */
+    clientHome: `${paths.run}/client`,
     socket: "/var/run/mysqld/mysqld.sock",
 } as const;
 
@@ -39,6 +41,8 @@ export interface MysqlSpec extends ClusterSpec {
     /** mysqld options, spelt with underscores. */
     settings: Record<string, string>;
     maxLagSeconds: number;
+    /** How much of a volume the binary logs may take, if not a quarter. */
+    binlogSpaceBytes?: number;
     databases: string[];
     users: Record<string, MysqlUserSpec>;
     passwordsSecretName: string;

@@ -116,13 +116,16 @@ export class ClusterCache<S extends ClusterSpec> {
 
     /** Serving members that could become the leader, those that need no restart first. */
     async successors(): Promise<string[]> {
+        return (await this.successorReports()).map(({ member }) => member);
+    }
+
+    async successorReports<C extends MemberStatus>(members = this.others): Promise<Report<C>[]> {
         const updated = this.statefulSet.value?.status?.updateRevision;
         const rank = ({ member, restartFor }: Report): number =>
             Number(restartFor !== undefined || revisionOf(this.pod(member)) !== updated);
-        return (await this.reports())
+        return (await this.reports<C>(members))
             .filter(({ member, serving }) => serving && !isTerminating(this.pod(member)))
-            .toSorted((a, b) => rank(a) - rank(b))
-            .map(({ member }) => member);
+            .toSorted((a, b) => rank(a) - rank(b));
     }
 
     /** Deletes this pod, so that the init container of its replacement decides afresh. */

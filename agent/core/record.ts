@@ -12,8 +12,9 @@ export interface Membership {
      * - joining: has never served, so no majority counts it.
      * - rebuilding: counts, but lost its data and has not caught up.
      * - established: counts, and its volume holds the data.
+     * - behind: the same, but it was absent while the others went on, so it holds no write that they lack.
      */
-    phase: "joining" | "rebuilding" | "established";
+    phase: "joining" | "rebuilding" | "established" | "behind";
 }
 
 export interface ClusterRecord extends AppliedRecord {
@@ -117,6 +118,10 @@ export function withMembership(
 /** The members of which a majority is needed. */
 export function votersOf(memberships: Record<string, Membership>): string[] {
     return Object.keys(memberships).filter((member) => memberships[member]?.phase !== "joining");
+}
+
+export function holdsItsData(membership: Membership | undefined): boolean {
+    return membership?.phase === "established" || membership?.phase === "behind";
 }
 
 export function isMajority(count: number, of: number): boolean {

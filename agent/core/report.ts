@@ -6,6 +6,10 @@ export interface MemberStatus {
     leader: boolean;
     /** Whether the member has fallen further behind than clients may see. */
     lagging?: boolean;
+    /** Why clients would wait if the member were made the leader now, in words that follow its name. */
+    cannotLead?: string;
+    /** What a transfer of the leadership would cut short on this member. */
+    busyWith?: string;
     /** In full, as in "3.7.5". */
     version?: string;
     /** The server's own member list, which may differ from the cluster record. */

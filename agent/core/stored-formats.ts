@@ -2,7 +2,8 @@
 // from the names in the code. Unknown keys pass through, so that an older agent keeps what a newer one wrote.
 import type { ClusterRecord, Marker, Membership, VolumeInfo } from "./record";
 
-type StoredMembership = Omit<Membership, "phase"> & { standing: Membership["phase"] };
+/** A member that is behind is stored as rebuilding, which is the safe reading for an agent that lacks the word. */
+type StoredMembership = Omit<Membership, "phase"> & { standing: Exclude<Membership["phase"], "behind">; behind?: true };
 
 type StoredRecord = Omit<ClusterRecord, "bootstrappedAt" | "initialMembers" | "memberships"> & {
     foundedAt: string;
@@ -19,12 +20,17 @@ function mapValues<From, To>(values: Record<string, From>, map: (value: From) =>
 }
 
 function toStored({ bootstrappedAt, initialMembers, memberships, ...rest }: ClusterRecord): StoredRecord {
-    const seats = mapValues(memberships, ({ phase, ...others }) => ({ ...others, standing: phase }));
+    const seats = mapValues(memberships, ({ phase, ...others }): StoredMembership =>
+        phase === "behind" ? { ...others, standing: "rebuilding", behind: true } : { ...others, standing: phase },
+    );
     return { ...rest, foundedAt: bootstrappedAt, founders: initialMembers, seats };
 }
 
 function fromStored({ foundedAt, founders, seats, ...rest }: StoredRecord): ClusterRecord {
-    const memberships = mapValues(seats, ({ standing, ...others }) => ({ ...others, phase: standing }));
+    const memberships = mapValues(seats, ({ standing, behind, ...others }): Membership => ({
+        ...others,
+        phase: behind && standing === "rebuilding" ? "behind" : standing,
+    }));
     return { ...rest, bootstrappedAt: foundedAt, initialMembers: founders, memberships };
 }
 

@@ -1,6 +1,6 @@
 import { connectEtcd } from "../adapters/etcd/grpc-client";
-import { openSocketSession } from "../adapters/mysql/socket-session";
+import { openSession } from "../adapters/mysql/session";
 import { mysqlEngine } from "../engines/mysql";
 import { runMemberCommand } from "./wiring/member";
 
-runMemberCommand(mysqlEngine(openSocketSession, connectEtcd));
+runMemberCommand(mysqlEngine(openSession, connectEtcd));

@@ -109,6 +109,12 @@ export interface MysqlClusterArgs extends ClusterArgs {
      */
     maxLagSeconds?: pulumi.Input<number>;
     /**
+     * How much of each volume the binary logs may take, as in "50Gi". Logs that a member or the archive still needs are
+     * kept beyond it while there is room, and any log goes before the volume fills. Changing it restarts nothing.
+     * @default a quarter of `storage.size`
+     */
+    binlogSpaceLimit?: pulumi.Input<string>;
+    /**
      * The ordinal of the member that each update leaves as the primary. A failover still goes to any member. A change
      * is a switchover.
      * @default an update leaves the primary where it is

@@ -151,6 +151,7 @@ export const parser: Parser<MysqlClusterArgs> = {
         secretName: input(kubernetes.objectName),
         settings: settingsRule,
         maxLagSeconds: input(integer(1, 86_400)),
+        binlogSpaceLimit: input(kubernetes.byteSize),
         preferredPrimary: input(integer(0, mysqlEngine.maxReplicas - 1)),
         readService: serviceRule,
         headlessServiceName: kubernetes.serviceName(),

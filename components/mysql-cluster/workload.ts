@@ -2,6 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { suppliedSecrets } from "../../agent/contract/certificates";
 import { mysqlDatabasePrivileges, mysqlPort, type MysqlSpec, type MysqlUserSpec } from "../../agent/contract/mysql";
 import { memberName } from "../../agent/contract/names";
+import { bytesOf } from "../../agent/contract/quantity";
 import { mysqlEngine } from "../engines/mysql";
 import { defaultSettings } from "../engines/mysql/settings";
 import { agentCertificates, memberCertificate, serverCertificate } from "../features/tls/certificates";
@@ -66,6 +67,7 @@ function specOf(ownName: string, layout: ClusterLayout, values: Values, settings
             values.preferredPrimary === undefined ? undefined : memberName(cluster, values.preferredPrimary),
         settings: { ...defaultSettings(settings), ...(values.settings as Record<string, string> | undefined) },
         maxLagSeconds: values.maxLagSeconds ?? 30,
+        binlogSpaceBytes: values.binlogSpaceLimit === undefined ? undefined : bytesOf(values.binlogSpaceLimit),
         databases: values.databases ?? [],
         users: userSpecs(cluster, values),
         passwordsSecretName: passwordsSecretName(cluster),

@@ -26,7 +26,8 @@ const runVolumeName = "quorate-run";
 const agentReadiness: k8s.types.input.core.v1.Probe = {
     httpGet: { path: probePaths.ready, port: ports.probes },
     periodSeconds: 1,
-    timeoutSeconds: 2,
+    // The sidecar requests little CPU, so on a busy node its answer can be seconds late.
+    timeoutSeconds: 4,
     failureThreshold: 2,
 };
 

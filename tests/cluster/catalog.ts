@@ -157,12 +157,25 @@ export const catalog: Record<string, Entry> = {
     "mysql-chaos": alone(240, ["agent/engines/mysql/decide", "agent/core/decide/start", "tests/chaos/"]),
     "mysql-discovery": inSandbox(230, ["agent/engines/mysql/discovery", "components/mysql-cluster/discovery"]),
     "mysql-failover": alone(670, ["agent/engines/mysql/", "agent/adapters/mysql/", ...memberAgent]),
+    "mysql-lasting-faults": alone(420, [
+        "agent/engines/mysql/takeover",
+        "agent/engines/mysql/absences",
+        "agent/engines/mysql/decide-restart",
+        "agent/core/disk-probe",
+    ]),
     "mysql-scaling": anywhere(420, [
         "agent/core/decide/rollout.ts",
         "agent/engines/mysql/actions",
         "agent/engines/mysql/group",
         "agent/core/record",
         "agent/core/stored-formats",
+    ]),
+    "mysql-space": inSandbox(400, ["agent/engines/mysql/binlog-purge", "agent/engines/mysql/donors"]),
+    "mysql-switchover": inSandbox(400, [
+        "agent/engines/mysql/switchover",
+        "agent/engines/mysql/clients",
+        "agent/engines/mysql/backlog",
+        "agent/engines/mysql/admin-login",
     ]),
     "mysql-upgrade": anywhere(420, ["agent/core/versions", "agent/engines/mysql/config", "components/engines/mysql/"]),
     "oldest-upgrade": anywhere(380, [

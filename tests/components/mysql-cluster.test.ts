@@ -106,6 +106,7 @@ describe("MysqlCluster", () => {
             databases: ["other"],
             users: { reports: { password: "changed" } },
             maxLagSeconds: 5,
+            binlogSpaceLimit: "500MB",
         });
         assert.deepEqual(memberPodIn(changed), memberPodIn(run));
     });

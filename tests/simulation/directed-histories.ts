@@ -32,6 +32,39 @@ export function restartWhileShrinking(seed: number): History {
     return afterBootstrap(5, [{ do: "up", replicas: 3 }, aRun(random, 4), { do: "kill-agent", member: 0 }]);
 }
 
+/** A member returns without learning that it is recorded as behind, and is the last to leave the group. */
+export function returnOfAbsentee(seed: number): History {
+    const random = new Random(seed);
+    return afterBootstrap(3, [
+        { do: "cut-from-all", member: 2 },
+        { do: "expect-writes" },
+        { do: "expect-writes" },
+        { do: "cut-from-api", member: 2 },
+        { do: "expect-writes" },
+        { do: "delete-pod", member: 0 },
+        { do: "expect-writes" },
+        { do: "kill-server", member: 1 },
+        aRun(random, 9, 3),
+        { do: "delete-all-pods" },
+        aRun(random, 5, 2),
+        { do: "lose-node", member: 2 },
+        aRun(random, 30, 20),
+    ]);
+}
+
+/** With one member gone for good, another crashes. */
+export function crashAfterLoss(seed: number): History {
+    const random = new Random(seed);
+    const gone = random.below(3);
+    return afterBootstrap(3, [
+        { do: "lose-node", member: gone },
+        { do: "expect-writes" },
+        { do: "expect-writes" },
+        { do: "kill-server", member: (gone + 1 + random.below(2)) % 3 },
+        { do: "expect-writes", strictly: true },
+    ]);
+}
+
 /** Two members change the record at once, each to bind its new volume. */
 export function twoLostVolumes(seed: number): History {
     const random = new Random(seed);

@@ -13,6 +13,15 @@ const memberFaults = [
     "empty-volume",
     "corrupt-data",
 ] as const;
+/** With each of these the server runs on, and its peers go on hearing it. */
+export const quietFaults = [
+    "cut-from-api",
+    "freeze-sidecar",
+    "crash-sidecar",
+    "stop-kubelet",
+    "stall-disk",
+    "fill-disk",
+] as const;
 const clusterFaults = [
     "fragment",
     "fragment",
@@ -33,7 +42,9 @@ export type Event =
     | { do: "run"; rounds: number; salt: number }
     /** Lets the first update end before anything else happens. */
     | { do: "await-update" }
-    | { do: (typeof memberFaults)[number]; member: number }
+    /** Lets time pass with the faults in place. If a majority is sound, the Service must take writes. Only `strictly` does that hold while MySQL may by design wait for a member. */
+    | { do: "expect-writes"; strictly?: true }
+    | { do: (typeof memberFaults | typeof quietFaults)[number]; member: number }
     /** The pod freezes between its next decision to patch such an object and the patch. */
     | { do: "freeze-at-patch"; member: number; of: (typeof patched)[number] }
     | { do: (typeof clusterFaults)[number] }
@@ -59,6 +70,20 @@ function anEvent(random: Random, reckless: boolean): Event {
     if (roll < 17) return { do: random.pick(clusterFaults) };
     if (roll < 20) return { do: "up", replicas: random.pick(sizes) };
     return { do: "up", change: reckless && random.oneIn(2) ? "recover" : random.pick(changes) };
+}
+
+/** Faults of members that nobody lifts, one after the other. */
+export function lastingHistoryOf(seed: number): History {
+    const random = new Random(seed);
+    const replicas = random.pick([3, 3, 5]);
+    const events: Event[] = [{ do: "await-update" }];
+    for (let left = 1 + random.below(3); left > 0; left--) {
+        // The first member is the one that leads at first.
+        const member = random.oneIn(2) ? 0 : random.below(replicas);
+        events.push({ do: random.oneIn(2) ? random.pick(quietFaults) : random.pick(memberFaults), member });
+        events.push(random.oneIn(3) && left > 1 ? aRun(random, 30) : { do: "expect-writes" });
+    }
+    return { replicas, reckless: false, events };
 }
 
 export function historyOf(seed: number): History {

@@ -1,9 +1,19 @@
-import { frozenSuccessor, restartWhileShrinking, twoLostVolumes } from "./directed-histories";
+import {
+    crashAfterLoss,
+    frozenSuccessor,
+    restartWhileShrinking,
+    returnOfAbsentee,
+    twoLostVolumes,
+} from "./directed-histories";
+import { lastingHistoryOf } from "./history";
 import { mysqlServers } from "./mysql/servers";
 import { describeEngine } from "./suite";
 
 describeEngine("MySQL", mysqlServers, 200, {
     "a new primary freezes before it has labelled the pods": frozenSuccessor,
     "the primary's sidecar restarts during a scale-down": restartWhileShrinking,
+    "faults stay": lastingHistoryOf,
+    "a member crashes while another is gone for good": crashAfterLoss,
+    "a member returns that was recorded as behind": returnOfAbsentee,
     "two members lose their volumes at once": twoLostVolumes,
 });

@@ -3,8 +3,16 @@ import { createRequire } from "node:module";
 import type { MemberObservation } from "../../agent/core/decide/rollout-steps";
 import { DisruptionLease } from "../../agent/core/kubernetes/lease";
 import { EtcdSupervisor } from "../../agent/engines/etcd/supervisor";
-import { frozenSuccessor, twoLostVolumes, updateWhileFragmented } from "./directed-histories";
-import type { History } from "./history";
+import { Absences } from "../../agent/engines/mysql/absences";
+import { Takeover } from "../../agent/engines/mysql/takeover";
+import {
+    crashAfterLoss,
+    frozenSuccessor,
+    returnOfAbsentee,
+    twoLostVolumes,
+    updateWhileFragmented,
+} from "./directed-histories";
+import { type History, lastingHistoryOf } from "./history";
 import type { Promised } from "./invariants/violation";
 import { FakeApi } from "./ports/api";
 
@@ -210,6 +218,38 @@ export const plantedBugs: PlantedBug[] = [
                 return decide({ ...seen, lost });
             }),
         ],
+    },
+    {
+        mistake: "never records that an absent member is behind",
+        engine: "mysql",
+        breaks: "writes resume while a majority is sound",
+        histories: crashAfterLoss,
+        seed: 1,
+        replaces: [[Absences.prototype, "recordAbsentee", () => async () => {}]],
+    },
+    {
+        mistake: "takes writes after a join without having the record confirm it",
+        engine: "mysql",
+        breaks: "no acknowledged write is lost",
+        histories: returnOfAbsentee,
+        seed: 1,
+        replaces: [[Absences.prototype, "noteJoin", () => () => {}]],
+    },
+    {
+        mistake: "leaves a primary in place that no client can reach",
+        engine: "mysql",
+        breaks: "writes resume while a majority is sound",
+        histories: lastingHistoryOf,
+        seed: 1,
+        replaces: [[Takeover.prototype, "reconcile", () => async () => {}]],
+    },
+    {
+        mistake: "ignores a fault of its volume",
+        engine: "mysql",
+        breaks: "writes resume while a majority is sound",
+        histories: lastingHistoryOf,
+        seed: 1,
+        replaces: [decideMysql((seen, decide) => decide({ ...seen, diskFault: undefined }))],
     },
     {
         mistake: "does not fence a group that has shrunk",

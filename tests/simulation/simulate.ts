@@ -1,6 +1,7 @@
 // Runs one history, and then checks that the cluster converges.
 import { annotations } from "../../agent/contract/metadata";
 import type { Event, History } from "./history";
+import { checkWritesResume } from "./invariants/availability";
 import { checkDisks } from "./invariants/data";
 import { untrueLabels } from "./invariants/labels";
 import { shortfall } from "./invariants/rollout";
@@ -23,6 +24,7 @@ async function happen(world: World, event: Event, reckless = true): Promise<void
     world.tell(`> ${JSON.stringify(event)}`);
     if (event.do === "run") await runUnevenly(world, event.rounds, event.salt);
     else if (event.do === "await-update") await runCalmly(world, () => !world.job);
+    else if (event.do === "expect-writes") await checkWritesResume(world, event.strictly);
     else apply(world, event, reckless);
     checkDisks(world);
 }

@@ -111,6 +111,7 @@ export const everyArgument: [component: string, args: object][] = [
             rootPassword: "hunter3",
             settings: { max_connections: 500 },
             maxLagSeconds: 20,
+            binlogSpaceLimit: "5Gi",
             preferredPrimary: 1,
             readService: service,
             discovery: { endpoints: ["https://etcd.example.com:2379"], clientSecretName: "etcd", prefix: "/shop/" },

@@ -1,13 +1,9 @@
 import assert from "node:assert/strict";
 import type { Report } from "../../agent/core/report";
-import {
-    decideMysql,
-    hungLimitSeconds,
-    type MysqlObservation,
-    type MysqlStatus,
-    type MysqlStep,
-} from "../../agent/engines/mysql/decide";
+import { decideMysql, hungLimitSeconds, type MysqlObservation, type MysqlStep } from "../../agent/engines/mysql/decide";
+import { preemptiveCollectionAmong } from "../../agent/engines/mysql/donors";
 import type { MemberState, ServerState } from "../../agent/engines/mysql/server";
+import type { MysqlStatus } from "../../agent/engines/mysql/status";
 import { aReport, assertSays, membershipsOf, three, volumeOf } from "./support/cluster";
 
 /** The server of m-0, with the states of m-0, m-1 and so on as it sees them. */
@@ -24,6 +20,7 @@ function server(states: MemberState[], change: Partial<ServerState> = {}): Serve
         writable: false,
         open: states[0] === "ONLINE",
         version: "8.4.10",
+        weight: 50,
         view,
         ...change,
     };
@@ -280,6 +277,88 @@ describe("decideMysql", () => {
 
         it("does not take its own isolation for a crash of the whole group", () => {
             assertSays(outside("g:1-9", []), "nothing", /waits for m-1, m-2/);
+        });
+    });
+
+    describe("as a new primary", () => {
+        it("applies its backlog before it takes writes", () =>
+            assert.deepEqual(decide({ server: server(whole, elected), hasBacklog: true }), { do: "apply-backlog" }));
+
+        it("takes no write until the record has confirmed its join", () =>
+            assertSays(decide({ server: server(whole, elected), unconfirmed: true }), "nothing", /until the record/));
+    });
+
+    describe("with a volume that takes no writes", () => {
+        const sound = ["m-1", "m-2"].map((member) => ({ ...serving(member), executed: "g:1-9" }));
+        const unsound = [sound[0], { ...sound[1], diskFault: "full" as const }];
+
+        it("leaves the group to a sound majority, and otherwise stays and says so", () => {
+            for (const diskFault of ["full", "stalled"] as const) {
+                const primary = { server: server(whole, writing), diskFault };
+                assertSays(decide({ ...primary, peers: sound }), "step-down", new RegExp(diskFault));
+                assertSays(decide({ ...primary, peers: unsound }), "nothing", /^primary, but its volume is/);
+            }
+        });
+
+        it("joins only if its volume is merely full, and the others need it", () => {
+            assertSays(outside("g:1", sound, { diskFault: "full" }), "nothing", /full\. Raise storage\.size/);
+            assertSays(outside("g:1", unsound, { diskFault: "stalled" }), "nothing", /stalled/);
+            assert.equal(outside("g:1", unsound, { diskFault: "full" }).do, "join");
+        });
+    });
+
+    describe("before it joins", () => {
+        const donor = (member: string, change = {}) => ({
+            ...serving(member),
+            executed: "g:1-9",
+            purged: "g:1-5",
+            ...change,
+        });
+        const donors = [donor("m-1", { leader: true }), donor("m-2")];
+
+        it("clones a replica if it is empty, or if no peer has the logs that it lacks", () => {
+            const clone = { do: "clone", donor: "m-2" };
+            assert.deepEqual(
+                outside(
+                    "",
+                    donors.map((each) => ({ ...each, purged: "" })),
+                    { initialMember: false },
+                ),
+                clone,
+            );
+            assert.deepEqual(outside("g:1-4", donors), clone);
+            assert.equal(outside("g:1-5", donors).do, "join");
+        });
+
+        it("never clones over a transaction that the donor lacks, nor a donor that has nothing", () => {
+            assert.equal(outside("g:1-4,own:1", donors).do, "join");
+            assert.equal(
+                outside("", [donor("m-1", { executed: "", purged: "" })], { initialMember: false }).do,
+                "join",
+            );
+        });
+
+        it("waits for its clone, and leaves the choice of donor to the group after one has failed", () => {
+            const cloning = { cloning: true, server: server(["OFFLINE"], { writable: true }) };
+            assertSays(outside("", donors, cloning), "nothing", /cloning/);
+            assert.equal(outside("g:1-4", donors, { cloneFailed: true }).do, "join");
+        });
+
+        it("does not wait for a peer that is cloning", () =>
+            assert.equal(
+                outside("g:1", [stopped("m-0", "", { cloning: true }), serving("m-1")], { self: "m-2" }).do,
+                "join",
+            ));
+
+        it("takes the group's preemptive garbage collection, and gives it to a group that no earlier agent will join", () => {
+            const [earlier, current] = [stopped("m-1", "g:1"), stopped("m-2", "g:1", { executed: "g:1" })];
+            const cases = [
+                [donor("m-1", { preemptiveCollection: false })],
+                [serving("m-1")],
+                [earlier, current],
+                [current],
+            ];
+            assert.deepEqual(cases.map(preemptiveCollectionAmong), [false, undefined, undefined, true]);
         });
     });
 

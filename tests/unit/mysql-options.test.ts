@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import type { MysqlSpec } from "../../agent/contract/mysql";
-import { initializeOptions, serverOptions, startupScript } from "../../agent/engines/mysql/config";
+import { defaultOptions, initializeOptions, serverOptions, startupScript } from "../../agent/engines/mysql/config";
 import { changedSettings, settingLiteral } from "../../agent/engines/mysql/settings";
-import { bufferPoolBytes, settingsRule } from "../../components/engines/mysql/settings";
+import { memorySettings } from "../../components/engines/mysql/memory";
+import { settingsRule } from "../../components/engines/mysql/settings";
 import { Problems } from "../../components/lib/validation/problems";
 import { aSpec } from "./support/cluster";
 
@@ -29,19 +30,24 @@ describe("mysqld's option file", () => {
     it("loads the plugins before any setting of theirs", () => {
         assert.match(
             render({ clone_max_concurrency: "2" }),
-            /^\[mysqld\]\nplugin_load_add=.*\nclone_max_concurrency="2"\n/,
+            /^\[mysqld\]\nplugin_load_add=[^]*\nclone_max_concurrency="2"\n/,
         );
     });
 
     it("keeps a value with quotes, a hash and line breaks as one value", () => {
         const lines = render({ init_connect: 'a"b\\c # d\nskip_grant_tables\r\t' }).split("\n");
-        assert.equal(lines[2], String.raw`init_connect="a\"b\\c # d\nskip_grant_tables\r\t"`);
+        assert.equal(
+            lines.find((line) => line.startsWith("init_connect")),
+            String.raw`init_connect="a\"b\\c # d\nskip_grant_tables\r\t"`,
+        );
     });
 
     it("sets nothing that a user may set too, so that no setting is silently overridden", () => {
         const own = optionsIn(render());
         assert.ok("gtid_mode" in own);
-        assert.deepEqual(settingsRule(own, "settings", new Problems("test")), {});
+        const settable = settingsRule(own, "settings", new Problems("test")) as Record<string, string>;
+        assert.deepEqual(settable, defaultOptions(aSpec<MysqlSpec>()));
+        for (const name of Object.keys(settable)) assert.equal(optionsIn(render({ [name]: "mine" }))[name], "mine");
     });
 });
 
@@ -61,11 +67,11 @@ describe("MySQL's initialisation", () => {
     });
 
     it("is finished at every start, so that a kill never leaves root without a password", () => {
-        assert.match(startupScript("secret"), /^DROP USER IF EXISTS 'root'@'localhost';$/m);
+        assert.match(startupScript("secret", "other"), /^DROP USER IF EXISTS 'root'@'localhost';$/m);
     });
 
     it("makes no transaction of the member's own, and ends read-only", () => {
-        const statements = startupScript("it's").trimEnd().split("\n");
+        const statements = startupScript("it's", "other").trimEnd().split("\n");
         assert.deepEqual(
             [statements[0], statements.at(-1)],
             ["SET SESSION sql_log_bin = OFF;", "SET GLOBAL super_read_only = ON;"],
@@ -100,8 +106,24 @@ describe("a live setting", () => {
 });
 
 describe("the default buffer pool", () => {
-    it("is whole chunks, at least one, and leaves room for the rest of mysqld", () => {
-        const mebibytes = [0, 768, 2048, 8192].map((memory) => bufferPoolBytes(memory * 2 ** 20) / 2 ** 20);
-        assert.deepEqual(mebibytes, [128, 128, 896, 5120]);
+    const poolFor = (mebibytes: number) => {
+        const { innodb_buffer_pool_size: size, innodb_buffer_pool_instances: count } = memorySettings(
+            mebibytes * 2 ** 20,
+        );
+        return { size: Number(size) / 2 ** 20, count: Number(count) };
+    };
+
+    it("is at least one chunk, and leaves room for the rest of mysqld", () => {
+        assert.deepEqual(
+            [0, 768, 1024, 2048, 8192].map((memory) => poolFor(memory).size),
+            [128, 128, 128, 768, 4864],
+        );
+    });
+
+    it("is a size that mysqld does not round up", () => {
+        for (let memory = 1024; memory < 2 ** 18; memory += 1000) {
+            const { size, count } = poolFor(memory);
+            assert.equal(size % (128 * count), 0, `${size} MiB in ${count} instances`);
+        }
     });
 });

@@ -1,4 +1,4 @@
-import { votersOf } from "../record";
+import { holdsItsData, votersOf } from "../record";
 import type { Report } from "../report";
 import {
     type Bootstrapped,
@@ -24,8 +24,8 @@ export function recoverOnRequest(
 
     const voters = members.filter(({ name }) => votersOf(record.memberships).includes(name));
     const isIntact = ({ name, volumeInfo }: MemberObservation): boolean =>
-        record.memberships[name]?.phase === "established" &&
-        (!volumeInfo || volumeInfo.volume === record.memberships[name].volume);
+        holdsItsData(record.memberships[name]) &&
+        (!volumeInfo || volumeInfo.volume === record.memberships[name]?.volume);
     const intact = voters.filter(isIntact);
     const answering = (members: MemberObservation[]): Report[] =>
         members.flatMap(({ name, report }) =>

@@ -205,12 +205,31 @@ function changeServing(seen: Bootstrapped, members: MemberObservation[]): Rollou
         if (outdated.report?.remotePeersUp === false) {
             return { do: "wait", why: "waiting for the members in the other Kubernetes clusters, before a restart" };
         }
-        return { do: "restart", member: outdated.name, why, alone: members.length < 3 };
+        return (
+            awaitSafeTransfer(outdated, members) ?? {
+                do: "restart",
+                member: outdated.name,
+                why,
+                alone: members.length < 3,
+            }
+        );
     }
     if (record.version !== spec.version || record.upgradingTo) {
         return { do: "record", change: { version: spec.version, upgradingTo: undefined } };
     }
     return resize(seen, members) ?? settle(seen, leader);
+}
+
+/** A leader is restarted only when its clients would not have to wait for its successor, nor lose long work. */
+function awaitSafeTransfer({ name, report }: MemberObservation, members: MemberObservation[]): RolloutStep | undefined {
+    if (!report?.leader) return undefined;
+    const others = members.filter((member) => member.name !== name);
+    const reasons = others.flatMap((other) =>
+        other.report?.cannotLead ? `${other.name} ${other.report.cannotLead}` : [],
+    );
+    const noSuccessor = others.length > 0 && reasons.length === others.length;
+    const why = report.busyWith ? `it is running ${report.busyWith}` : noSuccessor ? reasons.join(", and ") : undefined;
+    return why === undefined ? undefined : { do: "wait", why: `waiting to restart the leader ${name}, as ${why}` };
 }
 
 function resize(

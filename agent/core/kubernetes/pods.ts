@@ -74,6 +74,10 @@ export function isTerminating(pod: Pod | undefined): boolean {
     return pod?.metadata?.deletionTimestamp !== undefined;
 }
 
+export function isReady(pod: Pod | undefined): boolean {
+    return pod?.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") === true;
+}
+
 export function summaryOf(pod: Pod, serverContainer: string): PodSummary {
     const conditions = pod.status?.conditions ?? [];
     const unscheduled = conditions.find(({ type, status }) => type === "PodScheduled" && status === "False");
@@ -81,7 +85,7 @@ export function summaryOf(pod: Pod, serverContainer: string): PodSummary {
         uid: pod.metadata?.uid ?? "",
         revision: revisionOf(pod),
         scheduled: !unscheduled,
-        ready: conditions.some(({ type, status }) => type === "Ready" && status === "True"),
+        ready: isReady(pod),
         terminating: isTerminating(pod),
         serverRunning: statusesOf(pod).some(({ name, state }) => name === serverContainer && state?.running),
         ...faultOf(pod),

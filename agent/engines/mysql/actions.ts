@@ -3,36 +3,22 @@ import type { ClusterCache } from "../../core/cluster-cache";
 import type { Actions } from "../../core/engine";
 import { TerminalError } from "../../core/errors";
 import { peerCalls } from "../../core/peers";
-import { isOlder, minorOf } from "../../core/versions";
 import { Group } from "./group";
 import { type OpenSession, type Session, withSession } from "./port";
 import { provision } from "./provision";
-import { readServer } from "./server";
 import type { LiveSettings } from "./settings";
+import { switchOver } from "./switchover";
 
 export function mysqlActions(
     cache: ClusterCache<MysqlSpec>,
     openSession: OpenSession,
     settings: LiveSettings,
-    password: string,
 ): Actions {
     const { context, self } = cache;
     // Each action has a session of its own, so that a slow one holds up neither the sidecar's loop nor its reports.
     const inSession = <T>(work: (session: Session) => Promise<T>): Promise<T> => withSession(openSession, work);
     return {
-        transferLeadership: ({ to }) =>
-            inSession(async (session) => {
-                const { primary, view, version } = await readServer(session);
-                if (!primary) return;
-                const successor = to ?? (await cache.successors())[0];
-                const target = view.find(({ name, state }) => name === successor && state === "ONLINE");
-                if (!target) return;
-                // A group refuses a primary newer than its oldest member, and elects one itself once that has left.
-                const [report] = await cache.reports([target.name]);
-                if (report?.version && isOlder(minorOf(version), minorOf(report.version))) return;
-                await new Group(session, password).makePrimary(target.uuid);
-                await context.recordEvent("HandedOver", `${self} made ${target.name} the primary.`);
-            }),
+        transferLeadership: ({ to }) => switchOver(cache, openSession, to),
         // Only a member itself can leave its group, so the request is passed on to that member.
         async removeMember({ member }) {
             if (member !== self) {
@@ -41,7 +27,7 @@ export function mysqlActions(
                 return cache.peers.call({ member, address }, peerCalls.removeMember, { member });
             }
             if (cache.membership) throw new Error(`${self} cannot leave the group while it is in the cluster record`);
-            await inSession((session) => new Group(session, password).leave());
+            await inSession((session) => new Group(session).leave());
             await context.recordEvent("MemberRemoved", `${self} left the group.`);
         },
         prepareUpgrade({ to }) {

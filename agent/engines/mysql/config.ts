@@ -27,6 +27,22 @@ const fixedAtCreation = [
 
 export const plugins = "auth_socket.so;group_replication.so;mysql_clone.so";
 
+export const adminInterface = { admin_address: "127.0.0.1", admin_port: "33062" };
+
+/** The options that the agent chooses unless `settings` does. */
+export function defaultOptions({ storage }: MysqlSpec): Record<string, string> {
+    const mebibytes = Math.ceil(storage.bytes / 2 ** 20);
+    return {
+        ...adminInterface,
+        // Without its own thread, the administrative port would wait behind a flood of ordinary connections.
+        create_admin_listener_thread: "ON",
+        // Binary and relay logs are purged a file at a time, so a file must be a small part of the volume.
+        max_binlog_size: `${Math.min(1024, Math.ceil(mebibytes / 64))}M`,
+        // A member that catches up fetches its donor's logs faster than it applies them.
+        relay_log_space_limit: `${Math.ceil(mebibytes / 8)}M`,
+    };
+}
+
 export function settingsFixedAtCreation(settings: Record<string, string>): Record<string, string> {
     return Object.fromEntries(
         Object.entries(settings).filter(([name]) => fixedAtCreation.includes(name.replace(/^loose_/, ""))),
@@ -37,11 +53,13 @@ export function hostOf(namespace: string, spec: MysqlSpec, member: string): stri
     return `${member}.${spec.headlessService}.${namespace}`;
 }
 
-export function optionFile(options: Record<string, string | number>): string {
+export function optionFile(options: Record<string, string | number>, program = "mysqld"): string {
     const escapes: Record<string, string> = { "\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t" };
     const quoted = (value: string | number): string =>
         `"${String(value).replace(/[\\"\n\r\t]/g, (special) => escapes[special] ?? special)}"`;
-    return ["[mysqld]", ...Object.entries(options).map(([name, value]) => `${name}=${quoted(value)}`), ""].join("\n");
+    return [`[${program}]`, ...Object.entries(options).map(([name, value]) => `${name}=${quoted(value)}`), ""].join(
+        "\n",
+    );
 }
 
 /**
@@ -63,6 +81,7 @@ export function serverOptions(identity: ServerIdentity, spec: MysqlSpec, setting
     return optionFile({
         // The plugins come first, since options that belong to a plugin are read only once it is loaded.
         plugin_load_add: plugins,
+        ...defaultOptions(spec),
         ...settings,
         datadir: identity.dataDirectory,
         socket: mysqlPaths.socket,
@@ -111,16 +130,29 @@ export const agentAccountStatements = [
 ];
 
 /** Run by mysqld at each start, before it lets anyone in. None of it is replicated. */
-export function startupScript(replicationPassword: string): string {
+export function startupScript(replicationPassword: string, adminPassword: string): string {
+    const admins = ["127.0.0.1", "::1"].map((host) => `${literal(mysqlAccounts.agent)}@${literal(host)}`);
+    // Each start sets the same password again, whatever the server's policy says of that.
+    const lasting = "PASSWORD EXPIRE NEVER PASSWORD HISTORY 0 PASSWORD REUSE INTERVAL 0 DAY";
     const replication = `${literal(mysqlAccounts.replication)}@'%'`;
     const statements = [
         "SET SESSION sql_log_bin = OFF",
         "SET SESSION sql_mode = ''",
         "SET GLOBAL super_read_only = OFF",
         ...agentAccountStatements,
+        ...admins.flatMap((admin) => [
+            `CREATE USER IF NOT EXISTS ${admin} IDENTIFIED BY ${literal(adminPassword)} ${lasting}`,
+            `ALTER USER ${admin} IDENTIFIED BY ${literal(adminPassword)} ${lasting}`,
+            `GRANT ALL ON *.* TO ${admin} WITH GRANT OPTION`,
+        ]),
         `CREATE USER IF NOT EXISTS ${replication} IDENTIFIED BY ${literal(replicationPassword)} ACCOUNT LOCK`,
-        `ALTER USER ${replication} IDENTIFIED BY ${literal(replicationPassword)} REQUIRE SSL PASSWORD EXPIRE NEVER ACCOUNT UNLOCK`,
+        `ALTER USER ${replication} IDENTIFIED BY ${literal(replicationPassword)} REQUIRE SSL ${lasting} ACCOUNT UNLOCK`,
         `GRANT REPLICATION SLAVE, BACKUP_ADMIN, CONNECTION_ADMIN, GROUP_REPLICATION_STREAM ON *.* TO ${replication}`,
+        // With these, a replica's agent disconnects the clients of a primary whose own agent hangs.
+        `GRANT PROCESS, SYSTEM_USER ON *.* TO ${replication}`,
+        ...["metadata_locks", "threads"].map(
+            (table) => `GRANT SELECT ON performance_schema.${table} TO ${replication}`,
+        ),
         // An elected primary then stays read-only until its agent has counted a majority of the recorded members.
         "DO group_replication_disable_member_action('mysql_disable_super_read_only_if_primary', 'AFTER_PRIMARY_ELECTION')",
         "SET GLOBAL super_read_only = ON",

@@ -1,16 +1,12 @@
 import type { RolloutPolicy } from "../../core/decide/rollout-steps";
+import type { DiskFault } from "../../core/disk-probe";
 import { isMajority, type Membership, votersOf } from "../../core/record";
 import type { Report } from "../../core/report";
-import { type DonorStatus, lackOfDonors, mayClone } from "./donors";
+import { decideRestart } from "./decide-restart";
+import { donorToClone, lackOfDonors, mayClone } from "./donors";
 import { containsAll, countOf } from "./gtids";
-import type { MemberState, ServerState } from "./server";
-
-export interface MysqlStatus extends DonorStatus {
-    /** Absent while mysqld does not answer. */
-    state?: MemberState;
-    /** Whether the member is in the midst of an attempt to join, during which its state is still OFFLINE. */
-    joining?: boolean;
-}
+import { isInQuorum, type ServerState } from "./server";
+import type { MysqlStatus } from "./status";
 
 export interface MysqlObservation {
     self: string;
@@ -34,10 +30,19 @@ export interface MysqlObservation {
     queuedSeconds: number;
     /** How long this mysqld's last attempt to join took, if it failed. */
     failedJoinSeconds?: number;
+    /** Whether a clone has failed since the last attempt to join. */
+    cloneFailed?: boolean;
+    /** Whether the record has yet to confirm, since the member last joined, that it is established. */
+    unconfirmed?: boolean;
+    diskFault?: DiskFault;
+    /** Whether it has transactions left to apply. This is read only on a primary that is still read-only. */
+    hasBacklog?: boolean;
+    /** The other members that answered. They are asked only outside a group, or after a fault of the volume. */
+    peers: Report<MysqlStatus>[];
     /** The member's GTID set. This and the fields below are gathered only outside a group. */
     transactions: string;
     architecture?: string;
-    peers: Report<MysqlStatus>[];
+    cloning?: boolean;
     /** Members whose claims show that their recorded volume is gone. */
     lost: string[];
 }
@@ -47,6 +52,9 @@ export type MysqlStep =
     | { do: "mark-started" }
     | { do: "restart-pod"; why: string }
     | { do: "leave-group" }
+    | { do: "step-down"; why: string }
+    | { do: "clone"; donor: string }
+    | { do: "apply-backlog" }
     | { do: "join"; seeds: string[]; clone: boolean }
     | { do: "bootstrap" }
     | { do: "end-recovery" }
@@ -66,12 +74,6 @@ const turnSeconds = 15;
 const joinTimeoutSeconds = 30;
 const pauseAfterFailureSeconds = 3;
 
-/** Whether the member is in a group that has a quorum. */
-export function isInQuorum({ state, view }: ServerState): boolean {
-    const reachable = view.filter((member) => member.state !== "UNREACHABLE");
-    return state === "ONLINE" && isMajority(reachable.length, view.length);
-}
-
 /** Clean leaves shrink a group, so the group's own majority may be a minority of the recorded members. */
 function holdsRecordedMajority({ view }: ServerState, memberships: Record<string, Membership>): boolean {
     const voters = votersOf(memberships);
@@ -89,7 +91,10 @@ export function decideMysql(seen: MysqlObservation): MysqlStep {
     }
     if (!seen.started) return { do: "mark-started" };
     if (seen.hadWriters && !server.primary) return { do: "drop-writers" };
+    const forDisk = decideOnDiskFault(seen, server);
+    if (forDisk) return forDisk;
     if (server.state === "ONLINE") return decideInGroup(seen, server);
+    if (seen.cloning) return { do: "nothing", state: "cloning a peer" };
     if (server.state === "RECOVERING") return { do: "nothing", state: "catching up with the group" };
     if (server.writable) return { do: "fence" };
     if (server.open) return { do: "close" };
@@ -102,21 +107,41 @@ export function decideMysql(seen: MysqlObservation): MysqlStep {
     return decideOutsideGroup(seen);
 }
 
+/** A member whose volume takes no writes keeps out of the group, unless the others need its vote. */
+function decideOnDiskFault(seen: MysqlObservation, server: ServerState): MysqlStep | undefined {
+    const { diskFault, peers, memberships } = seen;
+    if (!diskFault) return undefined;
+    const voters = votersOf(memberships);
+    const sound = peers.filter((peer) => peer.serving && !peer.diskFault && voters.includes(peer.member));
+    const spared = isMajority(sound.length, voters.length);
+    const why = `its volume is ${diskFault}`;
+    if (server.state === "ONLINE" || server.state === "RECOVERING")
+        return spared ? { do: "step-down", why } : undefined;
+    if (diskFault !== "full") return { do: "nothing", state: `out of the group, as ${why}` };
+    const closed = server.state === "OFFLINE" && !server.writable && !server.open;
+    return spared && closed ? { do: "nothing", state: `out of the group, as ${why}. Raise storage.size.` } : undefined;
+}
+
+/** A restart of the group waits only for established members, so no other member may hold writes that they lack. */
+export function isUnrecorded({ self, isMember, memberships, unconfirmed = false }: MysqlObservation): boolean {
+    return isMember && (memberships[self]?.phase !== "established" || unconfirmed);
+}
+
 function decideInGroup(seen: MysqlObservation, server: ServerState): MysqlStep {
     // Going read-only would wait behind commits that cannot finish. Group Replication's own timeout ends this state.
     if (!isInQuorum(server)) return { do: "nothing", state: "cut off from the majority of its group" };
     // A join that broke off leaves an XCom voter that is never listed. Enough of those cost the majority for good.
     if (seen.stalled) return { do: "restart-pod", why: "its replication group has stopped reaching consensus" };
-    // A restart of the group waits only for established members, so no other member may hold writes that they lack.
-    const unrecorded = seen.isMember && seen.memberships[seen.self]?.phase !== "established";
+    const unrecorded = isUnrecorded(seen);
     const mayWrite = server.primary && !unrecorded && holdsRecordedMajority(server, seen.memberships);
     // In a switchover the roles change a moment before MySQL makes the former primary read-only.
     if (server.writable && !server.primary) return { do: "fence", replica: true };
     if (server.writable && !mayWrite) return { do: "fence" };
-    if (!server.writable && mayWrite) return { do: "allow-writes" };
+    if (!server.writable && mayWrite) return { do: seen.hasBacklog ? "apply-backlog" : "allow-writes" };
     if (!server.open) return { do: "open" };
     if (seen.recoveringFrom === seen.self) return { do: "end-recovery" };
-    if (!server.primary) return { do: "nothing", state: "replica" };
+    const warning = seen.diskFault ? `, but its volume is ${seen.diskFault}` : "";
+    if (!server.primary) return { do: "nothing", state: `replica${warning}` };
     // No Service leads to a removed member, and the update that removes this primary may have ended midway.
     if (!seen.isMember && mayWrite) return { do: "switchover" };
     if (unrecorded)
@@ -126,7 +151,7 @@ function decideInGroup(seen: MysqlObservation, server: ServerState): MysqlStep {
     );
     return {
         do: "nothing",
-        state: mayWrite ? "primary" : `primary, but read-only until one of ${absent.join(", ")} is back`,
+        state: mayWrite ? `primary${warning}` : `primary, but read-only until one of ${absent.join(", ")} is back`,
     };
 }
 
@@ -135,7 +160,9 @@ function awaitTurn(
     { self, queuedSeconds, failedJoinSeconds }: MysqlObservation,
     peers: Report<MysqlStatus>[],
 ): MysqlStep | undefined {
-    const earlier = peers.filter(({ member, state }) => state === "OFFLINE" && member < self);
+    const earlier = peers.filter(
+        ({ member, state, cloning, diskFault }) => state === "OFFLINE" && !cloning && !diskFault && member < self,
+    );
     const ahead =
         peers.find(({ joining }) => joining) ?? (queuedSeconds < earlier.length * turnSeconds ? earlier[0] : undefined);
     if (ahead) return { do: "nothing", state: `waiting for ${ahead.member} to join first` };
@@ -149,6 +176,10 @@ function decideJoin(seen: MysqlObservation, peers: Report<MysqlStatus>[]): Mysql
     if (lack) return { do: "nothing", state: lack.why.replace("\n", " "), fault: lack.lasting ? lack.why : undefined };
     const seeds = peers.filter(({ serving }) => serving);
     const empty = seen.transactions === "" && !seen.initialMember;
+    // Inside the group a member keeps all new transactions in memory until its clone ends, so it clones first.
+    // If that has failed it joins, and Group Replication tries each donor, and then their logs.
+    const donor = seen.cloneFailed ? undefined : donorToClone({ ...seen, empty }, seeds);
+    if (donor) return { do: "clone", donor };
     const clone = empty && seeds.some((seed) => mayClone(seen.architecture, seed));
     return awaitTurn(seen, peers) ?? { do: "join", seeds: seeds.map(({ member }) => member), clone };
 }
@@ -166,28 +197,7 @@ function decideOutsideGroup(seen: MysqlObservation): MysqlStep {
     if (busy.length > 0)
         return { do: "nothing", state: `waiting for ${busy.join(", ")} to serve or to leave the old group` };
 
-    const voters = votersOf(memberships);
-    const intact = voters.filter((voter) => memberships[voter]?.phase === "established" && !seen.lost.includes(voter));
-    if (!isMajority(intact.length, voters.length)) {
-        return { do: "nothing", state: "most members have lost their data, so the group waits for triggers.recover" };
-    }
-    const positions = new Map([
-        [self, seen.transactions],
-        ...peers.map(({ member, position }) => [member, position] as const),
-    ]);
-    // The last member to leave a group may hold writes that no other has, so a majority's GTID sets are not enough.
-    const silent = intact.filter((member) => positions.get(member) === undefined);
-    if (silent.length > 0)
-        return {
-            do: "nothing",
-            state: `the group is down, and waits for ${silent.join(", ")} or for triggers.recover`,
-        };
-
-    const setOf = (member: string): string => positions.get(member) ?? "";
-    const best = intact.toSorted().find((member) => intact.every((other) => containsAll(setOf(member), setOf(other))));
-    if (!best)
-        return { do: "nothing", state: "the members' transactions conflict, so the group waits for triggers.recover" };
-    return best === self ? { do: "bootstrap" } : { do: "nothing", state: `waiting for ${best} to start the group` };
+    return decideRestart(seen, peers);
 }
 
 export const mysqlRollout: RolloutPolicy = {

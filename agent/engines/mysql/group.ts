@@ -1,33 +1,33 @@
 // The statements that steer Group Replication.
-import { mysqlAccounts } from "../../contract/mysql";
-import type { Session } from "./port";
+import { mysqlAccounts, mysqlPort } from "../../contract/mysql";
+import { errorNumberOf, isServerError, type Session } from "./port";
 import { literal } from "./sql";
 
 const slowMs = 180_000;
+const cloneMs = 7 * 86_400_000;
+/** The error with which a complete clone ends, where mysqld cannot restart itself. */
+const needsRestart = 3707;
 /** The highest clone threshold, with which a member is cloned only when it must be. */
 const never = "9223372036854775807";
 /** How long a switchover waits for open transactions before it cuts them off. */
 const switchoverSeconds = 1;
 
 export class Group {
-    constructor(
-        private readonly session: Session,
-        private readonly password: string,
-    ) {}
+    constructor(private readonly session: Session) {}
 
-    async join(seeds: string[], clone: boolean): Promise<void> {
+    async join(seeds: string[], clone: boolean, password: string): Promise<void> {
         // A member with data replays what it missed, and is cloned only if no donor has those logs any more.
         await this.session.query(
             `SET GLOBAL group_replication_bootstrap_group = OFF, GLOBAL group_replication_group_seeds = ${literal(seeds.join(","))},
             GLOBAL group_replication_clone_threshold = ${clone ? 1 : never}`,
         );
-        await this.start();
+        await this.start(password);
     }
 
-    async bootstrap(): Promise<void> {
+    async bootstrap(password: string): Promise<void> {
         await this.session.query("SET GLOBAL group_replication_bootstrap_group = ON");
         try {
-            await this.start();
+            await this.start(password);
         } finally {
             await this.session.query("SET GLOBAL group_replication_bootstrap_group = OFF");
         }
@@ -53,21 +53,35 @@ export class Group {
         await this.session.query(`SET GLOBAL offline_mode = ${open ? "OFF" : "ON"}`);
     }
 
-    /** Ends clients' connections, so that their pools dial the Service again. */
-    async disconnectClients(): Promise<number> {
-        const spared = ["system user", "event_scheduler", "mysql.session", ...Object.values(mysqlAccounts)].map(
-            literal,
-        );
-        const clients = await this.session.query<{ id: number }>(
-            `SELECT ID AS id FROM performance_schema.processlist WHERE USER NOT IN (${spared.join(", ")}) AND HOST != 'localhost'`,
-        );
-        // A client may have left by itself since.
-        for (const { id } of clients) await this.session.query(`KILL ${id}`).catch(() => undefined);
-        return clients.length;
+    /** It can change only outside a group. */
+    async setPreemptiveCollection(on: boolean): Promise<void> {
+        const value = on ? "ON" : "OFF";
+        await this.session.query(`SET GLOBAL group_replication_preemptive_garbage_collection = ${value}`);
     }
 
-    private async start(): Promise<void> {
-        const credentials = `USER = ${literal(mysqlAccounts.replication)}, PASSWORD = ${literal(this.password)}`;
+    async setWeight(weight: number): Promise<void> {
+        await this.session.query(`SET GLOBAL group_replication_member_weight = ${weight}`);
+    }
+
+    /** Replaces the member's data with a copy of the donor's, after which mysqld stops. */
+    async clone(donor: string, password: string): Promise<void> {
+        await this.session.query(
+            `SET GLOBAL clone_valid_donor_list = ${literal(`${donor}:${mysqlPort}`)}, GLOBAL clone_ssl_ca = @@ssl_ca`,
+        );
+        const source = `${literal(mysqlAccounts.replication)}@${literal(donor)}:${mysqlPort}`;
+        // A clone drops the old tables, which super_read_only forbids. read_only and offline_mode stay on.
+        await this.session.query("SET GLOBAL super_read_only = OFF");
+        await this.session
+            .query(`CLONE INSTANCE FROM ${source} IDENTIFIED BY ${literal(password)} REQUIRE SSL`, cloneMs)
+            .catch(async (error: unknown) => {
+                if (!isServerError(error) || errorNumberOf(error) === needsRestart) return;
+                await this.setWritable(false);
+                throw error;
+            });
+    }
+
+    private async start(password: string): Promise<void> {
+        const credentials = `USER = ${literal(mysqlAccounts.replication)}, PASSWORD = ${literal(password)}`;
         await this.session.query(`START GROUP_REPLICATION ${credentials}`, slowMs);
     }
 }

@@ -1,6 +1,7 @@
 import { mysqlContract, type MysqlSpec } from "../../contract/mysql";
 import type { Engine } from "../../core/engine";
 import type { ConnectEtcd } from "../etcd/port";
+import { readAdminLogin } from "./admin-login";
 import { mysqlRollout } from "./decide";
 import type { OpenSession } from "./port";
 import { holdsData, prepareMysql } from "./prepare";
@@ -12,7 +13,10 @@ export function mysqlEngine(openSession: OpenSession, connectEtcd: ConnectEtcd):
         ...mysqlContract,
         holdsData,
         prepare: prepareMysql,
-        supervise: (cache) => new MysqlSupervisor(cache, openSession, connectEtcd),
+        supervise(cache) {
+            const admin = readAdminLogin(cache.context.disk);
+            return new MysqlSupervisor(cache, (login = admin) => openSession(login), connectEtcd);
+        },
         rollout: mysqlRollout,
     };
 }

@@ -5,6 +5,9 @@ import type { MysqlObservation } from "./decide";
 /** What a member remembers of its attempts to join the group, which mysqld does not tell. */
 export class JoinAttempts {
     underWay = false;
+    /** Whether a clone that this process began is running. */
+    cloning = false;
+    private cloneFailed = false;
     private failedJoinSeconds: number | undefined;
     private readonly stopwatch: Stopwatch;
 
@@ -16,6 +19,7 @@ export class JoinAttempts {
         const began = this.clock.uptimeMs();
         this.stopwatch.seconds("queued", false);
         this.underWay = true;
+        this.cloneFailed = false;
         try {
             await join();
         } catch (error) {
@@ -26,8 +30,26 @@ export class JoinAttempts {
         }
     }
 
-    observe(inGroup: boolean, joinable: boolean): Pick<MysqlObservation, "failedJoinSeconds" | "queuedSeconds"> {
+    async attemptClone(clone: () => Promise<void>): Promise<void> {
+        this.cloning = true;
+        try {
+            await clone();
+            // mysqld goes on answering for a moment before it stops, and would still seem to lack the data.
+            await this.clock.sleep(2000);
+        } catch (error) {
+            this.cloneFailed = true;
+            throw error;
+        } finally {
+            this.cloning = false;
+        }
+    }
+
+    observe(
+        inGroup: boolean,
+        joinable: boolean,
+    ): Pick<MysqlObservation, "failedJoinSeconds" | "queuedSeconds" | "cloneFailed"> {
         if (inGroup) this.failedJoinSeconds = undefined;
-        return { failedJoinSeconds: this.failedJoinSeconds, queuedSeconds: this.stopwatch.seconds("queued", joinable) };
+        const { failedJoinSeconds, cloneFailed } = this;
+        return { failedJoinSeconds, cloneFailed, queuedSeconds: this.stopwatch.seconds("queued", joinable) };
     }
 }

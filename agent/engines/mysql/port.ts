@@ -1,4 +1,4 @@
-// The port to mysqld: SQL statements, over the socket of the pod's own server.
+// The port to mysqld: SQL statements.
 
 /** A connection that reconnects when needed. Its `sql_mode` is empty, whatever the server's is. */
 export interface Session {
@@ -7,8 +7,17 @@ export interface Session {
     close(): void;
 }
 
-/** A session connects at its first query. */
-export type OpenSession = () => Session;
+export interface Login {
+    host: string;
+    port: number;
+    user: string;
+    password: string;
+    /** The CAs that the server's certificate must lead to. Only the pod's own server can answer on its loopback. */
+    ca?: string;
+}
+
+/** A session connects at its first query, and with no login to the pod's own server. */
+export type OpenSession = (login?: Login) => Session;
 
 export async function withSession<T>(openSession: OpenSession, work: (session: Session) => Promise<T>): Promise<T> {
     const session = openSession();

@@ -6,6 +6,7 @@ import type { PodContext } from "../../core/pod-context";
 import type { Disk } from "../../core/ports/disk";
 import type { ClusterRecord } from "../../core/record";
 import type { Volume } from "../../core/volume";
+import { writeAdminLogin } from "./admin-login";
 import { initializeOptions, type ServerIdentity, serverOptions, startupScript, startupScriptFile } from "./config";
 import { readPasswords } from "./passwords";
 
@@ -53,7 +54,8 @@ export async function prepareMysql({ context, spec, record, volume }: Preparatio
     const empty = !holdsData(volume);
     if (empty) disk.remove(volume.data);
     disk.replace(mysqlPaths.initializeConfig, initializeOptions(volume.data, spec.settings, empty));
-    disk.replace(startupScriptFile, startupScript(replication));
+    const admin = writeAdminLogin(disk, spec.settings, context.randomUuid());
+    disk.replace(startupScriptFile, startupScript(replication, admin));
     disk.replace(replicationPasswordFile, replication);
     writeServerOptions(
         disk,

@@ -1,4 +1,5 @@
 // What this pod's mysqld says of itself and its group.
+import { isMajority } from "../../core/record";
 import type { Session } from "./port";
 
 export type MemberState = "OFFLINE" | "RECOVERING" | "ONLINE" | "UNREACHABLE" | "ERROR";
@@ -17,6 +18,8 @@ export interface ServerState {
     /** Whether ordinary clients are let in. */
     open: boolean;
     version: string;
+    /** Its group_replication_member_weight. */
+    weight: number;
     /** The group as this member sees it, itself included. */
     view: GroupMember[];
 }
@@ -26,6 +29,7 @@ interface Row {
     readOnly: number;
     offline: number;
     version: string;
+    weight: number;
     uuid: string | null;
     host: string | null;
     state: MemberState | null;
@@ -34,11 +38,11 @@ interface Row {
 
 const stateQuery = `
     SELECT @@server_uuid AS self, @@super_read_only AS readOnly, @@offline_mode AS offline, @@version AS version,
-        MEMBER_ID AS uuid, MEMBER_HOST AS host, MEMBER_STATE AS state, MEMBER_ROLE AS role
+        @@group_replication_member_weight AS weight, MEMBER_ID AS uuid, MEMBER_HOST AS host, MEMBER_STATE AS state, MEMBER_ROLE AS role
     FROM (SELECT 1) AS always LEFT JOIN performance_schema.replication_group_members ON TRUE`;
 
-export async function readServer(session: Session): Promise<ServerState> {
-    const rows = await session.query<Row>(stateQuery, 2000);
+export async function readServer(session: Session, timeoutMs = 2000): Promise<ServerState> {
+    const rows = await session.query<Row>(stateQuery, timeoutMs);
     const view = rows.flatMap(({ uuid, host, state, role }): GroupMember[] =>
         uuid && host && state ? [{ name: host.split(".")[0] ?? "", uuid, state, primary: role === "PRIMARY" }] : [],
     );
@@ -50,19 +54,53 @@ export async function readServer(session: Session): Promise<ServerState> {
         writable: !row?.readOnly,
         open: !row?.offline,
         version: row?.version ?? "",
+        weight: row?.weight ?? 0,
         view,
     };
 }
 
-/** All that the member has applied, and all that it has received and will apply when it next starts a group. */
-export async function readTransactions(session: Session): Promise<string> {
+/** Whether the member is in a group that has a quorum. */
+export function isInQuorum({ state, view }: ServerState): boolean {
+    const reachable = view.filter((member) => member.state !== "UNREACHABLE");
+    return state === "ONLINE" && isMajority(reachable.length, view.length);
+}
+
+export const isServing = (server: ServerState | undefined): server is ServerState =>
+    server !== undefined && isInQuorum(server) && server.open;
+
+export const membersIn = (server: ServerState | undefined, wanted: MemberState): string[] =>
+    server?.view.filter(({ state }) => state === wanted).map(({ name }) => name) ?? [];
+
+export interface Transactions {
+    executed: string;
+    /** What the member has in its relay logs. It applies that in a group, and also when it next starts one. */
+    received: string;
+}
+
+export const positionOf = ({ executed, received }: Transactions): string =>
+    [executed, received].filter(Boolean).join(",");
+
+export async function readTransactions(session: Session): Promise<Transactions> {
     const [row] = await session.query<{ executed: string; received: string | null }>(
         `SELECT @@gtid_executed AS executed, (
             SELECT RECEIVED_TRANSACTION_SET FROM performance_schema.replication_connection_status
             WHERE CHANNEL_NAME = 'group_replication_applier') AS received`,
         2000,
     );
-    return [row?.executed, row?.received].filter(Boolean).join(",");
+    return { executed: row?.executed ?? "", received: row?.received ?? "" };
+}
+
+/** A clone goes on when the session that began it is gone. */
+export async function isCloning(session: Session): Promise<boolean> {
+    const query = "SELECT 1 FROM performance_schema.clone_status WHERE STATE = 'In Progress'";
+    return (await session.query(query, 2000)).length > 0;
+}
+
+/** Whether ALTER TABLE or its like is running, which a switchover would have to end. */
+export async function isChangingSchema(session: Session): Promise<boolean> {
+    const query = `SELECT 1 FROM performance_schema.metadata_locks
+        WHERE OBJECT_TYPE = 'TABLE' AND LOCK_TYPE IN ('SHARED_UPGRADABLE', 'SHARED_NO_WRITE') AND LOCK_STATUS = 'GRANTED'`;
+    return (await session.query(query, 2000)).length > 0;
 }
 
 /** The age of the oldest transaction that the member is applying. */

@@ -4,6 +4,7 @@ import { paths } from "../../contract/paths";
 import type { ClusterCache } from "../../core/cluster-cache";
 import { messageOf, TerminalError } from "../../core/errors";
 import { readJson } from "../../core/ports/disk";
+import { defaultOptions } from "./config";
 import { errorNumberOf, isServerError, type Session } from "./port";
 import { appliedSettingsFile, serverIdentityOf, writeServerOptions } from "./prepare";
 import { literal } from "./sql";
@@ -54,8 +55,9 @@ export class LiveSettings {
         const { spec, context, self, record, volume, volumeId } = this.cache;
         for (const name of this.pending) {
             const value = spec.settings[name];
+            const wanted = settingLiteral(value ?? defaultOptions(spec)[name]);
             try {
-                await session.query(`SET GLOBAL ${name.replace(/^loose_/, "")} = ${settingLiteral(value)}`, 600_000);
+                await session.query(`SET GLOBAL ${name.replace(/^loose_/, "")} = ${wanted}`, 600_000);
             } catch (error) {
                 const number = errorNumberOf(error) ?? 0;
                 if (rejected.includes(number) && value !== undefined)

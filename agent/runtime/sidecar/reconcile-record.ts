@@ -33,7 +33,7 @@ export function reconcileRecord(
             if ((stored?.serial ?? 0) < record.serial) await restoreRecord(context, stored, record, self);
         } else if (membership && membership.phase !== "established" && serving()) {
             const established = withMembership(record, self, { ...membership, phase: "established" });
-            if (await swapRecord(context, record, established)) {
+            if ((await swapRecord(context, record, established)) && membership.phase !== "behind") {
                 await context.recordEvent("Joined", `${self} has caught up and counts towards the majority.`);
             }
         } else if (!membership && record.memberships[self]) {

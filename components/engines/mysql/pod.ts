@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { mysqlContract, mysqlPaths, mysqlPort } from "../../../agent/contract/mysql";
 import { containerNames } from "../../../agent/contract/names";
 import type { ServerPod } from "../../model/engine";
+import { allocatorEnv } from "./memory";
 
 export const socketDirectory = posix.dirname(mysqlPaths.socket);
 
@@ -21,6 +22,7 @@ export const mysqlPod: ServerPod = {
     server: {
         name: mysqlContract.name,
         command: mysqld(mysqlPaths.config),
+        env: [{ name: "MYSQL_HOME", value: mysqlPaths.clientHome }, ...allocatorEnv],
         ports: [{ name: "mysql", containerPort: mysqlPort }],
     },
     initContainers: [{ name: containerNames.initialize, command: mysqld(mysqlPaths.initializeConfig) }],

@@ -1,8 +1,7 @@
 import { quantityOf } from "../../../agent/contract/quantity";
 import { input, map, type Rule } from "../../lib/validation/rules";
 import type { Settings } from "../../model/settings";
-
-const mebibyte = 2 ** 20;
+import { memorySettings } from "./memory";
 
 /** Options that the agent sets, or whose other values would break replication or lose acknowledged writes. */
 const managed = [
@@ -104,16 +103,10 @@ const settingValue: Rule = (value, path, problems) => {
 
 export const settingsRule = input(map(settingName, () => input(settingValue), 300));
 
-/** The memory that is left once mysqld and Group Replication have their own share, less room for connections. */
-export function bufferPoolBytes(memoryBytes: number): number {
-    const chunk = 128 * mebibyte;
-    return Math.max(1, Math.floor(((memoryBytes - 768 * mebibyte) * 0.7) / chunk)) * chunk;
-}
-
 export function defaultSettings({ resources, tls }: Settings): Record<string, string> {
     const memory = quantityOf(resources.limits?.memory ?? resources.requests?.memory ?? "0") ?? 0;
     return {
-        innodb_buffer_pool_size: String(bufferPoolBytes(memory)),
+        ...memorySettings(memory),
         require_secure_transport: tls?.enabled === false ? "OFF" : "ON",
         // Set explicitly, since builds of mysqld differ in their default. The collation follows it.
         character_set_server: "utf8mb4",
@@ -129,8 +122,6 @@ export function defaultSettings({ resources, tls }: Settings): Record<string, st
         group_replication_member_expel_timeout: "0",
         // Without this timeout a primary that is cut off holds its clients' commits for ever.
         group_replication_unreachable_majority_timeout: "10",
-        // The default of 1 GiB would not fit beside the buffer pool.
-        group_replication_message_cache_size: String(128 * mebibyte),
         group_replication_components_stop_timeout: "30",
     };
 }

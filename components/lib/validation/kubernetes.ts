@@ -45,13 +45,18 @@ export const quantity: Rule = (value, path, problems) => {
     return problems.add(path, value, "Give a Kubernetes quantity such as 500m, 2 or 512Mi.");
 };
 
-/** A volume's size. Disks are sold in binary units, so 10G, 10GB and 10GiB all mean 10Gi. */
-export const volumeSize: Rule = (value, path, problems) => {
+/** Space on a disk. Disks are sold in binary units, so 10G, 10GB and 10GiB all mean 10Gi. */
+export const byteSize: Rule = (value, path, problems) => {
     const [, number, unit] = /^\s*(\d+(?:\.\d+)?)\s*([MGTP])i?B?\s*$/i.exec(String(value)) ?? [];
     const size = number && unit ? `${number}${unit.toUpperCase()}i` : "";
-    const bytes = quantityOf(size);
-    if (bytes === undefined) return problems.add(path, value, "Give a size with its unit, such as 20Gi.");
-    return bytes >= 2 ** 30
+    return quantityOf(size) === undefined
+        ? problems.add(path, value, "Give a size with its unit, such as 20Gi.")
+        : size;
+};
+
+export const volumeSize: Rule = (value, path, problems) => {
+    const size = byteSize(value, path, problems) as string | undefined;
+    return size === undefined || (quantityOf(size) ?? 0) >= 2 ** 30
         ? size
         : problems.add(path, value, "Give at least 1Gi, since the server's own logs take hundreds of megabytes.");
 };

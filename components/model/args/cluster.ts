@@ -156,7 +156,7 @@ export interface ClusterArgs {
     /** Each member's persistent volume. */
     storage?: StorageArgs;
     /**
-     * The server's CPU and memory. Given, it replaces the default whole. A bulk load outgrows a MySQL limit of 1Gi.
+     * The server's CPU and memory. Given, it replaces the default whole. MySQL sizes its caches by the memory limit.
      * A change restarts the members.
      * @default etcd requests 100m and 512Mi; MySQL requests 200m and 2Gi, and is limited to 2Gi
      */

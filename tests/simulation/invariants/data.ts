@@ -12,7 +12,8 @@ export const votersIn = ({ members }: World, record: ClusterRecord | undefined):
 
 export function isIntact({ lastRecord }: World, { name, marker, data }: Member): boolean {
     const membership = lastRecord?.memberships[name];
-    return membership?.phase === "established" && membership.volume === marker?.volume && !data?.corrupt;
+    const hasData = membership?.phase === "established" || membership?.phase === "behind";
+    return hasData && membership.volume === marker?.volume && !data?.corrupt;
 }
 
 /** Whether no more than a minority has lost its data, if `without` lost its own too. */

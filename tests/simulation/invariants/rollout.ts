@@ -16,7 +16,8 @@ export function shortfall(world: World, serving = world.members.filter((member) 
     for (const member of wanted) {
         if (!serving.includes(member)) return `${member.name} does not serve`;
         if (member.pod?.template !== template) return `${member.name} runs an old template`;
-        if (!isIntact(world, member)) return `${member.name} is not established`;
+        if (!isIntact(world, member) || world.lastRecord?.memberships[member.name]?.phase === "behind")
+            return `${member.name} is not established`;
     }
     const statuses = wanted.map((member) => servers.status(member));
     if (statuses.some(({ listed }) => listed > wanted.length)) return "a former member is on the member list";
@@ -45,7 +46,10 @@ function momentOf(world: World): Moment {
         unaware: world.servers.isUnaware(),
         voters: votersIn(world, world.lastRecord),
         serving,
-        sound: serving.filter(({ cut, pod }) => cut !== "all" && !pod!.agent!.process.standsStill),
+        sound: serving.filter(
+            ({ cut, lacksApi, kubeletDead, pod }) =>
+                cut !== "all" && !lacksApi && !kubeletDead && !pod!.agent!.process.standsStill,
+        ),
         outdated: serving.filter(({ pod }) => pod!.template !== world.template),
         leaders: serving.filter((member) => world.servers.status(member).leader),
         shortfall: shortfall(world, serving),

@@ -3,6 +3,7 @@
 export type Promised =
     | "no acknowledged write is lost"
     | "a minority accepts no write"
+    | "writes resume while a majority is sound"
     | "the members agree"
     | "a cluster is bootstrapped once"
     | "no change to the record is overwritten"

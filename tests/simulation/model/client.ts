@@ -1,13 +1,15 @@
 // A client that writes all the time.
 import { acknowledge } from "../invariants/data";
+import type { Member } from "./member";
 import type { World } from "./world";
 
-/** Every member is tried, as by a client that goes round the Services. */
-export function write(world: World): void {
-    for (const member of world.members) {
-        const log = member.pod?.server && world.servers.write(member, world.scheduler.random);
+/** Every member is tried, as by a client that goes round the Services. Returns those that took the write. */
+export function write(world: World): Member[] {
+    return world.members.filter((member) => {
+        const log = member.pod?.server && !member.diskFault && world.servers.write(member, world.scheduler.random);
         if (log) acknowledge(world, member, log);
-    }
+        return Boolean(log);
+    });
 }
 
 export function writeSometimes(world: World): void {

@@ -12,12 +12,16 @@ import type { World } from "./world";
 function heal(world: World): void {
     world.apiUp = true;
     for (const member of world.members) {
-        member.cut = member.nodeLost = undefined;
-        if (member.pod) member.pod.frozen = member.pod.freezesAt = undefined;
+        member.cut = member.nodeLost = member.lacksApi = member.kubeletDead = member.diskFault = undefined;
+        if (member.pod) member.pod.frozen = member.pod.sidecar = member.pod.freezesAt = undefined;
     }
 }
 
-export function apply(world: World, event: Exclude<Event, { do: "run" | "await-update" }>, reckless: boolean): unknown {
+export function apply(
+    world: World,
+    event: Exclude<Event, { do: "run" | "await-update" | "expect-writes" }>,
+    reckless: boolean,
+): unknown {
     const { members } = world;
     const member = members["member" in event ? event.member : 0]!;
     const { pod, data } = member;
@@ -42,6 +46,21 @@ export function apply(world: World, event: Exclude<Event, { do: "run" | "await-u
             return pod?.agent?.api.interruptWatches();
         case "freeze":
             return pod && (pod.frozen = true);
+        case "freeze-sidecar":
+            return pod?.stage === "running" && pod.agent && (pod.sidecar = "frozen");
+        case "crash-sidecar":
+            if (pod?.stage !== "running") return;
+            pod.sidecar = "crashing";
+            return stopAgent(world, member);
+        case "cut-from-api":
+            member.cut = undefined;
+            member.lacksApi = true;
+            return pod?.agent?.api.interruptWatches();
+        case "stop-kubelet":
+            return (member.kubeletDead = true);
+        case "stall-disk":
+        case "fill-disk":
+            return (member.diskFault = event.do === "stall-disk" ? "stalled" : "full");
         case "freeze-at-patch":
             return pod && (pod.freezesAt = event.of);
         case "delete-claim":

@@ -77,7 +77,7 @@ function startContainer(world: World, member: Member, container: Container, star
 
 function startContainers(world: World, member: Member, pod: Pod): void {
     const { servers } = world;
-    if (!pod.agent) startAgent(world, member, pod);
+    if (!pod.agent && pod.sidecar !== "crashing") startAgent(world, member, pod);
     if (pod.stage === "initializing") {
         if (startContainer(world, member, pod.containers.initialize, () => servers.initialize?.(member)))
             pod.stage = "running";
@@ -121,6 +121,7 @@ function probe(world: World, member: Member, pod: Pod): void {
 export function runKubelet(world: World, member: Member): void {
     const { pod } = member;
     if (!pod) return;
+    if (member.kubeletDead) return reportStatus(world, member, pod);
     const informed = world.reachesApi(member);
     if (pod.stage === "pending" && informed && !member.nodeLost && !pod.termination) pod.stage = "preparing";
     if (pod.termination && informed) stopContainers(world, member, pod);

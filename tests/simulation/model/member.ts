@@ -52,6 +52,8 @@ export interface Pod<S extends Server = Server> {
     /** Set once the pod is deleted. */
     termination?: { deadline: number; preStop?: "running" | "done" };
     frozen?: boolean;
+    /** A fault of the agent alone, once it is the sidecar. */
+    sidecar?: "frozen" | "crashing";
     /** The pod freezes as its agent next patches an object of this kind, before the patch has left. */
     freezesAt?: Kind;
     /** Whether another member has changed this pod's labels since its server last said that it is the primary. */
@@ -62,6 +64,10 @@ export class Member<D extends Data = Data, S extends Server = Server> {
     volume = new Files();
     pod?: Pod<S>;
     nodeLost?: boolean;
+    /** Whether its node is cut off from the API server, and from nothing else. */
+    lacksApi?: boolean;
+    kubeletDead?: boolean;
+    diskFault?: "stalled" | "full";
     /** Members that are cut off still reach each other. Only "all" parts them from the API server and the Job. */
     cut?: "peers" | "all";
     private readonly markerFile: string;

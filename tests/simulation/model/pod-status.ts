@@ -37,7 +37,7 @@ export function reportStatus(world: World, member: Member, pod: Pod): void {
     if (!world.apiUp) return;
     const { stage, server, containers, failedProbes } = pod;
     // The node controller marks the pods of a silent node as unready, and can tell nothing else of them.
-    const silent = member.cut === "all" && stage !== "pending";
+    const silent = (!world.reachesApi(member) || member.kubeletDead === true) && stage !== "pending";
     const ready = server !== undefined && failedProbes < failureThreshold && (world.servers.isReady?.(member) ?? true);
     const digest = silent
         ? "silent"

@@ -50,6 +50,10 @@ export interface Servers {
     replicate(random: Random): void;
     /** Returns the new data if the member acknowledges a write. */
     write(member: Member, random: Random): Log | undefined;
+    /** Whether the write Service selects the member's pod, if it is ready. */
+    isSelected?(member: Member): boolean;
+    /** Whether the servers are down and may, by design, wait for one of these members. */
+    mayWaitFor?(unsound: Member[]): boolean;
     /** Whether the servers have yet to notice a fault, so that their reports cannot be trusted. */
     isUnaware(): boolean;
     /** Whether the servers' own membership could still form a majority from the disks, leaving one member's out. */
@@ -122,7 +126,7 @@ export class World {
 
     /** With no member, as the Job asks. */
     reachesApi(member: Member | undefined): boolean {
-        return this.apiUp && member?.cut !== "all";
+        return this.apiUp && member?.cut !== "all" && !member?.lacksApi;
     }
 
     /** With no `from`, as the Job asks. */

@@ -26,7 +26,9 @@ export interface Server {
     open: boolean;
     view?: View;
     joining?: boolean;
+    /** Whether it clones inside the group, and whether it does so outside. */
     cloning?: boolean;
+    copying?: boolean;
     /** The last write that it voted for while recovering. Its peers can learn that from it, but it is on no disk. */
     queued?: Log;
     /** Since when a member of its view has been out of reach. */
@@ -50,6 +52,11 @@ const expulsionSeconds = suspicionSeconds + 1;
 const minoritySeconds = suspicionSeconds + 10;
 
 const logOf = ({ node }: Server): Log => node.data!.log;
+
+export const weightOf = ({ variables }: Server): number => Number(variables.group_replication_member_weight ?? 50);
+
+export const collectsPreemptively = ({ variables }: Server): boolean =>
+    variables.group_replication_preemptive_garbage_collection === "ON";
 
 export class GroupReplication {
     constructor(private readonly world: World) {}
@@ -102,7 +109,7 @@ export class GroupReplication {
     }
 
     private install(servers: Server[], former: Server | undefined): void {
-        const online = servers.filter(({ state }) => state === "ONLINE");
+        const online = servers.filter(({ state }) => state === "ONLINE").toSorted((a, b) => weightOf(b) - weightOf(a));
         const oldest = online.find((each) => !online.some(({ version }) => isOlder(version, each.version)));
         const view = { servers, primary: former && servers.includes(former) ? former : oldest };
         this.share(servers);
@@ -128,6 +135,7 @@ export class GroupReplication {
         // A group refuses a member that has transactions which it lacks, or that is older than all of its own.
         if (
             server.variables.group_replication_group_name !== seed.variables.group_replication_group_name ||
+            collectsPreemptively(server) !== collectsPreemptively(seed) ||
             logOf(server).length > logOf(primary).length ||
             servers.every(({ version }) => isOlder(server.version, version))
         )

@@ -2,7 +2,7 @@
 import { mysqlContract, mysqlPaths, mysqlPort } from "../../../agent/contract/mysql";
 import { mysqlEngine } from "../../../agent/engines/mysql";
 import { emptyLog } from "../model/log";
-import type { Exit } from "../model/member";
+import type { Exit, Member } from "../model/member";
 import { Process } from "../model/scheduler";
 import { passwordsSecretName } from "../model/stack";
 import type { Servers, World } from "../model/world";
@@ -78,6 +78,14 @@ export function mysqlServers(world: World): Servers {
         stopping: ({ pod }: Node, cleanly) => group.leave(pod!.server!, "OFFLINE", cleanly),
         replicate: () => group.replicate(),
         write: ({ pod }: Node, random) => group.write(pod!.server!, random),
+        isSelected: ({ name }) => world.api.find("pods", name)?.metadata?.labels?.role === "master",
+        mayWaitFor(unsound) {
+            const isBehind = ({ name }: Member) => world.lastRecord?.memberships[name]?.phase === "behind";
+            const isDown = !(world.members as Node[]).some(({ pod }) => pod?.server && group.hasMajority(pod.server));
+            // A join to a group that then loses its majority cannot be called off before it times out.
+            const isJoining = (world.members as Node[]).some(({ pod }) => pod?.server?.joining);
+            return isDown && (isJoining || unsound.some((member) => !isBehind(member)));
+        },
         isUnaware: () => group.isUnaware(),
         keepsMajority: () => true,
     };

@@ -1,4 +1,4 @@
-// A sidecar's connections to its own mysqld.
+// A sidecar's connections to its own mysqld, and to a peer's.
 import type { OpenSession } from "../../../agent/engines/mysql/port";
 import { FenceCheck } from "../invariants/fence";
 import { connectionRefused, connectionReset } from "../model/scheduler";
@@ -9,7 +9,8 @@ import { statementFor } from "./statements";
 export function fakeSessions(agent: Agent, group: GroupReplication): OpenSession {
     const { world, process } = agent;
     let opened = 0;
-    return () => {
+    return (login) => {
+        const isLocal = login?.host === "127.0.0.1";
         // The first session that a sidecar opens is its reconcile loop's.
         const fence = opened++ === 0 ? new FenceCheck(world) : undefined;
         let connectedTo: Server | undefined;
@@ -19,7 +20,9 @@ export function fakeSessions(agent: Agent, group: GroupReplication): OpenSession
                 connectedTo = undefined;
                 throw connectionReset;
             }
-            connectedTo ??= (agent.member as Node).pod!.server;
+            const node = isLocal ? agent.member : world.members.find(({ pod }) => pod?.address === login?.host);
+            if (!node || !(isLocal || world.inTouch(agent.member!, node))) throw connectionRefused;
+            connectedTo ??= (node as Node).pod!.server;
             if (!connectedTo) throw connectionRefused;
             return connectedTo;
         }

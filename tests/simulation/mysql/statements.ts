@@ -2,9 +2,11 @@
 import type { ClusterRecord } from "../../../agent/core/record";
 import { isMost } from "../invariants/data";
 import type { FenceCheck } from "../invariants/fence";
+import { stopServer } from "../model/kubelet";
+import { emptyLog } from "../model/log";
 import { PortError } from "../model/scheduler";
 import type { World } from "../model/world";
-import type { GroupReplication, Node, Server } from "./group";
+import { collectsPreemptively, type GroupReplication, type Node, type Server, weightOf } from "./group";
 
 interface Query {
     world: World;
@@ -33,6 +35,7 @@ function readState({ group, server, fence, record }: Query): Rows {
         readOnly: Number(!server.writable),
         offline: Number(!server.open),
         version: `${server.version}.0`,
+        weight: weightOf(server),
         uuid: entry.server.uuid,
         host: entry.server.variables.report_host,
         state: entry.state,
@@ -47,7 +50,8 @@ function readTransactions({ server: { node, variables } }: Query): Rows {
 
 function startGroupReplication({ world, group, server }: Query): Rows {
     const { variables, process } = server;
-    if (server.state !== "OFFLINE" || server.joining) throw sqlError(3093, "the group is already running");
+    if (server.state !== "OFFLINE" || server.joining || server.copying)
+        throw sqlError(3093, "the group is already running");
     if (variables.group_replication_bootstrap_group === "ON") return group.bootstrap(server);
 
     const hosts = variables.group_replication_group_seeds?.split(",") ?? [];
@@ -62,6 +66,26 @@ function startGroupReplication({ world, group, server }: Query): Rows {
             return outcome === "joined" ? resolve([]) : reject(sqlError(3092, "the server could not join the group"));
         })();
     });
+}
+
+/** The member's data is gone from the start, and the donor's takes its place a round later. */
+function cloneInstance({ world, server }: Query, name: string): Rows {
+    const { node, process } = server;
+    const donor = world.member(name);
+    const isNear = (): boolean => donor.pod?.server !== undefined && world.inTouch(node, donor);
+    if (server.state !== "OFFLINE" || server.copying || !isNear()) throw sqlError(3862, "the clone cannot begin");
+    if (!server.writable) throw sqlError(1290, "the server is running with the --super-read-only option");
+    server.copying = true;
+    node.data!.log = emptyLog;
+    world.changed = true;
+    return process.serve((_, reject) =>
+        process.setTimer(0, () => {
+            server.copying = false;
+            if (!isNear()) return reject(sqlError(3862, "the donor is gone"));
+            node.data!.log = donor.data!.log;
+            stopServer(world, node, { exitCode: 0, message: "a clone ends with a restart" });
+        }),
+    );
 }
 
 function setPrimary({ group, server }: Query, uuid: string): Rows {
@@ -83,16 +107,28 @@ function setVariables({ server }: Query, assignments: string): Rows {
 const statements: [pattern: RegExp, run: (query: Query, captured: string) => Rows][] = [
     [/^SELECT @@server_uuid .* performance_schema.replication_group_members /, readState],
     [/^SELECT @@gtid_executed AS executed,/, readTransactions],
-    [/^SELECT @@version_compile_machine AS machine,/, () => [{ machine: "x86_64", purged: "" }]],
+    [
+        /^SELECT @@version_compile_machine AS machine,/,
+        ({ server }) => [{ machine: "x86_64", purged: "", preemptive: Number(collectsPreemptively(server)) }],
+    ],
     [/ FROM performance_schema.replication_applier_status_by_worker /, () => [{ seconds: null }]],
     [/'Gr_last_consensus_end_timestamp'/, ({ world }) => [{ agreedAt: `second ${world.seconds}`, periodSeconds: 1 }]],
 
-    [/^SET ((?:GLOBAL group_replication_(?:bootstrap_group|group_seeds|clone_threshold) = \S+ ?)+)$/, setVariables],
+    [
+        /^SET ((?:GLOBAL group_replication_(?:bootstrap_group|group_seeds|clone_threshold|member_weight|preemptive_garbage_collection) = \S+ ?)+)$/,
+        setVariables,
+    ],
     [/^START GROUP_REPLICATION USER = '\w+', PASSWORD = '\w+'$/, startGroupReplication],
+    [/^SET GLOBAL clone_valid_donor_list = /, () => []],
+    [/^CLONE INSTANCE FROM '\w+'@'([\w-]+)\./, cloneInstance],
+    [/ FROM performance_schema.clone_status /, ({ server }) => (server.copying ? [{}] : [])],
+    [/^SHOW BINARY LOGS$/, () => []],
+    [/ FROM performance_schema.metadata_locks /, () => []],
     [/^STOP GROUP_REPLICATION$/, ({ group, server }) => group.leave(server, "OFFLINE")],
     [/^SELECT group_replication_set_as_primary\('(.+)', \d+\)$/, setPrimary],
 
     [/^SET GLOBAL read_only = OFF$/, (query) => setWritable(query, true)],
+    [/^SET GLOBAL super_read_only = OFF$/, ({ server }) => void (server.writable = true)],
     [/^SET GLOBAL super_read_only = ON$/, (query) => setWritable(query, false)],
     [
         /^SET GLOBAL offline_mode = (ON|OFF)$/,

@@ -49,7 +49,11 @@ export class Agent {
         readonly member?: Member,
     ) {
         const pod = member?.pod;
-        this.process = new Process(world.scheduler, member?.name ?? "job", () => pod?.frozen === true);
+        this.process = new Process(
+            world.scheduler,
+            member?.name ?? "job",
+            () => pod?.frozen === true || pod?.sidecar === "frozen",
+        );
         this.knownRecord = member?.marker?.record;
         const name = member?.name ?? `job-${world.newId()}`;
         const clock = fakeClock(world, this.process);

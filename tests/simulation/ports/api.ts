@@ -147,7 +147,7 @@ export class FakeApi implements KubernetesApi {
     private request<T>(effect: () => T): Promise<T> {
         const { world, member, process } = this.agent;
         const send = (): T | Promise<T> => {
-            if (member?.cut === "all") return silence();
+            if (member?.cut === "all" || member?.lacksApi) return silence();
             if (!world.apiUp) throw noAnswer;
             return effect();
         };

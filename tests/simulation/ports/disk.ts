@@ -47,9 +47,11 @@ export function fakeDisk({ world, member, process }: Agent): Disk {
             mustExist(dirname(path));
             let text = "";
             for await (const piece of content) text += piece.toString();
+            while (path.startsWith(volumePath) && member?.diskFault === "stalled")
+                await new Promise<void>((resolve) => process.setTimer(0, resolve));
             await process.request(() => replace(path, text));
         },
-        usage: () => ({ sizeBytes: 2 ** 34, freeBytes: 2 ** 33 }),
+        usage: () => ({ sizeBytes: 2 ** 34, freeBytes: member?.diskFault === "full" ? 0 : 2 ** 33 }),
         open: () => notSimulated(world, "binary files"),
         readRange: () => notSimulated(world, "binary files"),
         unpack: () => notSimulated(world, "a restore"),

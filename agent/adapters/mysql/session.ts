@@ -1,15 +1,16 @@
-import { type Connection, createConnection } from "mysql2/promise";
+import { type Connection, type ConnectionOptions, createConnection } from "mysql2/promise";
 import { mysqlAccounts, mysqlPaths } from "../../contract/mysql";
-import { isServerError, type OpenSession, type Session } from "../../engines/mysql/port";
+import { isServerError, type Login, type OpenSession, type Session } from "../../engines/mysql/port";
 
-export const openSocketSession: OpenSession = () => new SocketSession();
+export const openSession: OpenSession = (login) => new ReconnectingSession(login);
 
-/** A session over mysqld's Unix socket, where auth_socket knows the agent by its user id. */
-class SocketSession implements Session {
+class ReconnectingSession implements Session {
     private connection: Promise<Connection> | undefined;
 
+    constructor(private readonly login: Login | undefined) {}
+
     async query<Row = Record<string, unknown>>(sql: string, timeoutMs = 10_000): Promise<Row[]> {
-        const pending = (this.connection ??= connect());
+        const pending = (this.connection ??= connect(this.login, Math.min(timeoutMs, 10_000)));
         try {
             const [rows] = await (await pending).query({ sql, timeout: timeoutMs });
             return rows as Row[];
@@ -29,20 +30,30 @@ class SocketSession implements Session {
     }
 }
 
-async function connect(): Promise<Connection> {
+/** On mysqld's Unix socket, auth_socket knows the agent by its user id. */
+const overSocket: ConnectionOptions = {
+    socketPath: mysqlPaths.socket,
+    user: mysqlAccounts.agent,
+    authPlugins: { auth_socket: () => () => Buffer.alloc(0) },
+};
+
+const overTcp = ({ ca, ...login }: Login): ConnectionOptions => ({
+    ...login,
+    ssl: { ca, rejectUnauthorized: ca !== undefined },
+});
+
+async function connect(login: Login | undefined, timeout: number): Promise<Connection> {
     const connection = await createConnection({
-        socketPath: mysqlPaths.socket,
-        user: mysqlAccounts.agent,
+        ...(login ? overTcp(login) : overSocket),
         charset: "utf8mb4_bin",
-        connectTimeout: 2000,
+        connectTimeout: timeout,
         disableEval: true,
-        authPlugins: { auth_socket: () => () => Buffer.alloc(0) },
     });
     // The next query reports a lost connection.
     connection.on("error", () => {});
     // The default consistency would hold the agent's own queries while a new primary catches up.
     const settings = "sql_mode = '', autocommit = ON, group_replication_consistency = EVENTUAL, max_execution_time = 0";
-    await connection.query({ sql: `SET SESSION ${settings}`, timeout: 2000 }).catch((error: unknown) => {
+    await connection.query({ sql: `SET SESSION ${settings}`, timeout }).catch((error: unknown) => {
         connection.destroy();
         throw error;
     });

@@ -1,0 +1,25 @@
+// The administrative port, which max_connections does not limit. It speaks only TCP, where auth_socket cannot tell who
+// connects, so each pod gives the agent's account a password of its own.
+import { join } from "node:path";
+import { mysqlAccounts, mysqlPaths } from "../../contract/mysql";
+import { paths } from "../../contract/paths";
+import { type Disk, readJson } from "../../core/ports/disk";
+import { adminInterface, optionFile } from "./config";
+import type { Login } from "./port";
+
+const loginFile = join(paths.run, "admin-login.json");
+
+/** Leaves the login for the sidecar and for the `mysql` program, and returns its password. */
+export function writeAdminLogin(disk: Disk, settings: Record<string, string>, secret: string): string {
+    const { admin_address: address, admin_port: port } = { ...adminInterface, ...settings };
+    // The prefix has each kind of character that a password policy may demand.
+    const password = `Qa1-${secret}`;
+    const host = address === "localhost" ? adminInterface.admin_address : address;
+    const login: Login = { host, port: Number(port), user: mysqlAccounts.agent, password };
+    disk.replace(loginFile, JSON.stringify(login));
+    disk.makeDirectory(mysqlPaths.clientHome);
+    disk.replace(join(mysqlPaths.clientHome, "my.cnf"), optionFile({ host, port, password }, "mysql"));
+    return password;
+}
+
+export const readAdminLogin = (disk: Disk): Login | undefined => readJson<Login>(disk, loginFile);
