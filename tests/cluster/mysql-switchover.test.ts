@@ -120,7 +120,7 @@ scenario("mysql-switchover", "MySQL's change of primary, with clients in the way
             const change = mysql.on(primary, "ALTER TABLE shop.third ADD COLUMN note TEXT");
             const update = project.component("MysqlCluster", "shop", { ...args, triggers: { restart: "1" } }).up();
             await waitFor("the update to pause", 240, async () =>
-                /leader .*, as it is running a schema change/.test(await progress()),
+                /leadership .*, as it is running a schema change/.test(await progress()),
             );
 
             const locks = await Promise.all(replicas.map((member) => holdIdle(mysql, member, readLock)));

@@ -32,15 +32,20 @@ export function restartWhileShrinking(seed: number): History {
     return afterBootstrap(5, [{ do: "up", replicas: 3 }, aRun(random, 4), { do: "kill-agent", member: 0 }]);
 }
 
+/** The third member is recorded as behind, and rejoins while it cannot reach the record. */
+const unnoticedReturn: Event[] = [
+    { do: "cut-from-all", member: 2 },
+    { do: "expect-writes" },
+    { do: "expect-writes" },
+    { do: "cut-from-api", member: 2 },
+    { do: "expect-writes" },
+];
+
 /** A member returns without learning that it is recorded as behind, and is the last to leave the group. */
 export function returnOfAbsentee(seed: number): History {
     const random = new Random(seed);
     return afterBootstrap(3, [
-        { do: "cut-from-all", member: 2 },
-        { do: "expect-writes" },
-        { do: "expect-writes" },
-        { do: "cut-from-api", member: 2 },
-        { do: "expect-writes" },
+        ...unnoticedReturn,
         { do: "delete-pod", member: 0 },
         { do: "expect-writes" },
         { do: "kill-server", member: 1 },
@@ -49,6 +54,18 @@ export function returnOfAbsentee(seed: number): History {
         aRun(random, 5, 2),
         { do: "lose-node", member: 2 },
         aRun(random, 30, 20),
+    ]);
+}
+
+/** A member that is behind has rejoined, and with its sidecar hanging stays in the group that the others then leave. */
+export function abandonedAbsentee(seed: number): History {
+    const random = new Random(seed);
+    return afterBootstrap(3, [
+        ...unnoticedReturn,
+        { do: "freeze-sidecar", member: 2 },
+        { do: "delete-pod", member: 1 },
+        { do: "delete-pod", member: 0 },
+        aRun(random, 60, 40),
     ]);
 }
 

@@ -1,4 +1,5 @@
 import {
+    abandonedAbsentee,
     crashAfterLoss,
     frozenSuccessor,
     restartWhileShrinking,
@@ -15,5 +16,6 @@ describeEngine("MySQL", mysqlServers, 200, {
     "faults stay": lastingHistoryOf,
     "a member crashes while another is gone for good": crashAfterLoss,
     "a member returns that was recorded as behind": returnOfAbsentee,
+    "the others start a group without a member that is still in the old one": abandonedAbsentee,
     "two members lose their volumes at once": twoLostVolumes,
 });

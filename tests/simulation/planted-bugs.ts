@@ -6,6 +6,7 @@ import { EtcdSupervisor } from "../../agent/engines/etcd/supervisor";
 import { Absences } from "../../agent/engines/mysql/absences";
 import { Takeover } from "../../agent/engines/mysql/takeover";
 import {
+    abandonedAbsentee,
     crashAfterLoss,
     frozenSuccessor,
     returnOfAbsentee,
@@ -234,6 +235,14 @@ export const plantedBugs: PlantedBug[] = [
         histories: returnOfAbsentee,
         seed: 1,
         replaces: [[Absences.prototype, "noteJoin", () => () => {}]],
+    },
+    {
+        mistake: "stays in a group that the others have abandoned",
+        engine: "mysql",
+        breaks: "the cluster heals by itself",
+        histories: abandonedAbsentee,
+        seed: 1,
+        replaces: [[Absences.prototype, "leaveAbandonedGroup", () => async () => {}]],
     },
     {
         mistake: "leaves a primary in place that no client can reach",

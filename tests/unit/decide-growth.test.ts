@@ -40,6 +40,15 @@ describe("an update from volumes of 1Gi to 2Gi", () => {
         assertSays(decide({ all, members: { ...members, 2: unready } }), "wait", /m-2/);
     });
 
+    it("does not wait for a member to serve that a full volume has stopped", () => {
+        const stopped = (more: object) => ({
+            all: claim(2, 2),
+            members: { 1: { ...unready, unreadySeconds: 60, ...claim(2, 1, more) } },
+        });
+        assertSays(decide(stopped({ remountSeconds: 200 })), "replace-pod", /mounted again/);
+        assertSays(decide(stopped({ growthFailure: "no room" })), "fail", /m-1 cannot grow: no room/);
+    });
+
     it("fails with the driver's reason, and can then be reverted", () => {
         const failed = { all: claim(2, 2), members: { 2: claim(2, 1, { growthFailure: "no room" }) } };
         assertSays(decide(failed), "fail", /storage\.size is 2Gi, but the volume of m-2 cannot grow: no room/);

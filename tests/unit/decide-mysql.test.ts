@@ -387,6 +387,12 @@ describe("decideMysql", () => {
             assertSays(step, "nothing", /for m-2 to serve or to leave/);
         });
 
+        it("does not wait for a member that was expelled, is behind, and cannot even leave", () => {
+            const memberships = membershipsOf(three, { "m-2": { volume: volumeOf("m-2"), phase: "behind" } });
+            const peers = [stopped("m-1", "g:1"), stopped("m-2", undefined, { state: "ERROR" })];
+            assert.deepEqual(outside("g:1-9", peers, { memberships }), { do: "bootstrap" });
+        });
+
         it("does not wait for a member whose volume is known to be gone", () => {
             assert.deepEqual(outside("g:1-9", [stopped("m-1", "g:1")], { lost: ["m-2"] }), { do: "bootstrap" });
         });

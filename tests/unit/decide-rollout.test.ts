@@ -110,10 +110,13 @@ describe("decideRollout", () => {
         it("pauses before the leader's restart while no other member could lead, or while it would cut work short", () => {
             const behind = { report: { cannotLead: "is behind" } };
             const step = decideIn({ members: { 0: outdated, 1: behind, 2: behind } });
-            assertSays(step, "wait", /restart the leader m-0, as m-1 is behind, and m-2 is behind/);
+            assertSays(step, "wait", /move the leadership from m-0, as m-1 is behind, and m-2 is behind/);
             assert.equal(decideIn({ members: { 0: outdated, 1: behind } }).do, "restart");
             const busy = { ...outdated, report: { busyWith: "a schema change" } };
             assertSays(decideIn({ members: { 0: busy } }), "wait", /as it is running a schema change/);
+            const members = { 2: { report: busy.report } };
+            for (const spec of [{ preferredLeader: "m-0" }, { replicas: 1 }])
+                assertSays(decideIn({ leader: 2, members, spec }), "wait", /as it is running a schema change/);
         });
 
         it("takes no second member down while a node failure keeps one away", () => {

@@ -17,6 +17,9 @@ describe("the purge of binary logs by size", () => {
 
     it("keeps less when data fills the volume", () => assert.deepEqual(purge(4, { freeBytes: 170 }), spared(2)));
 
+    it("takes a tenth of a large volume for room enough", () =>
+        assert.deepEqual(purge(4, { volumeBytes: 2 ** 40, freeBytes: 2 ** 40 / 10 }), spared(0)));
+
     it("spares what a member or the archive lacks, and all for one that does not say", () => {
         assert.deepEqual(purge(8, { readers: { "m-1": "g:1-999", "the archive": "g:1-35" } }), spared(2));
         assert.deepEqual(purge(8, { readers: { "m-1": undefined } }), spared(0));

@@ -14,7 +14,7 @@ import {
     timeouts,
     waitFor,
 } from "./rollout-steps";
-import { awaitGrowth, claimsCanGo, growClaims, refuseStorage } from "./storage";
+import { awaitGrowth, claimsCanGo, finishGrowthOfStopped, growClaims, refuseStorage } from "./storage";
 
 /** The next step from the cluster as it runs towards the cluster of the spec. */
 export function decideRollout(seen: RolloutObservation, policy: RolloutPolicy): RolloutStep {
@@ -27,6 +27,7 @@ export function decideRollout(seen: RolloutObservation, policy: RolloutPolicy): 
     return (
         refuseImpossible(bootstrapped, members, policy) ??
         growClaims(seen, members) ??
+        finishGrowthOfStopped(seen, members) ??
         replaceStuck(seen, seen.members.slice(0, needed)) ??
         recoverOnRequest(bootstrapped, members, policy) ??
         removeFormerMembers(bootstrapped, members) ??
@@ -217,10 +218,10 @@ function changeServing(seen: Bootstrapped, members: MemberObservation[]): Rollou
     if (record.version !== spec.version || record.upgradingTo) {
         return { do: "record", change: { version: spec.version, upgradingTo: undefined } };
     }
-    return resize(seen, members) ?? settle(seen, leader);
+    return resize(seen, members) ?? settle(seen, members, leader);
 }
 
-/** A leader is restarted only when its clients would not have to wait for its successor, nor lose long work. */
+/** The leadership moves only when its clients would not have to wait for its successor, nor lose long work. */
 function awaitSafeTransfer({ name, report }: MemberObservation, members: MemberObservation[]): RolloutStep | undefined {
     if (!report?.leader) return undefined;
     const others = members.filter((member) => member.name !== name);
@@ -229,7 +230,9 @@ function awaitSafeTransfer({ name, report }: MemberObservation, members: MemberO
     );
     const noSuccessor = others.length > 0 && reasons.length === others.length;
     const why = report.busyWith ? `it is running ${report.busyWith}` : noSuccessor ? reasons.join(", and ") : undefined;
-    return why === undefined ? undefined : { do: "wait", why: `waiting to restart the leader ${name}, as ${why}` };
+    return why === undefined
+        ? undefined
+        : { do: "wait", why: `waiting to move the leadership from ${name}, as ${why}` };
 }
 
 function resize(
@@ -245,14 +248,26 @@ function resize(
     if (!last || members.length <= spec.replicas) return undefined;
     // The first member stays whatever the size, so with it as the target the leader changes only once.
     if (last.report?.leader)
-        return { do: "transfer-leadership", from: last.name, to: spec.preferredLeader ?? members[0]?.name };
+        return (
+            awaitSafeTransfer(last, members) ?? {
+                do: "transfer-leadership",
+                from: last.name,
+                to: spec.preferredLeader ?? members[0]?.name,
+            }
+        );
     return { do: "remove-membership", member: last.name };
 }
 
-function settle({ spec, record, provisioned }: Bootstrapped, leader: string): RolloutStep {
+function settle(
+    { spec, record, provisioned }: Bootstrapped,
+    members: MemberObservation[],
+    leader: string,
+): RolloutStep {
     const { size, bytes } = spec.storage;
     const preferred = spec.preferredLeader;
-    if (preferred && preferred !== leader) return { do: "transfer-leadership", from: leader, to: preferred };
+    const other = members.find(({ name }) => name === leader && name !== preferred);
+    if (preferred && other)
+        return awaitSafeTransfer(other, members) ?? { do: "transfer-leadership", from: leader, to: preferred };
     if (!provisioned) return { do: "provision", through: leader };
     // The size is recorded last, since from then on a smaller size is refused, and a failed update must be revertible.
     return record.storage?.bytes === bytes ? { do: "finish" } : { do: "record", change: { storage: { size, bytes } } };

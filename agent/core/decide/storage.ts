@@ -1,5 +1,5 @@
 import type { VolumeInfo } from "../record";
-import type { MemberObservation, RolloutObservation, RolloutStep } from "./rollout-steps";
+import { type MemberObservation, type RolloutObservation, type RolloutStep, timeouts } from "./rollout-steps";
 
 /** A CSI driver that expands volumes in use needs a minute at most. Others expand them at the next mount. */
 const remountSeconds = 120;
@@ -58,4 +58,15 @@ export function awaitGrowth({ spec }: RolloutObservation, members: MemberObserva
     return (
         first && { do: "wait", why: `waiting for the volume of ${first.name} to grow to ${size}`, member: first.name }
     );
+}
+
+/** A member whose volume is full may serve only once that has grown, so its expansion cannot wait for it to serve. */
+export function finishGrowthOfStopped(seen: RolloutObservation, members: MemberObservation[]): RolloutStep | undefined {
+    const stopped = members.filter(
+        ({ pod, report, unreadySeconds }) =>
+            pod && !pod.terminating && !report?.serving && unreadySeconds > timeouts.unreadySeconds,
+    );
+    const step = awaitGrowth(seen, stopped);
+    if (step?.do === "restart") return { do: "replace-pod", member: step.member, why: step.why };
+    return step?.do === "fail" ? step : undefined;
 }

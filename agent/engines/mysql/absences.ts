@@ -47,8 +47,17 @@ export class Absences {
 
     /** `server` is absent unless this member serves. */
     async reconcile(server: ServerState | undefined): Promise<void> {
-        if (server && this.unconfirmed) await this.confirm();
-        else await this.recordAbsentee(server?.primary && server.writable ? server : undefined);
+        if (server && this.unconfirmed) return this.confirm();
+        await this.recordAbsentee(server?.primary && server.writable ? server : undefined);
+        await this.leaveAbandonedGroup(server?.primary === true && !server.writable);
+    }
+
+    /** The others may have started a new group without waiting for this member, while it was still in the old one. */
+    private async leaveAbandonedGroup(isReadOnlyPrimary: boolean): Promise<void> {
+        const { cache } = this;
+        if (this.stopwatch.seconds("read-only", isReadOnlyPrimary) < absenceSeconds) return;
+        if (majorityLacks(cache.self, cache.record.memberships, await cache.reports()))
+            await cache.restartPod("a majority of the members serves in another group");
     }
 
     /** The swap changes only the serial. That fails the swap of a primary which still takes this member for absent. */

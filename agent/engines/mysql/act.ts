@@ -155,7 +155,10 @@ export class Actor {
     /** A lock that was taken on a replica, as by a dump, would hold up every write once that is the primary. */
     private async endLockHolders(): Promise<void> {
         const { context, self } = this.cache;
-        const count = await endLockHolders(this.session);
+        const count = await endLockHolders(this.session).catch((error: unknown) => {
+            context.log(`cannot look for locks: ${messageOf(error)}`);
+            return 0;
+        });
         if (count > 0) void context.recordEvent("LocksEnded", `${self} ended ${count} connections that held locks.`);
     }
 

@@ -11,7 +11,8 @@ const loginFile = join(paths.run, "admin-login.json");
 
 /** Leaves the login for the sidecar and for the `mysql` program, and returns its password. */
 export function writeAdminLogin(disk: Disk, settings: Record<string, string>, secret: string): string {
-    const { admin_address: address, admin_port: port } = { ...adminInterface, ...settings };
+    const address = settings.admin_address ?? settings.loose_admin_address ?? adminInterface.admin_address;
+    const port = settings.admin_port ?? settings.loose_admin_port ?? adminInterface.admin_port;
     // The prefix has each kind of character that a password policy may demand.
     const password = `Qa1-${secret}`;
     const host = address === "localhost" ? adminInterface.admin_address : address;

@@ -6,9 +6,9 @@ import type { Session } from "./port";
 import { literal } from "./sql";
 import type { MysqlStatus } from "./status";
 
-/** Shares of the volume. Below the first, logs that nobody needs go. Below the second, any do. */
-const roomyShare = 0.25;
-const tightShare = 0.15;
+/** With less free space than the first, logs that nobody needs go. With less than the second, any do. */
+const roomyBytes = (volumeBytes: number): number => Math.min(volumeBytes * 0.25, 8 * 2 ** 30);
+const tightBytes = (volumeBytes: number): number => Math.min(volumeBytes * 0.15, 4 * 2 ** 30);
 /** A statement that waits for room holds one of mysqld's threads, so none is given up and sent again. */
 const unlimitedMs = 7 * 86_400_000;
 const warningIntervalMs = 600_000;
@@ -38,8 +38,8 @@ export function excessOf({
     any: number;
 } {
     return {
-        unneeded: Math.max(logBytes - limitBytes, volumeBytes * roomyShare - freeBytes),
-        any: Math.max(logBytes - Math.max(limitBytes, volumeBytes / 2), volumeBytes * tightShare - freeBytes),
+        unneeded: Math.max(logBytes - limitBytes, roomyBytes(volumeBytes) - freeBytes),
+        any: Math.max(logBytes - Math.max(limitBytes, volumeBytes / 2), tightBytes(volumeBytes) - freeBytes),
     };
 }
 
@@ -66,7 +66,8 @@ function volumeBytesOf({ diskProbe, spec }: ClusterCache<MysqlSpec>): number {
 
 /** Whether the volume has less room than a purge makes, while there are logs to purge. */
 export function isShortOfRoom(cache: ClusterCache<MysqlSpec>): boolean {
-    return (cache.diskProbe.usage?.freeBytes ?? Infinity) < (volumeBytesOf(cache) * (roomyShare + tightShare)) / 2;
+    const volumeBytes = volumeBytesOf(cache);
+    return (cache.diskProbe.usage?.freeBytes ?? Infinity) < (roomyBytes(volumeBytes) + tightBytes(volumeBytes)) / 2;
 }
 
 export class BinlogPurge {

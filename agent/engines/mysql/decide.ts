@@ -193,7 +193,13 @@ function decideOutsideGroup(seen: MysqlObservation): MysqlStep {
         return { do: "nothing", state: "waiting for the group to notice that it has restarted" };
     if (peers.some(({ serving }) => serving)) return decideJoin(seen, peers);
 
-    const busy = peers.filter(({ state }) => state !== undefined && state !== "OFFLINE").map(({ member }) => member);
+    // A member that was expelled and whose volume has stalled stays in the state ERROR for as long as that lasts.
+    const busy = peers
+        .filter(
+            ({ member, state = "OFFLINE" }) =>
+                state !== "OFFLINE" && !(state === "ERROR" && memberships[member]?.phase === "behind"),
+        )
+        .map(({ member }) => member);
     if (busy.length > 0)
         return { do: "nothing", state: `waiting for ${busy.join(", ")} to serve or to leave the old group` };
 

@@ -21,6 +21,7 @@ export function shortfall(world: World, serving = world.members.filter((member) 
     }
     const statuses = wanted.map((member) => servers.status(member));
     if (statuses.some(({ listed }) => listed > wanted.length)) return "a former member is on the member list";
+    if (statuses.some(({ listed }) => listed < wanted.length)) return "the members are not all in one group";
     if (Object.keys(record?.memberships ?? {}).length !== wanted.length) return "a former member is in the record";
     if (world.scale !== wanted.length) return `there are ${world.scale} pods`;
     const leaders = statuses.filter(({ leader }) => leader);
