@@ -1,5 +1,5 @@
 import * as fs from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Disk } from "../core/ports/disk";
 
@@ -9,6 +9,19 @@ function withDescriptor(descriptor: number, use: (descriptor: number) => void): 
     } finally {
         fs.closeSync(descriptor);
     }
+}
+
+/** A running server deletes files at any time. */
+function unlessMissing(error: NodeJS.ErrnoException): undefined {
+    if (error.code !== "ENOENT") throw error;
+}
+
+async function sizeOf(path: string): Promise<number> {
+    const stats = await fs.promises.lstat(path).catch(unlessMissing);
+    const names = stats?.isDirectory() ? await fs.promises.readdir(path).catch(unlessMissing) : undefined;
+    let bytes = (stats?.blocks ?? 0) * 512;
+    for (const name of names ?? []) bytes += await sizeOf(join(path, name));
+    return bytes;
 }
 
 export const localDisk: Disk = {
@@ -32,6 +45,8 @@ export const localDisk: Disk = {
     rename: (from, to) => fs.renameSync(from, to),
     syncDirectory: (path) => withDescriptor(fs.openSync(path, "r"), fs.fsyncSync),
     remove: (path) => fs.rmSync(path, { recursive: true, force: true }),
+    removeLarge: (path) => fs.promises.rm(path, { recursive: true, force: true }),
+    sizeOf,
     usage(path) {
         const { blocks, bavail, bsize } = fs.statfsSync(path);
         return { sizeBytes: blocks * bsize, freeBytes: bavail * bsize };

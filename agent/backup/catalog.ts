@@ -1,9 +1,7 @@
 // What a store holds. Its layout and manifests are a stored format, which later releases must keep reading.
 import type { RestoreSpec } from "../contract/backup";
 import { TerminalError } from "../core/errors";
-import { fingerprint } from "../core/fingerprint";
 import type { Log } from "../core/ports";
-import type { ClusterRecord } from "../core/record";
 import type { StoredObject } from "./objects";
 import { getManifest, type Store, UnreadableManifest } from "./store";
 
@@ -34,14 +32,6 @@ export const manifestFile = "manifest.json";
 /** `cluster` is a namespace and a name, with a slash between. */
 export const clusterFolderOf = (cluster: string, engine: string): string => `${cluster}/${engine}/`;
 export const backupFolderOf = (clusterFolder: string, id: string): string => `${clusterFolder}backups/${id}/`;
-
-/**
- * A name for the cluster's history. It changes when a recovery may have taken writes back, after which the same GTID
- * can mean another transaction.
- */
-export function historyOf({ id, bootstrappedAt, recoveries = 0 }: ClusterRecord): string {
-    return fingerprint(`${id} ${bootstrappedAt} ${recoveries}`);
-}
 
 /** Complete backups, oldest first. One whose manifest cannot be read is in `unreadable`, and is never pruned. */
 export async function readCatalog(

@@ -4,13 +4,13 @@ import { text } from "node:stream/consumers";
 import type { BackupSpec } from "../contract/backup";
 import type { ClusterSpec } from "../contract/spec";
 import { messageOf, TerminalError } from "../core/errors";
+import { historyOf } from "../core/record";
 import type { Report } from "../core/report";
 import { waitUntil } from "../core/timing";
 import {
     backupFolderOf,
     clusterFolderOf,
     describeBackups,
-    historyOf,
     type Manifest,
     manifestFile,
     prunable,

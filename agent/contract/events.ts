@@ -26,6 +26,8 @@ export const eventTopics = {
         MemberRemoved: normal("A member was taken off etcd's member list, or left the MySQL group."),
         HandedOver: normal("A planned leader transfer in etcd, or switchover in MySQL, ended."),
         DataSetAside: warning("A member starts empty. The message says why, and where its old data was moved."),
+        SpaceFreed: normal("Set-aside data or a snapshot was deleted. The cluster has all of its writes."),
+        NoRoomToJoin: warning("A member waits, as data that may hold the only copy of a write fills its volume."),
         Refused: warning(
             "A member's init container met a terminal error, such as another cluster's data on its volume.",
         ),

@@ -7,6 +7,8 @@ export const annotations = {
     retried: "quorate/retried",
     /** On a pod: what its member is doing, or waiting for. */
     state: "quorate/state",
+    /** On a pod: why its init container waits for a person, and the fix. */
+    fault: "quorate/fault",
     /** On a claim: what its volume holds, and a copy of the cluster record. */
     volume: "quorate/volume",
     /** On a TLS Secret: when its certificate expires. */

@@ -10,3 +10,6 @@ export function quantityOf(text: string): number | undefined {
 }
 
 export const bytesOf = (size: string | undefined): number => Math.ceil(quantityOf(size ?? "0") ?? 0);
+
+/** For messages. */
+export const mebibytesOf = (bytes: number): string => `${Math.round(bytes / 2 ** 20)} MiB`;

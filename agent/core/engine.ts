@@ -15,6 +15,8 @@ import type { Volume } from "./volume";
 export interface Engine<S extends ClusterSpec> extends EngineContract {
     /** Whether the volume holds data to resume from. */
     holdsData(volume: Volume): boolean;
+    /** About how much space another member needs in order to copy this volume's data. */
+    copyBytes(volume: Volume): Promise<number>;
     /** In the init container: writes what the server needs in order to start. It throws while it has to wait. */
     prepare(preparation: Preparation<S>): Promise<void>;
     /** In the sidecar: starts to look after the pod's server. */

@@ -25,13 +25,14 @@ export class PeerStream<Request> {
     }
 }
 
-/** The calls behind `Actions`, which every engine's sidecar answers. */
+/** The calls behind `Actions` and `Engine.copyBytes`, which every engine's sidecar answers. */
 export const peerCalls = {
     transferLeadership: new PeerCall<{ to?: string }>("handOver"),
     removeMember: new PeerCall<{ member: string }>("expel"),
     prepareUpgrade: new PeerCall<{ to: string }>("prepareUpgrade"),
     provision: new PeerCall("provision"),
     reconfigure: new PeerCall("reconfigure"),
+    copyBytes: new PeerCall<void, number>("copyBytes"),
 };
 
 /** Sends restored data, as a tar stream, to the first member's init container. */

@@ -59,12 +59,24 @@ export interface Marker {
     setAsideReason?: string;
     /** The `restoreKey` of the complete data that waits in `incoming/`. */
     delivered?: string;
+    /** The `historyOf` the last record that listed this volume. `record` moves on after the member has been dropped. */
+    history?: string;
+    /** The history in which the file in `snapshots/` was saved. */
+    snapshotHistory?: string;
     record?: ClusterRecord;
 }
 
 /** Names the data that a restore asks for, whichever endpoint and credentials lead to the store. */
 export function restoreKey({ cluster, backup, file, until }: RestoreSpec): string {
     return fingerprint(JSON.stringify(file ? [file] : [cluster, backup, until]));
+}
+
+/**
+ * A name for the cluster's history. It changes when a recovery may have taken writes back, after which the same GTID
+ * can mean another transaction.
+ */
+export function historyOf({ id, bootstrappedAt, recoveries = 0 }: ClusterRecord): string {
+    return fingerprint(`${id} ${bootstrappedAt} ${recoveries}`);
 }
 
 export function bootstrapRecord(

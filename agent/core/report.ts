@@ -34,4 +34,6 @@ export type Report<C extends MemberStatus = MemberStatus> = C & {
     revision: string;
     /** A fingerprint of the CAs that the member has been given. */
     trust: string;
+    /** The `historyOf` the member's record. It is absent where a recovery might not show in it, and in earlier releases. */
+    history?: string;
 };

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Ports } from "./ports";
 import type { Disk } from "./ports/disk";
-import type { Marker } from "./record";
+import { historyOf, type Marker } from "./record";
 import { decodeMarker, encodeMarker } from "./stored-formats";
 
 const markerFile = "quorate.json";
@@ -9,12 +9,18 @@ const probeFile = "quorate.probe";
 /** What file systems and storage servers put on a volume that nobody has used. */
 const systemEntries = ["lost+found", ".snapshot", ".snapshots", ".zfs", `${markerFile}.new`, probeFile];
 
+function historyIn({ record, member, volume, history }: Marker): string | undefined {
+    return record && record.memberships[member]?.volume === volume ? historyOf(record) : history;
+}
+
 /** A member's mounted volume. */
 export class Volume {
     /** The server's data directory. It is a subdirectory, since servers refuse to initialise beside `lost+found`. */
     readonly data: string;
     /** Restored data, until the cluster is bootstrapped from it. */
     readonly incoming: string;
+    readonly setAside: string;
+    readonly snapshots: string;
     /** What `DiskProbe` writes. */
     readonly probeFile: string;
     readonly disk: Disk;
@@ -28,6 +34,8 @@ export class Volume {
         this.disk = ports.disk;
         this.data = join(root, "data");
         this.incoming = join(root, "incoming");
+        this.setAside = join(root, "set-aside");
+        this.snapshots = join(root, "snapshots");
         this.probeFile = join(root, probeFile);
     }
 
@@ -43,8 +51,9 @@ export class Volume {
 
     /** Changes the marker. It also puts back a marker that has been deleted since it was last read. */
     update(change: Partial<Marker>): void {
-        const marker = { ...(this.marker() ?? this.lastMarker), ...change } as Marker;
-        this.disk.replace(join(this.root, markerFile), encodeMarker(marker));
+        const earlier = this.marker() ?? this.lastMarker;
+        const marker = { ...earlier, history: earlier && historyIn(earlier), ...change } as Marker;
+        this.disk.replace(join(this.root, markerFile), encodeMarker({ ...marker, history: historyIn(marker) }));
     }
 
     /** Makes the restored data the member's own. Safe to repeat. Returns false if there is none. */
@@ -55,18 +64,28 @@ export class Volume {
         return true;
     }
 
-    /** Gives the volume a new id and no data. Any data is moved aside, never deleted, and its new path is returned. */
+    /** Gives the volume a new id and no data. Any data is moved aside, and its new path is returned. */
     renew(member: string): string | undefined {
         const { disk, clock, randomUuid } = this.ports;
         let movedTo: string | undefined;
         if (disk.exists(this.data)) {
-            const setAside = join(this.root, "set-aside");
+            const { setAside } = this;
+            const marker = this.marker();
             disk.makeDirectory(setAside);
-            movedTo = join(setAside, clock.now().toISOString().replaceAll(":", "-"));
+            // The history is part of the name, so that the one rename which sets the data aside also stores it.
+            const name = [clock.now().toISOString().replaceAll(":", "-"), marker && historyIn(marker)];
+            movedTo = join(setAside, name.filter(Boolean).join("-"));
             disk.rename(this.data, movedTo);
             disk.syncDirectory(setAside);
         }
-        this.update({ format: 1, member, volume: randomUuid(), started: undefined, setAsideReason: undefined });
+        this.update({
+            format: 1,
+            member,
+            volume: randomUuid(),
+            started: undefined,
+            setAsideReason: undefined,
+            history: undefined,
+        });
         return movedTo;
     }
 }

@@ -19,7 +19,7 @@ export class PodState {
     }
 
     /** Never fails. If the API server is away, the next call patches the pod again. */
-    async show(state: string, role = "starting"): Promise<void> {
+    async show(state: string, role = "starting", fault?: string): Promise<void> {
         const { api, log, pod, podUid } = this.context;
         if (state !== this.logged) log(state);
         this.logged = state;
@@ -28,7 +28,7 @@ export class PodState {
         const metadata = {
             uid: podUid,
             labels: { ...this.ownLabels, [roleLabel]: role },
-            annotations: { [annotations.state]: state },
+            annotations: { [annotations.state]: state, [annotations.fault]: fault ?? null },
         };
         this.shown = await api.patch("pods", pod, { metadata }).then(
             () => role + state,

@@ -136,6 +136,7 @@ export const catalog: Record<string, Entry> = {
         "agent/adapters/signing",
         "components/mysql-cluster/passwords",
     ]),
+    "log-gap": inSandbox(200, ["agent/backup/gap-backup", "agent/engines/mysql/backup/shipper"]),
     "mysql-backup": inSandbox(840, [
         "agent/backup/",
         "agent/adapters/stores/",
@@ -226,6 +227,13 @@ export const catalog: Record<string, Entry> = {
         "sandbox/node/inside/disk-driver",
         "sandbox/node/inside/provisioner",
         "sandbox/node/inside/storage-classes",
+    ]),
+    "set-aside": inSandbox(200, [
+        "agent/core/decide/space",
+        "agent/core/unused-data",
+        "agent/engines/etcd/copy-size",
+        "agent/runtime/init-container/join-space",
+        "agent/runtime/make-room",
     ]),
     "shared-namespace": anywhere(130, ["components/mysql-cluster/services", "components/workload/copy-rules"]),
     "skew-and-sigterm": anywhere(110, [

@@ -92,3 +92,23 @@ export function twoLostVolumes(seed: number): History {
         aRun(random, 20, 10),
     ]);
 }
+
+/** A recovery takes writes back, and the member that holds them returns, to set data aside then and once more. */
+export function returnAfterRecovery(seed: number): History {
+    const random = new Random(seed);
+    const { events } = afterBootstrap(3, [
+        { do: "cut-from-peers", member: 0 },
+        aRun(random, 30, 20),
+        { do: "delete-claim", member: 1 },
+        { do: "lose-node", member: 2 },
+        { do: "up", change: "recover" },
+        aRun(random, 70, 50),
+        { do: "heal" },
+        { do: "up", change: "retry" },
+        { do: "await-update" },
+        { do: "up", replicas: 1 },
+        { do: "await-update" },
+        { do: "up", replicas: 3 },
+    ]);
+    return { replicas: 3, reckless: true, events };
+}

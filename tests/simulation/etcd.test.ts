@@ -1,8 +1,9 @@
-import { twoLostVolumes, updateWhileFragmented } from "./directed-histories";
+import { returnAfterRecovery, twoLostVolumes, updateWhileFragmented } from "./directed-histories";
 import { etcdServers } from "./etcd/servers";
 import { describeEngine } from "./suite";
 
 describeEngine("etcd", etcdServers, 240, {
     "an update meets a defragmentation": updateWhileFragmented,
+    "a member returns after a recovery": returnAfterRecovery,
     "two members lose their volumes at once": twoLostVolumes,
 });

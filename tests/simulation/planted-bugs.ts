@@ -9,6 +9,7 @@ import {
     abandonedAbsentee,
     crashAfterLoss,
     frozenSuccessor,
+    returnAfterRecovery,
     returnOfAbsentee,
     twoLostVolumes,
     updateWhileFragmented,
@@ -121,6 +122,14 @@ export const plantedBugs: PlantedBug[] = [
                 return decide({ ...seen, spec: { ...seen.spec, triggers } });
             }),
         ],
+    },
+    {
+        mistake: "deletes set-aside data from before a recovery",
+        engine: "etcd",
+        breaks: "the only copy of a write is never deleted",
+        histories: returnAfterRecovery,
+        seed: 1,
+        replaces: [[exportsOf("core/record"), "historyOf", () => () => "0123456789abcdef"]],
     },
     {
         mistake: "never looks at why etcd stopped",

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { candidatesFor, historyOf, locate, type Manifest, prunable, readCatalog } from "../../agent/backup/catalog";
+import { candidatesFor, locate, type Manifest, prunable, readCatalog } from "../../agent/backup/catalog";
+import { historyOf } from "../../agent/core/record";
 import { chooseSource } from "../../agent/backup/job";
 import { refuseNewer } from "../../agent/backup/restore";
 import { StoreError } from "../../agent/backup/store";

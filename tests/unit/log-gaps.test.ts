@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { mock } from "node:test";
-import { backupFolderOf, historyOf } from "../../agent/backup/catalog";
+import { backupFolderOf } from "../../agent/backup/catalog";
 import { backUp } from "../../agent/backup/job";
 import * as repository from "../../agent/backup/repository";
 import { annotations } from "../../agent/contract/metadata";
 import { onChange } from "../../agent/core/errors";
+import { historyOf } from "../../agent/core/record";
 import { encodeRecord } from "../../agent/core/stored-formats";
 import { shipOnce } from "../../agent/engines/mysql/backup/shipper";
 import { findRefusals } from "../../agent/runtime/sidecar/refused-backups";

@@ -21,6 +21,7 @@ describe("format 1 of the requests between agents", () => {
             provision: "provision",
             reconfigure: "reconfigure",
             deliverRestore: "deliver",
+            copyBytes: "copyBytes",
             addLearnerCall: "admit",
             listLogsCall: "listLogs",
             readLogStream: "readLog",

@@ -4,13 +4,12 @@ import {
     backupFolderOf,
     candidatesFor,
     clusterFolderOf,
-    historyOf,
     locate,
     prunable,
     readCatalog,
 } from "../../agent/backup/catalog";
 import { masterKeyOf } from "../../agent/backup/encryption";
-import { restoreKey } from "../../agent/core/record";
+import { historyOf, restoreKey } from "../../agent/core/record";
 import {
     chooseRange,
     firstBeyond,

@@ -63,7 +63,7 @@ function faultOf(pod: Pod): Pick<PodSummary, "fault" | "crashing"> {
             return { fault, crashing: { container: name, exitCode: crash.exitCode } };
         }
     }
-    return { fault: undefined };
+    return { fault: pod.metadata?.annotations?.[annotations.fault] };
 }
 
 export function revisionOf(pod: Pod | undefined): string {

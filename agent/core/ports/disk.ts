@@ -24,6 +24,10 @@ export interface Disk {
     syncDirectory(path: string): void;
     /** Removes a file or a whole directory, if there is one. */
     remove(path: string): void;
+    /** The same, without blocking the process. */
+    removeLarge(path: string): Promise<void>;
+    /** The space that a file or a whole directory takes, which is 0 if there is none. */
+    sizeOf(path: string): Promise<number>;
     /** The size and free space of the file system that holds `path`. */
     usage(path: string): { sizeBytes: number; freeBytes: number };
     open(path: string): OpenFile;

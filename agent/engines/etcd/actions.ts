@@ -1,15 +1,15 @@
-import { join } from "node:path";
 import type { EtcdSpec } from "../../contract/etcd";
 import type { ClusterCache } from "../../core/cluster-cache";
 import type { Actions } from "../../core/engine";
 import { TerminalError } from "../../core/errors";
 import { PeerCall } from "../../core/peers";
-import type { Disk } from "../../core/ports/disk";
+import { historyOf } from "../../core/record";
 import { isOlder } from "../../core/versions";
 import { syncAccess } from "./access";
 import { peerUrl } from "./config";
 import type { EtcdClient, Member } from "./port";
 import { UnhealthyRejections } from "./unhealthy-rejections";
+import { UpgradeSnapshot } from "./upgrade-snapshot";
 
 /** The patch release that every member needs before the move to each minor version. */
 const upgradeFloors: Record<string, string> = { "3.7": "3.6.11" };
@@ -17,19 +17,12 @@ const upgradeFloors: Record<string, string> = { "3.7": "3.6.11" };
 /** Adds an empty member as a learner, and returns the `initial-cluster` that it must start with. */
 export const addLearnerCall = new PeerCall<{ member: string }, string>("admit");
 
-async function saveSnapshot(disk: Disk, etcd: EtcdClient, directory: string, name: string): Promise<string> {
-    const path = join(directory, name);
-    disk.makeDirectory(directory);
-    await disk.write(`${path}.partial`, etcd.snapshot());
-    disk.rename(`${path}.partial`, path);
-    return path;
-}
-
 export function etcdActions(
     cache: ClusterCache<EtcdSpec>,
     etcd: EtcdClient,
 ): Actions & { addLearner: (request: { member: string }) => Promise<string> } {
     const { context, self } = cache;
+    const snapshot = new UpgradeSnapshot(cache.volume, etcd);
     const urlOf = (member: string): string => peerUrl(context, cache.spec, member);
     const list = async (): Promise<Member[]> => (await etcd.call("Cluster/MemberList", { linearizable: true })).members;
     const entryOf = async (member: string): Promise<Member | undefined> =>
@@ -93,12 +86,7 @@ export function etcdActions(
                     `version ${to} needs ${floor} or later first, but ${behind.member} runs ${behind.version}. Update to that.`,
                 );
             }
-            const path = await saveSnapshot(
-                context.disk,
-                etcd,
-                join(cache.volume.root, "snapshots"),
-                `before-${to}.db`,
-            );
+            const path = await snapshot.save(to, historyOf(cache.record));
             await context.recordEvent("SnapshotSaved", `Saved a snapshot as ${path} on the volume of ${self}.`);
         },
         provision: () => syncAccess(etcd, cache.spec.access),

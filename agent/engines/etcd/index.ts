@@ -1,5 +1,6 @@
 import { etcdContract, type EtcdSpec } from "../../contract/etcd";
 import type { Engine } from "../../core/engine";
+import { copyBytes } from "./copy-size";
 import { etcdRollout } from "./decide";
 import type { ConnectEtcd } from "./port";
 import { holdsData, prepareEtcd } from "./prepare";
@@ -9,6 +10,7 @@ export function etcdEngine(connect: ConnectEtcd): Engine<EtcdSpec> {
     return {
         ...etcdContract,
         holdsData,
+        copyBytes,
         prepare: prepareEtcd,
         supervise: (cache) => new EtcdSupervisor(cache, connect),
         rollout: etcdRollout,

@@ -2,6 +2,7 @@ import { mysqlContract, type MysqlSpec } from "../../contract/mysql";
 import type { Engine } from "../../core/engine";
 import type { ConnectEtcd } from "../etcd/port";
 import { readAdminLogin } from "./admin-login";
+import { copyBytes } from "./copy-size";
 import { mysqlRollout } from "./decide";
 import type { OpenSession } from "./port";
 import { holdsData, prepareMysql } from "./prepare";
@@ -12,6 +13,7 @@ export function mysqlEngine(openSession: OpenSession, connectEtcd: ConnectEtcd):
     return {
         ...mysqlContract,
         holdsData,
+        copyBytes,
         prepare: prepareMysql,
         supervise(cache) {
             const admin = readAdminLogin(cache.context.disk);

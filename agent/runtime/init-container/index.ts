@@ -7,7 +7,7 @@ import { messageOf, TerminalError } from "../../core/errors";
 import { writeHosts } from "../../core/hosts";
 import { Peers } from "../../core/peers";
 import { type PodContext, specOf } from "../../core/pod-context";
-import type { Destination, PeerServer } from "../../core/ports/network";
+import type { PeerServer } from "../../core/ports/network";
 import { bootstrapRecord, type ClusterRecord, restoreKey, withMembership } from "../../core/record";
 import { readRecord, readVolumeInfos, restoreRecord, swapRecord, writeOwnVolumeInfo } from "../../core/record-store";
 import { Volume } from "../../core/volume";
@@ -15,12 +15,13 @@ import { growOwnClaim } from "../../core/volume-expansion";
 import { install, installed } from "../../tls/credentials";
 import { ensureMemberCertificates } from "../../tls/renewal";
 import { PodState } from "../pod-state";
+import { type Leader, makeRoomToJoin, type Wait } from "./join-space";
 import { receiveRestore } from "./restore-receiver";
 
 interface Observed<S> {
     spec: S;
     seen: StartObservation;
-    leader?: Destination;
+    leader?: Leader;
 }
 
 class InitContainer<S extends ClusterSpec> {
@@ -28,6 +29,7 @@ class InitContainer<S extends ClusterSpec> {
     private readonly volume: Volume;
     private readonly state: PodState;
     private receiver: PeerServer | undefined;
+    private toldOfFault = false;
 
     constructor(
         private readonly context: PodContext,
@@ -48,14 +50,15 @@ class InitContainer<S extends ClusterSpec> {
             });
             if (outcome === true) return;
             if (outcome === false) continue;
-            await this.state.show(outcome);
+            const { state, fault }: Wait = typeof outcome === "string" ? { state: outcome } : outcome;
+            await this.state.show(state, "starting", fault);
             // Initial members wait for each other only for moments. A longer wait may last until a person comes.
-            await clock.sleep(clock.uptimeMs() < 10_000 ? 100 : 1000);
+            await clock.sleep(fault ? 3000 : clock.uptimeMs() < 10_000 ? 100 : 1000);
         }
     }
 
     /** True when the server can start, false after a step towards that, or what the member waits for. */
-    private async reconcile(): Promise<boolean | string> {
+    private async reconcile(): Promise<boolean | string | Wait> {
         const observed = await this.observe();
         const step = decideStart(observed.seen);
         if (step.do === "fail") throw new TerminalError(step.why);
@@ -98,13 +101,15 @@ class InitContainer<S extends ClusterSpec> {
 
     /** A step that loses a race for the record does nothing, and the next observation shows why. */
     private async act(
-        { spec, seen: { record, marker, holdsData } }: Observed<S>,
+        { spec, leader, seen: { record, marker, holdsData } }: Observed<S>,
         step: Exclude<StartStep, { do: "fail" | "wait" | "start" | "await-restore" }>,
     ): Promise<void> {
         const { context, volume } = this;
         const { pod } = context;
         switch (step.do) {
             case "renew-volume": {
+                // On a full volume not even the marker could be written.
+                if (marker) await this.makeRoom(spec, leader);
                 const movedTo = volume.renew(pod);
                 const kept = movedTo ? ` What was there is kept in ${movedTo}.` : "";
                 if (step.why)
@@ -135,7 +140,7 @@ class InitContainer<S extends ClusterSpec> {
         }
     }
 
-    private async start({ spec, seen, leader }: Observed<S>, start: Start): Promise<boolean> {
+    private async start({ spec, seen, leader }: Observed<S>, start: Start): Promise<boolean | Wait> {
         const { context, volume, peers } = this;
         const { record, marker, holdsData } = seen;
         if (!record || !marker) return false;
@@ -143,12 +148,28 @@ class InitContainer<S extends ClusterSpec> {
         volume.update({ record, setAsideReason: undefined });
         await writeOwnVolumeInfo(context, { volume: marker.volume, holdsData, record });
         if (!holdsData && record.storage) await growOwnClaim(context, record.storage);
+        const wait = start === "join" ? await this.makeRoom(spec, leader) : undefined;
+        if (wait) return this.tellOf(wait);
         await this.installCertificates(spec);
         await this.engine.prepare({ context, spec, record, volume, peers, leader, start });
         writeHosts(context, spec, await this.addresses(record));
         saveStartingSpec(context.disk, spec);
         await this.state.show(`starting (${start})`);
         return true;
+    }
+
+    private makeRoom(spec: S, leader: Leader | undefined): Promise<Wait | undefined> {
+        const { context, volume, peers } = this;
+        return makeRoomToJoin({ context, volume, peers }, spec, leader);
+    }
+
+    private async tellOf(wait: Wait): Promise<Wait> {
+        const { context } = this;
+        if (wait.fault && !this.toldOfFault) {
+            this.toldOfFault = true;
+            await context.recordEvent("NoRoomToJoin", `${context.pod} cannot join: ${wait.state}`);
+        }
+        return wait;
     }
 
     private async installCertificates(spec: S): Promise<void> {
@@ -166,13 +187,13 @@ class InitContainer<S extends ClusterSpec> {
         );
     }
 
-    private async findLeader(spec: S, record: ClusterRecord): Promise<Destination | undefined> {
+    private async findLeader(spec: S, record: ClusterRecord): Promise<Leader | undefined> {
         await this.installCertificates(spec);
         const others = [...(await this.addresses(record))].filter(([member]) => member !== this.context.pod);
         const answers = others.map(async ([member, address]) => {
             const report = await this.peers.report(member, address);
             if (!report?.leader || !report.serving) throw new Error(`${member} does not lead`);
-            return { member, address };
+            return { member, address, history: report.history };
         });
         return Promise.any(answers).catch(() => undefined);
     }

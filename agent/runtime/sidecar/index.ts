@@ -3,6 +3,7 @@ import type { ClusterSpec } from "../../contract/spec";
 import { ClusterCache } from "../../core/cluster-cache";
 import type { Engine, ReconcileResult } from "../../core/engine";
 import { messageOf } from "../../core/errors";
+import { peerCalls } from "../../core/peers";
 import type { PodContext } from "../../core/pod-context";
 import { repeat } from "../../core/timing";
 import { Volume } from "../../core/volume";
@@ -13,6 +14,7 @@ import { peerRoutes } from "./peer-routes";
 import { serveProbes } from "./probes";
 import { reconcileCertificates } from "./reconcile-certificates";
 import { reconcileRecord } from "./reconcile-record";
+import { reconcileSpace } from "./reconcile-space";
 import { watchRefusedBackups } from "./refused-backups";
 
 /** Starts the sidecar's servers and loops, which run until the process ends. */
@@ -23,10 +25,12 @@ export function startSidecar<S extends ClusterSpec>(context: PodContext, engine:
     cache.peers.setCredentials(credentials);
     // After a switchover clients wait until the pods' labels have followed, which the loop sees to.
     const routes = peerRoutes(cache, supervisor, () => loop.hurry());
+    routes.push(peerCalls.copyBytes.route(() => engine.copyBytes(cache.volume)));
     const server = context.network.servePeers(cache.self, credentials, routes);
     serveProbes(cache, supervisor);
     serveMetrics(cache, supervisor, engine.metricsPort, watchRefusedBackups(cache, supervisor));
     reconcileCertificates(cache, supervisor, server);
+    reconcileSpace(cache);
 
     let serving = false;
     reconcileRecord(

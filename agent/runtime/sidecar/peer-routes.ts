@@ -4,6 +4,7 @@ import type { Supervisor } from "../../core/engine";
 import { fingerprint } from "../../core/fingerprint";
 import { peerCalls, reportRoute } from "../../core/peers";
 import type { PeerRoute } from "../../core/ports/network";
+import { historyOf } from "../../core/record";
 import type { Report } from "../../core/report";
 import { installedAuthorities } from "../../tls/credentials";
 
@@ -11,7 +12,10 @@ async function report(cache: ClusterCache<ClusterSpec>, supervisor: Supervisor):
     // Both are read before the status, so that a report never claims a newer spec than the status was compared with.
     const { revision } = cache.spec;
     const trust = fingerprint(installedAuthorities(cache.context.disk));
-    return { ...(await supervisor.status()), member: cache.self, volume: cache.volumeId, revision, trust };
+    const status = await supervisor.status();
+    // Each Kubernetes cluster of a spread has a record of its own, which misses the others' recoveries.
+    const history = cache.membership && !cache.spec.spread ? historyOf(cache.record) : undefined;
+    return { ...status, member: cache.self, volume: cache.volumeId, revision, trust, history };
 }
 
 /** What a sidecar answers the cluster's other agents. */

@@ -1,7 +1,7 @@
 // That acknowledged writes last.
 import type { ClusterRecord } from "../../../agent/core/record";
 import { includes, type Log } from "../model/log";
-import type { Member } from "../model/member";
+import type { Data, Member } from "../model/member";
 import type { World } from "../model/world";
 import { Violation } from "./violation";
 
@@ -35,7 +35,18 @@ export function checkDisks(world: World): void {
     }
 }
 
+/** After the agent has deleted that data from a volume. */
+export function checkDeletion({ members, servers }: World, deleted: Data[]): void {
+    const remaining = members.flatMap(({ volume }) => volume.dataIn(servers.volumePath));
+    for (let { log } of deleted) {
+        while (log.previous && !log.wasAcknowledged) log = log.previous;
+        if (log.previous && !remaining.some((data) => includes(data.log, log)))
+            throw new Violation("the only copy of a write is never deleted", `No disk holds write ${log.length}.`);
+    }
+}
+
 export function acknowledge(world: World, member: Member, log: Log): void {
+    log.wasAcknowledged = true;
     if (world.abandoned.has(member.marker?.volume)) return;
     if (!includes(log, world.acknowledged)) {
         const detail = `${member.name} takes writes, and lacks write ${world.acknowledged.length}.`;

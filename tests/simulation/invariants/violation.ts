@@ -2,6 +2,7 @@
 
 export type Promised =
     | "no acknowledged write is lost"
+    | "the only copy of a write is never deleted"
     | "a minority accepts no write"
     | "writes resume while a majority is sound"
     | "the members agree"

@@ -1,4 +1,5 @@
 import { dirname } from "node:path/posix";
+import type { Data } from "./member";
 
 const directory = Symbol("directory");
 
@@ -29,6 +30,11 @@ export class Files extends Map<string, string | object | typeof directory> {
 
     remove(path: string): void {
         for (const each of this.under(path)) this.delete(each);
+    }
+
+    /** The servers' data at or below that path. */
+    dataIn(path: string): Data[] {
+        return this.under(path).flatMap((each) => (typeof this.get(each) === "object" ? [this.get(each) as Data] : []));
     }
 
     private under(path: string): string[] {

@@ -4,6 +4,8 @@ export interface Log {
     previous?: Log;
     /** Taken by a shrunken MySQL group before its sidecar could fence it, and so only as safe as that group's disks. */
     unfenced?: boolean;
+    /** Set once a client has been told of the write, and kept even if a recovery takes the write back. */
+    wasAcknowledged?: boolean;
 }
 
 export const emptyLog: Log = { length: 0 };

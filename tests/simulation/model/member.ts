@@ -14,6 +14,8 @@ export interface Data {
     corrupt?: boolean;
     /** Whether most of etcd's file is free pages. */
     fragmented?: boolean;
+    /** The space that it takes, if not the usual. */
+    bytes?: number;
 }
 
 export interface Exit {

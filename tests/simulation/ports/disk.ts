@@ -1,8 +1,11 @@
 // A container's files: the member's volume, and the pod's own files for any other path.
 import { dirname } from "node:path/posix";
 import type { Disk } from "../../../agent/core/ports/disk";
+import { checkDeletion } from "../invariants/data";
 import type { Files } from "../model/files";
 import { type Agent, notSimulated } from "./agent";
+
+const usualDataBytes = 100 * 2 ** 20;
 
 export function fakeDisk({ world, member, process }: Agent): Disk {
     const { volumePath } = world.servers;
@@ -28,6 +31,12 @@ export function fakeDisk({ world, member, process }: Agent): Disk {
         return true;
     }
 
+    function sizeOf(path: string): number {
+        return filesOf(path)
+            .dataIn(path)
+            .reduce((sum, { bytes = usualDataBytes }) => sum + bytes, 0);
+    }
+
     return {
         read: (path) => filesOf(path).get(path) as string | undefined,
         replace,
@@ -43,6 +52,13 @@ export function fakeDisk({ world, member, process }: Agent): Disk {
         },
         syncDirectory: mustExist,
         remove: (path) => toChange(path).remove(path),
+        removeLarge: (path) =>
+            process.request(() => {
+                const deleted = filesOf(path).dataIn(path);
+                toChange(path).remove(path);
+                checkDeletion(world, deleted);
+            }),
+        sizeOf: (path) => process.request(() => sizeOf(path)),
         async write(path, content) {
             mustExist(dirname(path));
             let text = "";
@@ -51,7 +67,11 @@ export function fakeDisk({ world, member, process }: Agent): Disk {
                 await new Promise<void>((resolve) => process.setTimer(0, resolve));
             await process.request(() => replace(path, text));
         },
-        usage: () => ({ sizeBytes: 2 ** 34, freeBytes: member?.diskFault === "full" ? 0 : 2 ** 33 }),
+        usage() {
+            const sizeBytes = world.spec.storage.bytes;
+            const freeBytes = member?.diskFault === "full" ? 0 : Math.max(0, sizeBytes - sizeOf(volumePath));
+            return { sizeBytes, freeBytes };
+        },
         open: () => notSimulated(world, "binary files"),
         readRange: () => notSimulated(world, "binary files"),
         unpack: () => notSimulated(world, "a restore"),

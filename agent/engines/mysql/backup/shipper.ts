@@ -1,6 +1,6 @@
 // The Deployment that copies binary logs to the store. It follows GTIDs, so a failover leaves no gap.
 import { randomBytes } from "node:crypto";
-import { clusterFolderOf, historyOf, readCatalog } from "../../../backup/catalog";
+import { clusterFolderOf, readCatalog } from "../../../backup/catalog";
 import { startGapBackup } from "../../../backup/gap-backup";
 import { findMembers, type RunningCluster, showStatus } from "../../../backup/members";
 import { putObject } from "../../../backup/objects";
@@ -12,6 +12,7 @@ import { mysqlContract, type MysqlSpec } from "../../../contract/mysql";
 import { messageOf, onChange } from "../../../core/errors";
 import { fingerprint } from "../../../core/fingerprint";
 import { Peers } from "../../../core/peers";
+import { historyOf } from "../../../core/record";
 import { compact, containsAll } from "../gtids";
 import { type Head, headFile, logsOf, type Run, type Segment, segmentStem } from "./binlog-catalog";
 import { listLogsCall, type LogListing, type LogStretch, readLogStream } from "./binlog-source";

@@ -1,0 +1,29 @@
+import type { ClusterSpec } from "../contract/spec";
+import { decideSpace, type SpaceObservation } from "../core/decide/space";
+import type { PodContext } from "../core/pod-context";
+import { deleteUnusedData, listUnusedData } from "../core/unused-data";
+import type { Volume } from "../core/volume";
+
+export function observeSpace(volume: Volume, { storage }: ClusterSpec): Omit<SpaceObservation, "history"> {
+    const { sizeBytes, freeBytes } = volume.disk.usage(volume.root);
+    // A volume may be a folder on a far larger disk, which others fill too.
+    return { ...listUnusedData(volume), sizeBytes: Math.min(sizeBytes, storage.bytes), freeBytes };
+}
+
+/** Deletes the unused data that is due, given a serving leader's word. Returns what is still in the way of a copy. */
+export async function makeRoom(
+    context: PodContext,
+    volume: Volume,
+    spec: ClusterSpec,
+    fromLeader: Pick<SpaceObservation, "history" | "copyBytes">,
+): Promise<string[]> {
+    for (;;) {
+        const step = decideSpace({ ...observeSpace(volume, spec), ...fromLeader });
+        if (step.do !== "delete") return step.do === "wait" ? step.inTheWay : [];
+        await deleteUnusedData(volume, step.path);
+        await context.recordEvent(
+            "SpaceFreed",
+            `${context.pod} deleted ${step.path}, because ${step.why}. The cluster has every write that it acknowledged.`,
+        );
+    }
+}
