@@ -54,7 +54,8 @@ export function startJob(
             metadata: { name, namespace, labels, annotations },
             spec: { ...failurePolicy, activeDeadlineSeconds, template },
         },
-        { parent, dependsOn, protect: false, retainOnDelete: false },
+        // The provider would delete first by itself, but a transform that returns `opts` turns an unset option to false.
+        { parent, dependsOn, protect: false, retainOnDelete: false, deleteBeforeReplace: true },
     );
     const admitted = awaitAdmission(job, { child, name, namespace, parent });
     const showCause = async (cause: string | undefined): Promise<void> => {

@@ -61,14 +61,19 @@ scenario("skew", "etcd whose agents' clocks are all wrong", (s) => {
     it("gets its Lease back from an update's pod that is deleted, before the Lease could expire", async () => {
         const holder = async () => (await kubectl.get<any>("lease", "db-disruption")).spec?.holderIdentity ?? "";
         const update = await written({ restart: "1" }).startUp();
+        let running = true;
+        void update.result.then(() => (running = false));
         try {
             await waitFor("the Job to take the Lease", 90, async () => (await holder()).startsWith("db-update-"));
             const pod = await holder();
             await kubectl.run(["delete", "pod", pod, "--wait=false"]);
             await waitFor("the Lease to be released", 12, async () => (await holder()) !== pod);
             assert.ok((await etcd.events("Restarting")).length < 3, "the update went on to its end");
+        } catch (error) {
+            console.log(update.output());
+            throw error;
         } finally {
-            update.kill();
+            if (running) update.kill();
             await update.result;
         }
     });

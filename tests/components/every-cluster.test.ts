@@ -98,6 +98,9 @@ for (const Component of dataComponents) {
             }
         });
 
+        it("has its Job deleted before the next is made, also under a transform", () =>
+            assert.equal(run.one("Job").options.deleteBeforeReplace, true));
+
         it("keeps its volumes on destroy unless told otherwise, and always on scaling", async () => {
             const policyIn = (each: Run): object =>
                 each.one("StatefulSet").inputs.spec.persistentVolumeClaimRetentionPolicy;

@@ -40,7 +40,7 @@ export interface Registered {
     dependencies: string[];
     /** The URNs of the resources that its inputs derive from. */
     inputSources: string[];
-    options: { protect?: boolean; retainOnDelete?: boolean; ignoreChanges: string[] };
+    options: { protect?: boolean; retainOnDelete?: boolean; deleteBeforeReplace: boolean; ignoreChanges: string[] };
 }
 
 export interface RunOptions {
@@ -114,6 +114,7 @@ class RecordingMonitor extends MockMonitor {
             options: {
                 protect: request.hasProtect() ? request.getProtect() : undefined,
                 retainOnDelete: request.hasRetainondelete() ? request.getRetainondelete() : undefined,
+                deleteBeforeReplace: request.getDeletebeforereplace(),
                 ignoreChanges: request.getIgnorechangesList(),
             },
         });
