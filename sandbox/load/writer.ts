@@ -5,7 +5,7 @@ import { NodeProgram, type RunningProgram } from "../node/program";
 import { waitFor } from "../support/wait";
 import type { EtcdWriterConfig } from "./etcd-writer";
 import type { Manner, Tally } from "./loop";
-import type { MysqlWriterConfig } from "./mysql-writer";
+import type { MysqlTarget } from "./mysql-connection";
 
 /** A client that keeps writing, and remembers which writes were acknowledged. */
 export class Writer {
@@ -23,7 +23,7 @@ export class Writer {
         return Writer.start("etcd-writer.ts", config, manner, inPod);
     }
 
-    static mysql(config: MysqlWriterConfig, manner: Manner = {}, inPod?: Kubectl): Promise<Writer> {
+    static mysql(config: MysqlTarget, manner: Manner = {}, inPod?: Kubectl): Promise<Writer> {
         return Writer.start("mysql-writer.ts", config, manner, inPod);
     }
 
