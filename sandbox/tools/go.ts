@@ -34,6 +34,7 @@ const MODULES = {
             path: "cmd/pulumi-resource-kubernetes/schema.json",
         },
     },
+    linearizability: { programs: { linearizability: "." } },
     "network-policies": { programs: { "kube-network-policies": "sigs.k8s.io/kube-network-policies/cmd" } },
     pulumi: {
         programs: { pulumi: "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi" },

@@ -89,6 +89,10 @@ export async function runChaos(plan: Plan) {
     if (summary.problems.length > 0) await scenario.dump();
     // Also after a failure, since a lost write would be the worse news.
     await checked(async () => {
+        const { problems = [], ...counts } = (await subject.consistency?.judge()) ?? {};
+        Object.assign(summary, counts).problems.push(...problems);
+    });
+    await checked(async () => {
         const tallies = await Promise.all(writers.map((writer) => writer.stop()));
         const stored = {};
         for (const member of await cluster.names())

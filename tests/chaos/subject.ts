@@ -5,12 +5,14 @@ import { waitFor } from "../../sandbox/support/wait";
 import { Etcd } from "../cluster/support/etcd";
 import { Mysql, shop } from "../cluster/support/mysql";
 import type { Scenario } from "../cluster/support/scenario";
+import { type ConsistencyCheck, startConsistencyCheck } from "./consistency";
 
 /** The cluster under test, and the program that declares it. */
 export class Subject {
     readonly cluster: Etcd | Mysql;
     readonly project: Project;
     readonly writers: Writer[] = [];
+    consistency?: ConsistencyCheck;
     replicas = 3;
     restarts = 0;
     /** Whether an update was killed or failed, so that the next must finish it. */
@@ -53,12 +55,12 @@ export class Subject {
 
     /** Pods stay Ready for a moment after a fault, so the cluster must be whole both before and after every client writes. */
     async healed(seconds: number) {
-        const { cluster, replicas, writers } = this;
+        const { cluster, consistency, replicas, writers } = this;
         const settled = /^(leading|following|primary|replica)$/;
         await waitFor("the cluster to heal", seconds, async () => {
             await cluster.whole(replicas, 0);
             const before = JSON.stringify(await cluster.incarnations());
-            await Promise.all([sleep(2500), ...writers.map((writer) => writer.advances(10))]);
+            await Promise.all([sleep(2500), ...[...writers, consistency].map((client) => client.advances(10))]);
             await cluster.whole(replicas, 0);
             const states = (await cluster.pods()).map(({ metadata }) => metadata.annotations["quorate/state"]);
             if (!states.every((state) => settled.test(state))) throw new Error(`its members say ${states.join("; ")}`);
@@ -74,5 +76,6 @@ export class Subject {
             this.writers.push(await this.cluster.startWriter({ roam, pauseMs: 100, longestMinutes }));
             await sleep(1000);
         }
+        this.consistency = await startConsistencyCheck(this.cluster, hosts, longestMinutes);
     }
 }

@@ -82,6 +82,7 @@ export const catalog: Record<string, Entry> = {
     ]),
     "etcd-chaos": alone(110, ["agent/engines/etcd/decide", "agent/core/decide/start", "tests/chaos/"]),
     "etcd-healing": alone(510, ["agent/engines/etcd/", "agent/adapters/etcd/", ...memberAgent]),
+    "etcd-history": inSandbox(20, ["sandbox/load/", "sandbox/go/linearizability/", "tests/chaos/"]),
     "etcd-scaling": inSandbox(310, [
         "agent/core/decide/rollout.ts",
         "agent/engines/etcd/actions",
@@ -158,6 +159,7 @@ export const catalog: Record<string, Entry> = {
     "mysql-chaos": alone(240, ["agent/engines/mysql/decide", "agent/core/decide/start", "tests/chaos/"]),
     "mysql-discovery": inSandbox(230, ["agent/engines/mysql/discovery", "components/mysql-cluster/discovery"]),
     "mysql-failover": alone(670, ["agent/engines/mysql/", "agent/adapters/mysql/", ...memberAgent]),
+    "mysql-history": inSandbox(20, ["sandbox/load/", "tests/chaos/"]),
     "mysql-lasting-faults": alone(420, [
         "agent/engines/mysql/takeover",
         "agent/engines/mysql/absences",

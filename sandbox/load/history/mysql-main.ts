@@ -1,0 +1,4 @@
+import { appends } from "./appends";
+import { printHistory } from "./clients";
+
+void printHistory(appends);
