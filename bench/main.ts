@@ -9,11 +9,12 @@ import { etcdFirstWrite, mysqlFirstWrite } from "./measures/first-write";
 import { mysqlFailover } from "./measures/mysql-failover";
 import { mysqlMemory, mysqlRebuild } from "./measures/mysql-memory";
 import { preview } from "./measures/preview";
+import { etcdSoak, mysqlSoak } from "./measures/soak";
 import { etcdWrites, mysqlWrites } from "./measures/steady-writes";
 import { publish } from "./publish";
 import { type Measure, Rig } from "./rig";
 
-const measures: Record<string, Measure> = {
+const usual: Record<string, Measure> = {
     "etcd-first-write": etcdFirstWrite,
     "mysql-first-write": mysqlFirstWrite,
     "etcd-changes": etcdChanges,
@@ -27,21 +28,26 @@ const measures: Record<string, Measure> = {
     "mysql-backup": mysqlBackup,
 };
 
+/** The soaks run only when they are named. */
+const measures: Record<string, Measure> = { ...usual, "etcd-soak": etcdSoak, "mysql-soak": mysqlSoak };
+
 async function main(): Promise<void> {
     const { values, positionals } = parseArgs({
-        options: { runs: { type: "string", default: "3" } },
+        options: { runs: { type: "string", default: "3" }, minutes: { type: "string", default: "30" } },
         allowPositionals: true,
     });
     const unknown = positionals.filter((name) => !(name in measures));
     if (unknown.length > 0)
         throw new Error(`There is no measure ${unknown.join(", ")}. Use any of: ${Object.keys(measures).join(", ")}.`);
-    if (!/^[1-9]\d*$/.test(values.runs)) throw new Error(`--runs is "${values.runs}". Give a whole number from 1.`);
+    for (const [flag, value] of Object.entries(values))
+        if (!/^[1-9]\d*$/.test(value)) throw new Error(`--${flag} is "${value}". Give a whole number from 1.`);
+    const chosen = positionals.length > 0 ? positionals : Object.keys(usual);
     await up();
     const all: Figure[] = [];
     for (const [name, measure] of Object.entries(measures)) {
-        if (positionals.length > 0 && !positionals.includes(name)) continue;
+        if (!chosen.includes(name)) continue;
         console.error(`measuring ${name} ...`);
-        const figures = await measure(new Rig(Number(values.runs)));
+        const figures = await measure(new Rig(Number(values.runs), Number(values.minutes)));
         publish(name, figures, Object.keys(measures));
         all.push(...figures);
     }

@@ -14,7 +14,10 @@ export type Measure = (rig: Rig) => Promise<Figure[]>;
 export type Work<T> = (kubectl: Kubectl, project: Project) => Promise<T>;
 
 export class Rig {
-    constructor(readonly runs: number) {}
+    constructor(
+        readonly runs: number,
+        readonly soakMinutes: number,
+    ) {}
 
     async repeat<T>(once: (run: number) => Promise<T>): Promise<T[]> {
         const results: T[] = [];
