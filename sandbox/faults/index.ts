@@ -4,11 +4,20 @@ import { orderSandbox } from "../node/control";
 import { resumeAllDisks } from "../node/disks";
 import { restoreAllNetworks } from "./network";
 
-export { cutFromApiServer, cutFromWorkers, cutNetwork, restoreNetwork } from "./network";
-export { freezeNode, powerOff, startApiServer, stopApiServer, stopKubelet } from "./nodes";
+export { cutFromApiServer, cutFromWorkers, cutNetwork, restoreNetwork, restoreWorkerNetwork } from "./network";
+export {
+    freezeNode,
+    powerOff,
+    powerOn,
+    startApiServer,
+    startKubelet,
+    stopApiServer,
+    stopKubelet,
+    thawNode,
+} from "./nodes";
 export { findPod, type Pod } from "./objects";
 export { containerPids, freezePod, killContainer, thawPod } from "./pods";
-export { claimDirectory, emptyVolume, fillVolume, hangWrites } from "./volumes";
+export { claimDirectory, emptyVolume, fillVolume, hangWrites, resumeWrites } from "./volumes";
 
 /** Lifts every fault in the sandbox, whoever set it, and returns once every worker is ready. */
 export async function liftAllFaults(): Promise<void> {

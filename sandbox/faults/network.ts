@@ -7,6 +7,8 @@ import { requireProgram, run } from "../support/run";
 import type { Pod } from "./objects";
 
 const TABLE_PREFIX = "cut_";
+const WORKERS_TABLE = `${TABLE_PREFIX}workers`;
+const API_SERVER_TABLE = `${TABLE_PREFIX}api_server`;
 
 export interface CutOptions {
     /** Leave the pod its way to the API server and to DNS. */
@@ -65,7 +67,7 @@ export async function restoreNetwork(pod: Pod): Promise<void> {
 
 /** Cuts a worker and its pods off from the other workers and theirs. The control plane still reaches both sides. */
 export function cutFromWorkers(worker: string): Promise<void> {
-    return cut(worker, `${TABLE_PREFIX}workers`, (network, ip) => {
+    return cut(worker, WORKERS_TABLE, (network, ip) => {
         const others = WORKERS.filter((other) => other !== worker)
             .flatMap((other) => [network.addressOf(other), network.podsOf(other)])
             .join(", ");
@@ -75,7 +77,7 @@ export function cutFromWorkers(worker: string): Promise<void> {
 
 /** Cuts a worker and its pods off from the API server, both ways. DNS, clients and the other workers are left. */
 export function cutFromApiServer(worker: string): Promise<void> {
-    return cut(worker, `${TABLE_PREFIX}api_server`, ({ controlPlane }, ip) => ({
+    return cut(worker, API_SERVER_TABLE, ({ controlPlane }, ip) => ({
         prerouting: [`sport ${API_PORT}`, `dport ${KUBELET_PORT}`].map(
             (port) => `${ip} saddr ${controlPlane} tcp ${port}`,
         ),
@@ -83,6 +85,11 @@ export function cutFromApiServer(worker: string): Promise<void> {
             (port) => `${ip} daddr ${controlPlane} tcp ${port}`,
         ),
     }));
+}
+
+/** Lifts the cuts of the worker itself, and leaves those of its pods. */
+export async function restoreWorkerNetwork(worker: string): Promise<void> {
+    if (isOn(worker)) await nft(worker, [WORKERS_TABLE, API_SERVER_TABLE].flatMap(dropTable));
 }
 
 export async function restoreAllNetworks(): Promise<void> {

@@ -1,7 +1,7 @@
 import { readdirSync, rmSync, statfsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { hangDisk } from "../node/disks";
+import { hangDisk, resumeAllDisks } from "../node/disks";
 import { onControlPlane } from "../node/folders";
 import { run } from "../support/run";
 import { findPod, findVolume } from "./objects";
@@ -26,6 +26,9 @@ export async function hangWrites(namespace: string, claim: string): Promise<void
     }
     await hangDisk(metadata?.name ?? "");
 }
+
+/** Lifts `hangWrites` from every claim. */
+export const resumeWrites = resumeAllDisks;
 
 /** Takes all the free space of a claim of the class `sized`, until the result is called. */
 export async function fillVolume(namespace: string, claim: string): Promise<() => Promise<void>> {

@@ -27,7 +27,8 @@ const channel = {
     "grpc.enable_http_proxy": 0,
 };
 
-export function connectToEtcd({ endpoint, tls }: EtcdTarget): KvCall {
+/** With `redial`, each call takes a new connection. */
+export function connectToEtcd({ endpoint, tls }: EtcdTarget, { redial = false } = {}): KvCall {
     const security = tls
         ? credentials.createSsl(Buffer.from(tls.ca), Buffer.from(tls.key), Buffer.from(tls.cert))
         : credentials.createInsecure();
@@ -36,7 +37,7 @@ export function connectToEtcd({ endpoint, tls }: EtcdTarget): KvCall {
     const clientFor = (host: string): Client => {
         const [known, now] = [clients.get(host), performance.now()];
         if (known?.client.getChannel().getConnectivityState(false) === connectivityState.READY) known.readyAt = now;
-        if (known && now - known.readyAt < dialTimeoutMs) return known.client;
+        if (known && !redial && now - known.readyAt < dialTimeoutMs) return known.client;
         known?.client.close();
         const client = new Client(`${host}:${port}`, security, channel);
         clients.set(host, { client, readyAt: now });

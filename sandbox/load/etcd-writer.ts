@@ -17,8 +17,8 @@ function receiptIn(bytes: Buffer): Receipt {
     return [header.cluster, header.revision];
 }
 
-runWriter<EtcdWriterConfig>((target) => {
-    const call = connectToEtcd(target);
+runWriter<EtcdWriterConfig>((target, { redial }) => {
+    const call = connectToEtcd(target, { redial });
     const put = schema.lookupType("Put");
     return async (number, host) => {
         const request = put.encode({ key: Buffer.from(`/load/${number}`), value: Buffer.from("x") }).finish();

@@ -8,6 +8,8 @@ export interface Manner {
     roam?: string[];
     /** A process in whose pod's network to run, in place of the control plane's. */
     beside?: number;
+    /** Whether each write takes a new connection, and so shows where the Service leads at that moment. */
+    redial?: boolean;
     pauseMs?: number;
     longestMinutes?: number;
 }
@@ -66,10 +68,10 @@ async function writeUntilStopped(
     return tally;
 }
 
-export function runWriter<Target>(connect: (target: Target) => Write | Promise<Write>): void {
+export function runWriter<Target>(connect: (target: Target, manner: Manner) => Write | Promise<Write>): void {
     const { target, manner } = programConfig<{ target: Target; manner: Manner }>();
     // Numbers from the clock, so that one cluster can take several writers that start a second apart.
-    void Promise.resolve(connect(target))
+    void Promise.resolve(connect(target, manner))
         .then((write) => writeUntilStopped(write, Date.now() * 1000, manner))
         .then((tally) => process.stdout.write(`${JSON.stringify(tally)}\n`, () => process.exit(0)));
 }

@@ -23,8 +23,12 @@ export async function setUpMysql(target: MysqlTarget, ...statements: string[]): 
     await connection.end();
 }
 
-/** Each new connection runs `sessionSql` first. */
-export function connectToMysql(target: MysqlTarget, sessionSql: string, options: ConnectionOptions = {}): Query {
+/** Each new connection runs `sessionSql` first. With `redial`, each query takes a new one. */
+export function connectToMysql(
+    target: MysqlTarget,
+    sessionSql: string,
+    { redial, ...options }: ConnectionOptions & { redial?: boolean } = {},
+): Query {
     let connection: Connection | undefined;
     return async (sql, host = target.host) => {
         try {
@@ -32,7 +36,12 @@ export function connectToMysql(target: MysqlTarget, sessionSql: string, options:
                 connection = await dial(target, { ...options, host, connectTimeout: deadlineMs });
                 await connection.query({ sql: sessionSql, timeout: deadlineMs });
             }
-            return (await connection.query({ sql, timeout: deadlineMs }))[0];
+            const [result] = await connection.query({ sql, timeout: deadlineMs });
+            if (redial) {
+                connection.end().catch(() => undefined);
+                connection = undefined;
+            }
+            return result;
         } catch (error) {
             connection?.destroy();
             connection = undefined;

@@ -11,6 +11,8 @@ import type { MysqlTarget } from "./mysql-connection";
 export class Writer {
     /** How many writes have been acknowledged so far. */
     count = 0;
+    /** When each was, by this process's `performance.now()`. */
+    readonly acknowledgedAt: number[] = [];
     private readonly tally: Promise<Tally>;
 
     private constructor(private readonly program: RunningProgram) {
@@ -58,6 +60,7 @@ export class Writer {
         for (; ; this.count++) {
             const line = await this.program.line();
             if (line.startsWith("{")) return JSON.parse(line) as Tally;
+            this.acknowledgedAt.push(performance.now());
         }
     }
 }

@@ -1,0 +1,8 @@
+import type { Fault } from "./fault";
+import { networkFaults } from "./network";
+import { nodeFaults } from "./nodes";
+import { podFaults } from "./pods";
+import { updateFaults } from "./updates";
+import { volumeFaults } from "./volumes";
+
+export const faults: Fault[] = [...podFaults, ...volumeFaults, ...networkFaults, ...nodeFaults, ...updateFaults];
