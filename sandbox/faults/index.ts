@@ -16,6 +16,7 @@ export {
     thawNode,
 } from "./nodes";
 export { findPod, type Pod } from "./objects";
+export { keepKilling, suspendContainer } from "./containers";
 export { containerPids, freezePod, killContainer, thawPod } from "./pods";
 export { claimDirectory, emptyVolume, fillVolume, hangWrites, resumeWrites } from "./volumes";
 
