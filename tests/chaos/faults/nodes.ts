@@ -1,15 +1,18 @@
 import {
+    cutFromApiServer,
     cutFromWorkers,
     freezeNode,
     type Pod,
     powerOff,
     powerOn,
     restoreWorkerNetwork,
+    startKubelet,
+    stopKubelet,
     thawNode,
 } from "../../../sandbox/faults";
 import { KUBELET_PORT, WORKERS } from "../../../sandbox/node/addresses";
 import { sandboxNetworks } from "../../../sandbox/node/network";
-import { type Endpoint, seenFrom, sidecarOf, silences } from "./effects";
+import { apiServer, type Endpoint, seenFrom, sidecarOf, silences } from "./effects";
 import { type Fault, podOf } from "./fault";
 
 const kubeletOf = (worker: string): Endpoint => ({
@@ -48,4 +51,8 @@ export const nodeFaults: Fault[] = [
         // Its kubelet still reports, so there is nothing of Kubernetes to wait for.
         holdSeconds: 30,
     },
+    onNode("stop-kubelet", [stopKubelet, startKubelet], ({ node }) => kubeletOf(node)),
+    onNode("cut-node-from-api-server", [cutFromApiServer, restoreWorkerNetwork], (pod, server) =>
+        seenFrom(pod, server, apiServer()),
+    ),
 ];
