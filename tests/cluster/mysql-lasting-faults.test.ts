@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { containerPids, findPod, hangWrites, killContainer, stopKubelet } from "../../sandbox/faults";
+import { findPod, hangWrites, keepKilling, killContainer, stopKubelet, suspendContainer } from "../../sandbox/faults";
 import { waitFor } from "../../sandbox/support/wait";
 import { during, withholdPods } from "./support/faults";
 import { resumesInTime } from "./support/lasting";
@@ -14,13 +14,8 @@ scenario("mysql-lasting", "MySQL with a fault that stays", (s) => {
     const find = (member: string) => findPod(s.namespace, member);
 
     async function whileStopped(member: string, container: string, work: () => Promise<unknown>) {
-        const pids = containerPids(await find(member), container);
-        for (const pid of pids) process.kill(pid, "SIGSTOP");
-        try {
-            await work();
-        } finally {
-            for (const pid of pids) process.kill(pid, "SIGCONT");
-        }
+        const resume = suspendContainer(await find(member), container);
+        await work().finally(resume);
     }
 
     /** With the fault in place, another member takes the writes, alone. */
@@ -70,15 +65,8 @@ scenario("mysql-lasting", "MySQL with a fault that stays", (s) => {
     it("replaces a primary whose sidecar keeps crashing", async () => {
         const old = await mysql.leader();
         await resumesInTime(mysql, async (writer) => {
-            let crashing = true;
-            const crashes = (async () => {
-                for (let round = 0; crashing && round < 300; round++, await sleep(300))
-                    await find(old)
-                        .then((pod) => killContainer(pod, "agent"))
-                        .catch(() => undefined);
-            })();
-            await isReplaced(old, writer).finally(() => (crashing = false));
-            await crashes;
+            const stop = keepKilling(await find(old), "agent");
+            await isReplaced(old, writer).finally(stop);
             await mysql.whole();
         });
     });

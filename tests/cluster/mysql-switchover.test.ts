@@ -90,8 +90,13 @@ scenario("mysql-switchover", "MySQL's change of primary, with clients in the way
             await waitFor("root to be refused", 30, async () => /1040/.test(await login()));
             // The agent's own connections count too, and must leave no place free when they end.
             await mysql.on(primary, "SET GLOBAL max_connections = 5");
-            // A sidecar that starts now has no connection from before.
-            killContainer(await findPod(s.namespace, primary), "agent");
+            const ofAgent =
+                "SELECT CONCAT('KILL ', ID, ';') FROM performance_schema.processlist WHERE USER = 'quorate_agent' AND COMMAND = 'Sleep'";
+            await s.kubectl.exec(
+                primary,
+                ["mysql", "-u", "quorate_agent", "--force"],
+                await mysql.on(primary, ofAgent),
+            );
             await waitFor("the metrics", 30, async () => (await metric(primary, "mysql_up")) === 1);
             assert.equal(await mysql.leader(), primary);
             assert.match(await login(), /1040/);

@@ -72,12 +72,25 @@ describe("the successor in a switchover", () => {
 
 describe("a replica whose primary is out of the write Service", () => {
     const after = (outOfServiceSeconds: number, change = {}) =>
-        decideTakeover({ self: "m-1", voters: three, replicas: ["m-1", "m-2"], outOfServiceSeconds, ...change });
+        decideTakeover({
+            self: "m-1",
+            voters: three,
+            replicas: ["m-1", "m-2"],
+            outOfServiceSeconds,
+            failed: true,
+            ...change,
+        });
 
     it("waits, switches over, and at last deletes that pod", () =>
         assert.deepEqual(
-            [3.9, 4, 9.9, 10].map((seconds) => after(seconds)),
+            [3.9, 4, 11.9, 12].map((seconds) => after(seconds)),
             [undefined, "switchover", "switchover", "delete-pod"],
+        ));
+
+    it("gives a switchover that is only slow more time", () =>
+        assert.deepEqual(
+            [17.9, 18].map((seconds) => after(seconds, { failed: false })),
+            ["switchover", "delete-pod"],
         ));
 
     it("gives a replica of an earlier name its turn", () =>

@@ -19,7 +19,8 @@ import { membersIn, readServer, type ServerState } from "./server";
 
 /** Longer than a new primary takes to label itself and become ready. */
 const switchoverAfterSeconds = 4;
-const deletionAfterSeconds = 10;
+/** A deletion kills mysqld, so a switchover that is merely slow gets longer than one that has failed. */
+const deletionAfterSeconds = { failed: 12, underWay: 18 };
 /** Each replica gives those of an earlier name this long to act. */
 const turnSeconds = 2;
 
@@ -30,14 +31,16 @@ export interface TakeoverObservation {
     replicas: string[];
     /** For how long the primary has been out of the write Service while this member could have led. */
     outOfServiceSeconds: number;
+    /** Whether an attempt to switch over has failed in that time. */
+    failed: boolean;
 }
 
 export function decideTakeover(seen: TakeoverObservation): "switchover" | "delete-pod" | undefined {
-    const { self, voters, replicas, outOfServiceSeconds } = seen;
+    const { self, voters, replicas, outOfServiceSeconds, failed } = seen;
     if (!replicas.includes(self)) return undefined;
     const seconds = outOfServiceSeconds - replicas.filter((name) => name < self).length * turnSeconds;
     const restHoldQuorum = isMajority(replicas.filter((name) => voters.includes(name)).length, voters.length);
-    if (seconds >= deletionAfterSeconds && restHoldQuorum) return "delete-pod";
+    if (seconds >= deletionAfterSeconds[failed ? "failed" : "underWay"] && restHoldQuorum) return "delete-pod";
     return seconds >= switchoverAfterSeconds ? "switchover" : undefined;
 }
 
@@ -47,6 +50,7 @@ export class Takeover {
     private readonly stopwatch: Stopwatch;
     private watched: string | undefined;
     private switching = false;
+    private failed = false;
 
     constructor(
         private readonly cache: ClusterCache<MysqlSpec>,
@@ -66,6 +70,7 @@ export class Takeover {
         const pod = primary === undefined ? undefined : cache.pod(primary);
         const out = primary !== undefined && primary === this.watched && !isInWriteService(pod);
         this.watched = primary;
+        this.failed &&= out;
         const step = decideTakeover({
             self,
             voters: votersOf(cache.record.memberships),
@@ -73,6 +78,7 @@ export class Takeover {
                 (name) => name !== primary && isReady(cache.pod(name)) && !isTerminating(cache.pod(name)),
             ),
             outOfServiceSeconds: this.stopwatch.seconds("out", out),
+            failed: this.failed,
         });
         if (!step || !primary || (step === "switchover" && this.switching)) return;
         if (!(await this.confirm(primary, pod))) return void this.stopwatch.seconds("out", false);
@@ -101,7 +107,7 @@ export class Takeover {
         const { self, context, peers } = this.cache;
         this.switching = true;
         try {
-            if (!address) return;
+            if (!address) throw new Error("its pod has no address");
             if (await peers.report(primary, address))
                 await peers.call({ member: primary, address }, peerCalls.transferLeadership, { to: self });
             else await this.switchOverWithoutAgent(primary, address);
@@ -112,6 +118,7 @@ export class Takeover {
             );
         } catch (error) {
             context.log(`cannot take over from ${primary}: ${messageOf(error)}`);
+            this.failed = true;
             await context.clock.sleep(2000);
         } finally {
             this.switching = false;
