@@ -81,8 +81,8 @@ scenario("mysql-space", "MySQL on volumes of 1Gi", (s) => {
             const lock = await holdIdle(mysql, stuck, "FLUSH TABLES WITH READ LOCK");
             await churn(160);
             assert.ok(await lock.isOpen());
-            await churn(720);
-            assert.equal(await lock.isOpen(), false);
+            await churn(160);
+            await waitFor("the lock to be ended", 20, async () => !(await lock.isOpen()));
         });
         assert.match((await mysql.events("LocksEnded")).join(), /its volume is filling/);
         assert.deepEqual(await mysql.events("LeftGroup"), []);

@@ -7,7 +7,7 @@ import { installed } from "../../tls/credentials";
 import type { ConnectEtcd } from "../etcd/port";
 import { Absences } from "./absences";
 import { Backlog, electionWeight, mostBacklogSeconds } from "./backlog";
-import { BinlogPurge, isShortOfRoom } from "./binlog-purge";
+import { BinlogPurge, relayLogsCrowdVolume } from "./binlog-purge";
 import { endLockHolders } from "./clients";
 import { ConsensusProbe, probeSeconds, readConsensus } from "./consensus-probe";
 import { type PublishedRole, Publisher } from "./discovery";
@@ -110,8 +110,9 @@ export class BackgroundTasks {
         this.lagSeconds = backlog.seconds > 0 ? Math.max(backlog.seconds, await readLagSeconds(session)) : 0;
         const weight = electionWeight(backlog.seconds, !this.cannotWrite && !cache.terminating);
         if (server && server.weight !== weight) await new Group(session).setWeight(weight);
-        // Behind a lock the relay logs grow until the volume is full, and mysqld then needs room in order to free any.
-        if (backlog.seconds > mostBacklogSeconds && isShortOfRoom(cache) && (await endLockHolders(session)) > 0) {
+        // Behind a lock the relay logs grow until the volume is full, and mysqld needs room even to free some.
+        const isBehind = backlog.seconds > mostBacklogSeconds && !cache.diskProbe.fault;
+        if (isBehind && (await relayLogsCrowdVolume(cache)) && (await endLockHolders(session)) > 0) {
             const message = `${cache.self} ended the connections whose locks held up replication, as its volume is filling.`;
             await cache.context.recordEvent("LocksEnded", message);
         }

@@ -1,4 +1,5 @@
 // Purges binary logs by size, which mysqld does only by age.
+import { join } from "node:path";
 import type { MysqlSpec } from "../../contract/mysql";
 import type { ClusterCache } from "../../core/cluster-cache";
 import { containsAll } from "./gtids";
@@ -64,10 +65,14 @@ function volumeBytesOf({ diskProbe, spec }: ClusterCache<MysqlSpec>): number {
     return Math.min(diskProbe.usage?.sizeBytes ?? Infinity, spec.storage.bytes);
 }
 
-/** Whether the volume has less room than a purge makes, while there are logs to purge. */
-export function isShortOfRoom(cache: ClusterCache<MysqlSpec>): boolean {
+/** Whether the relay logs take a quarter of the volume, or it has less room than a purge makes. */
+export async function relayLogsCrowdVolume(cache: ClusterCache<MysqlSpec>): Promise<boolean> {
+    const { disk, data } = cache.volume;
     const volumeBytes = volumeBytesOf(cache);
-    return (cache.diskProbe.usage?.freeBytes ?? Infinity) < (roomyBytes(volumeBytes) + tightBytes(volumeBytes)) / 2;
+    const { freeBytes = Infinity } = cache.diskProbe.usage ?? {};
+    let bytes = 0;
+    for (const name of disk.list(data)) if (name.startsWith("relay")) bytes += await disk.sizeOf(join(data, name));
+    return bytes > volumeBytes / 4 || freeBytes < (roomyBytes(volumeBytes) + tightBytes(volumeBytes)) / 2;
 }
 
 export class BinlogPurge {

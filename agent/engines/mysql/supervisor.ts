@@ -154,7 +154,7 @@ export class MysqlSupervisor implements Supervisor {
         this.joinFault = step.do === "nothing" ? step.fault : undefined;
         this.cloning = seen.cloning === true;
         // A member that steps down takes no more clients, however long it needs to leave.
-        const server = step.do === "step-down" ? undefined : seen.server;
+        const server = step.do === "step-down" || this.actor.steppingDown ? undefined : seen.server;
         const serving = isServing(server);
         const primary =
             serving && server.primary && (server.writable || !(seen.hasBacklog === true || isUnrecorded(seen)));
