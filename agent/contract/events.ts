@@ -38,6 +38,8 @@ export const eventTopics = {
     etcd: {
         LearnerAdded: normal("A member was added to the member list as a learner."),
         Promoted: normal("A learner caught up and became a voter."),
+        LeaderReplaced: warning("A follower took the leadership from a leader whose pod is not ready."),
+        Defragmenting: normal("A member with a large database restarts, to defragment while it has no clients."),
         Defragmented: normal("A member's database file was defragmented."),
         AlarmCleared: normal("A NOSPACE or CORRUPT alarm was cleared, as its cause is gone."),
         SnapshotSaved: normal("A snapshot was saved on the leader's volume before an upgrade."),

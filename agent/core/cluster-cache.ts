@@ -104,6 +104,11 @@ export class ClusterCache<S extends ClusterSpec> {
         return this.statefulSet.value?.metadata?.uid;
     }
 
+    /** The revision that new pods get. */
+    get podRevision(): string | undefined {
+        return this.statefulSet.value?.status?.updateRevision;
+    }
+
     pod(member: string): Pod | undefined {
         return this.pods.get(member)?.value;
     }
@@ -120,7 +125,7 @@ export class ClusterCache<S extends ClusterSpec> {
     }
 
     async successorReports<C extends MemberStatus>(members = this.others): Promise<Report<C>[]> {
-        const updated = this.statefulSet.value?.status?.updateRevision;
+        const updated = this.podRevision;
         const rank = ({ member, restartFor }: Report): number =>
             Number(restartFor !== undefined || revisionOf(this.pod(member)) !== updated);
         return (await this.reports<C>(members))

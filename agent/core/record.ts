@@ -57,6 +57,8 @@ export interface Marker {
     started?: boolean;
     /** Why the sidecar wants the data set aside at the pod's next start. */
     setAsideReason?: string;
+    /** Set while the sidecar wants the server to defragment at the pod's next start. */
+    defragment?: boolean;
     /** The `restoreKey` of the complete data that waits in `incoming/`. */
     delivered?: string;
     /** The `historyOf` the last record that listed this volume. `record` moves on after the member has been dropped. */

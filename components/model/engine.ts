@@ -45,6 +45,8 @@ export interface ServerPod {
     /** Whether the server looks up the name of its user, which the image does not have for an ID of the platform's. */
     needsUserName?: boolean;
     gracePeriodSeconds: number;
+    /** Whether the sidecar needs the right to evict its pod. */
+    evictsItself?: boolean;
     server: Omit<Container, "ports"> & { ports: k8s.types.input.core.v1.ContainerPort[] };
     /** They run after the agent has prepared the member, and before the server. */
     initContainers?: Container[];

@@ -23,6 +23,7 @@ export function memberRules(layout: ClusterLayout, readSecrets: string[]): Polic
         ...commonRules(layout, readSecrets),
         ...allow(["get", "watch"], "statefulsets", [layout.name], "apps"),
         ...allow(["get", "watch", "patch", "delete"], "pods", possibleMembers(layout)),
+        ...allow(["create"], "pods/eviction", layout.engine.pod.evictsItself ? possibleMembers(layout) : []),
         ...allow(["get", "patch"], "persistentvolumeclaims", possibleMembers(layout).map(claimName)),
         // Only an Event tells that a backup's pod is refused.
         { apiGroups: [""], resources: ["events"], verbs: layout.backups ? ["create", "list"] : ["create"] },

@@ -95,6 +95,8 @@ export const catalog: Record<string, Entry> = {
         "agent/engines/etcd/access",
         "components/etcd-cluster/certificates",
     ]),
+    "etcd-space": inSandbox(280, ["agent/engines/etcd/decide-space", "agent/engines/etcd/defragmenter"]),
+    "etcd-unsound-leader": alone(300, ["agent/engines/etcd/decide-unsound", "agent/engines/etcd/take-leadership"]),
     "existing-objects": anywhere(20, ["sandbox/go/kubernetes-provider/"]),
     "failed-updates": inSandbox(300, [
         "agent/runtime/rollout/observe",

@@ -15,6 +15,14 @@ export function updateWhileFragmented(seed: number): History {
     return afterBootstrap(shrinks ? 5 : 3, [events[0]!, aRun(random, 6), events[1]!, aRun(random, 30, 15)]);
 }
 
+/** Every etcd member wants to restart in order to defragment, and an update may follow. */
+export function largeAndFragmented(seed: number): History {
+    const random = new Random(seed);
+    const update: Event[] = random.oneIn(2) ? [{ do: "up", change: "template" }] : [];
+    const events: Event[] = [{ do: "fragment", large: true }, aRun(random, 30), ...update, aRun(random, 40, 30)];
+    return afterBootstrap(random.pick([3, 5]), events);
+}
+
 /** A new MySQL primary freezes as it is about to label the pods, and thaws once another has taken its place. */
 export function frozenSuccessor(seed: number): History {
     const random = new Random(seed);

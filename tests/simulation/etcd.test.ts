@@ -1,9 +1,10 @@
-import { returnAfterRecovery, twoLostVolumes, updateWhileFragmented } from "./directed-histories";
+import { largeAndFragmented, returnAfterRecovery, twoLostVolumes, updateWhileFragmented } from "./directed-histories";
 import { etcdServers } from "./etcd/servers";
 import { describeEngine } from "./suite";
 
 describeEngine("etcd", etcdServers, 240, {
     "an update meets a defragmentation": updateWhileFragmented,
     "a member returns after a recovery": returnAfterRecovery,
+    "members restart in order to defragment": largeAndFragmented,
     "two members lose their volumes at once": twoLostVolumes,
 });

@@ -47,7 +47,7 @@ export type Event =
     | { do: (typeof memberFaults | typeof quietFaults)[number]; member: number }
     /** The pod freezes between its next decision to patch such an object and the patch. */
     | { do: "freeze-at-patch"; member: number; of: (typeof patched)[number] }
-    | { do: (typeof clusterFaults)[number] }
+    | { do: (typeof clusterFaults)[number]; large?: boolean }
     | { do: "up"; replicas?: number; change?: (typeof changes)[number] | "recover" };
 
 export interface History {

@@ -2,7 +2,7 @@
 import { createRequire } from "node:module";
 import type { MemberObservation } from "../../agent/core/decide/rollout-steps";
 import { DisruptionLease } from "../../agent/core/kubernetes/lease";
-import { EtcdSupervisor } from "../../agent/engines/etcd/supervisor";
+import { Defragmenter } from "../../agent/engines/etcd/defragmenter";
 import { Absences } from "../../agent/engines/mysql/absences";
 import { Takeover } from "../../agent/engines/mysql/takeover";
 import {
@@ -154,12 +154,12 @@ export const plantedBugs: PlantedBug[] = [
         seed: 2,
         replaces: [
             [
-                EtcdSupervisor.prototype,
-                "defragment",
+                Defragmenter.prototype,
+                "run",
                 (real) =>
-                    function (this: any) {
+                    function (this: any, step: unknown) {
                         this.lease = { held: true, release: async () => {} };
-                        return real.call(this);
+                        return real.call(this, step);
                     },
             ],
         ],

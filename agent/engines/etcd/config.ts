@@ -81,3 +81,17 @@ export function withoutBootstrap(config: Record<string, string>): object {
 export function clearBootstrap(disk: Disk): void {
     writeConfig(disk, withoutBootstrap(readJson(disk, etcdPaths.config) ?? {}));
 }
+
+const defragThreshold = "bootstrap-defrag-threshold-megabytes";
+
+/** With this, etcd defragments before it opens its client port. */
+export const defragmentAtStart = { [defragThreshold]: 1 };
+
+/** Whether the agent, and not `extraFlags`, has etcd defragment as it starts. */
+export function defragmentsAtStart(disk: Disk, { config }: EtcdSpec): boolean {
+    return readJson<EtcdSpec["config"]>(disk, etcdPaths.config)?.[defragThreshold] !== config[defragThreshold];
+}
+
+export function clearDefragmentAtStart(disk: Disk, { config }: EtcdSpec): void {
+    writeConfig(disk, { ...readJson<object>(disk, etcdPaths.config), [defragThreshold]: config[defragThreshold] });
+}

@@ -1,66 +1,12 @@
 import type { RolloutPolicy } from "../../core/decide/rollout-steps";
-import type { Crash } from "../../core/kubernetes/pods";
 import { isMajority } from "../../core/record";
-import type { MemberStatus, Report } from "../../core/report";
-import { type Alarm, alarmKinds, type Member } from "./port";
+import { decideDefragmentation, isBelowQuota, isWorthDefragmenting, refusesWrites, remedyFor } from "./decide-space";
+import { decideOnDiskFault, replaceUnreadyLeader } from "./decide-unsound";
+import { type EtcdObservation, type EtcdStep, othersHoldQuorum, type Space } from "./observation";
+import { type Alarm, alarmKinds } from "./port";
 
-export interface Space {
-    size: number;
-    inUse: number;
-    quota: number;
-}
-
-export interface EtcdStatus extends MemberStatus {
-    space?: Space;
-    /** A fingerprint of the pod template and flags that the member runs with. */
-    setup: string;
-}
-
-export interface EtcdObservation {
-    self: string;
-    /** The members of which a majority is needed. */
-    voters: string[];
-    isMember: boolean;
-    terminating: boolean;
-    setup: string;
-    holdsData: boolean;
-    /** Whether etcd has ever served on this data. */
-    started: boolean;
-    /** Whether the record asks this member to restart the cluster, and whether etcd runs with force-new-cluster. */
-    recovery: { asked: boolean; forced: boolean };
-    crash?: Crash;
-    /** Absent while etcd does not answer. */
-    server?: { id: string; hasLeader: boolean; leader: boolean; learner: boolean; space: Space; alarms: Alarm[] };
-    /** etcd's member list. It is read only on the leader. */
-    members: Member[];
-    /** The other members that answered. They are asked only when `needsPeers`. */
-    peers: Report<EtcdStatus>[];
-}
-
-export type EtcdStep =
-    | { do: "nothing"; state: string }
-    | { do: "mark-started" }
-    | { do: "end-recovery" }
-    | { do: "restart-pod"; why: string }
-    | { do: "set-data-aside"; why: string }
-    | { do: "promote"; learner: Member }
-    | { do: "defragment" }
-    | { do: "clear-alarm"; alarm: Alarm };
-
-const mebibyte = 2 ** 20;
-
-export function isWorthDefragmenting({ size, inUse, quota }: Space): boolean {
-    const free = size - inUse;
-    const mostlyEmpty = free > size / 2 && free > Math.min(100 * mebibyte, quota / 10);
-    return mostlyEmpty || (size > quota * 0.8 && free > size / 10);
-}
-
-const isFull = ({ size, quota }: Space): boolean => size >= quota * 0.9;
-
-export const refusesWrites = ({ server }: Pick<EtcdObservation, "server">): boolean =>
-    server?.alarms.some(({ kind }) => kind === alarmKinds.noSpace) ?? false;
-
-export function needsPeers({ crash, server }: Pick<EtcdObservation, "crash" | "server">): boolean {
+export function needsPeers({ crash, server, disk }: Pick<EtcdObservation, "crash" | "server" | "disk">): boolean {
+    if (disk.fault) return true;
     return server ? server.alarms.length > 0 || isWorthDefragmenting(server.space) : crash !== undefined;
 }
 
@@ -72,6 +18,10 @@ export function decideEtcd(seen: EtcdObservation): EtcdStep {
     if (recovery.asked && !recovery.forced && !(server?.leader && seen.members.length === 1)) {
         return { do: "restart-pod", why: "the cluster is to be recovered from its data" };
     }
+    if (seen.defragmentsAtStart && (server ?? seen.crash))
+        return { do: "end-defragmentation", succeeded: server !== undefined };
+    const onDiskFault = decideOnDiskFault(seen);
+    if (onDiskFault) return onDiskFault;
     if (!server) return decideWhileDown(seen);
     if (server.learner) return { do: "nothing", state: "catching up as a learner" };
     if (!server.hasLeader) return { do: "nothing", state: "waiting for a majority to elect a leader" };
@@ -85,14 +35,12 @@ export function decideEtcd(seen: EtcdObservation): EtcdStep {
     if (alarm) return { do: "clear-alarm", alarm };
     const learner = seen.members.find(({ isLearner, name }) => isLearner && name !== "");
     if (server.leader && learner) return { do: "promote", learner };
-    if (isWorthDefragmenting(server.space) && mayDefragment(seen, server.leader)) return { do: "defragment" };
 
-    const warning = refusesWrites(seen) ? ", but refusing writes: delete keys or raise the quota" : "";
-    return { do: "nothing", state: `${server.leader ? "leading" : "following"}${warning}` };
-}
-
-function othersHoldQuorum({ peers, voters }: EtcdObservation): boolean {
-    return isMajority(peers.filter(({ member, serving }) => serving && voters.includes(member)).length, voters.length);
+    const role = server.leader ? "leading" : "following";
+    const diskWarning = seen.disk.fault && `its disk is ${seen.disk.fault}`;
+    const warning = refusesWrites(seen) ? `refusing writes: ${remedyFor(seen, server.space)}` : diskWarning;
+    const state = warning ? `${role}, but ${warning}` : role;
+    return replaceUnreadyLeader(seen, server) ?? decideDefragmentation(seen, server) ?? { do: "nothing", state };
 }
 
 /** An initial member's static list is of no use once the cluster has changed, so that member joins anew too. */
@@ -102,7 +50,10 @@ const rejoin = ({ started }: EtcdObservation): EtcdStep => ({
 });
 
 function decideWhileDown(seen: EtcdObservation): EtcdStep {
-    const { crash, peers } = seen;
+    const { crash, peers, disk } = seen;
+    // The end of etcd's log need not name the disk, and the data must not be blamed.
+    if (crash && disk.fault) return { do: "nothing", state: `etcd keeps stopping, as its disk is ${disk.fault}` };
+    if (seen.defragmentsAtStart) return { do: "nothing", state: "defragmenting" };
     if (!crash || crash.count < 2) return { do: "nothing", state: "waiting for etcd to start and reach a majority" };
     // No flag causes these errors, and an empty member has nothing to lose by asking for a new member list.
     const staleList =
@@ -125,17 +76,6 @@ function decideWhileDown(seen: EtcdObservation): EtcdStep {
     return { do: "nothing", state: "etcd keeps stopping" };
 }
 
-function everyoneServes({ peers, voters, self }: EtcdObservation): boolean {
-    return voters.every((voter) => voter === self || peers.some(({ member, serving }) => member === voter && serving));
-}
-
-function mayDefragment(seen: EtcdObservation, leader: boolean): boolean {
-    // A follower that looks full may not have counted its free pages yet, and keeps the alarm on in any case.
-    const goesFirst = (space: Space): boolean => isWorthDefragmenting(space) || (refusesWrites(seen) && isFull(space));
-    const followersFirst = leader && seen.peers.some(({ space }) => space && goesFirst(space));
-    return everyoneServes(seen) && !followersFirst;
-}
-
 function isResolved(seen: EtcdObservation, alarm: Alarm, own: Space): boolean {
     if (alarm.kind === alarmKinds.corrupt) {
         // Member 0 stands for a mismatch with no majority, which only a person can judge.
@@ -143,8 +83,7 @@ function isResolved(seen: EtcdObservation, alarm: Alarm, own: Space): boolean {
             alarm.memberId !== "0" && seen.members.length > 0 && !seen.members.some(({ id }) => id === alarm.memberId)
         );
     }
-    const spaces = [own, ...seen.peers.flatMap(({ space }) => space ?? [])];
-    return !spaces.some(isFull);
+    return isBelowQuota(seen, own);
 }
 
 export const etcdRollout: RolloutPolicy = {

@@ -5,7 +5,7 @@ import type { Preparation } from "../../core/engine";
 import type { Volume } from "../../core/volume";
 import { installedAuthorities } from "../../tls/credentials";
 import { addLearnerCall } from "./actions";
-import { type Bootstrap, initialCluster, renderConfig, writeConfig } from "./config";
+import { type Bootstrap, defragmentAtStart, initialCluster, renderConfig, writeConfig } from "./config";
 import { spreadBootstrap } from "./spread";
 
 /** etcd reads its trusted CAs only at start, so the sidecar compares this copy with the current ones. */
@@ -35,6 +35,9 @@ export async function prepareEtcd(preparation: Preparation<EtcdSpec>): Promise<v
     const { context, spec, volume } = preparation;
     const bootstrap = await bootstrapFor(preparation);
     context.disk.makeDirectory(volume.data, 0o700);
-    writeConfig(context.disk, renderConfig(context, spec, volume.data, bootstrap));
+    const defragment = volume.marker()?.defragment;
+    const config = renderConfig(context, spec, volume.data, bootstrap);
+    writeConfig(context.disk, { ...config, ...(defragment && defragmentAtStart) });
+    if (defragment) volume.update({ defragment: undefined });
     context.disk.replace(startingTrustFile, installedAuthorities(context.disk));
 }

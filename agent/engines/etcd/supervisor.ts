@@ -3,28 +3,24 @@ import type { ClusterCache } from "../../core/cluster-cache";
 import type { Actions, ReconcileResult, Supervisor } from "../../core/engine";
 import { messageOf } from "../../core/errors";
 import { fingerprint } from "../../core/fingerprint";
-import { DisruptionLease } from "../../core/kubernetes/lease";
-import { crashOf, revisionOf } from "../../core/kubernetes/pods";
+import { crashOf, isReady, isTerminating, revisionOf } from "../../core/kubernetes/pods";
 import type { PodContext } from "../../core/pod-context";
 import type { PeerRoute } from "../../core/ports/network";
 import { votersOf } from "../../core/record";
 import { endRecovery } from "../../core/record-store";
+import type { Report } from "../../core/report";
 import { Stopwatch } from "../../core/timing";
 import { installed, installedAuthorities, splitPem } from "../../tls/credentials";
 import { addLearnerCall, etcdActions, nameOf } from "./actions";
-import { clearBootstrap, clientScheme, isForced } from "./config";
-import {
-    decideEtcd,
-    type EtcdObservation,
-    type EtcdStatus,
-    type EtcdStep,
-    needsPeers,
-    refusesWrites,
-    type Space,
-} from "./decide";
-import { alarmActions, alarmKinds, type ConnectEtcd, type EtcdClient, type Status } from "./port";
+import { clearBootstrap, clientScheme, defragmentsAtStart, isForced } from "./config";
+import { decideEtcd, needsPeers } from "./decide";
+import { refusesWrites } from "./decide-space";
+import { Defragmenter } from "./defragmenter";
+import type { EtcdObservation, EtcdStatus, EtcdStep, Server, Space } from "./observation";
+import { alarmActions, alarmKinds, type ConnectEtcd, type EtcdClient, type Member, type Status } from "./port";
 import { holdsData, startingTrustFile } from "./prepare";
 import { readRaftMetrics } from "./raft-metrics";
+import { takeLeadership } from "./take-leadership";
 
 const flagsOf = ({ config, clientTls }: EtcdSpec): string => JSON.stringify([config, clientTls]);
 
@@ -32,17 +28,16 @@ export class EtcdSupervisor implements Supervisor {
     readonly actions: Actions;
     readonly routes: PeerRoute[];
     private readonly etcd: EtcdClient;
-    private readonly lease: DisruptionLease;
+    private readonly defragmenter: Defragmenter;
     private readonly startingTrust: string;
     private readonly stopwatch: Stopwatch;
     private readonly context: PodContext;
     private started: boolean;
-    private defragmenting = false;
     private answeredAt = -Infinity;
 
     constructor(
         private readonly cache: ClusterCache<EtcdSpec>,
-        connect: ConnectEtcd,
+        private readonly connect: ConnectEtcd,
     ) {
         const { context, startedWith } = cache;
         this.context = context;
@@ -54,15 +49,16 @@ export class EtcdSupervisor implements Supervisor {
             ...installed(context.disk, "agent"),
             rejectUnauthorized: false,
         }));
-        this.lease = new DisruptionLease(context);
         const { addLearner, ...actions } = etcdActions(cache, this.etcd);
         this.actions = actions;
+        this.defragmenter = new Defragmenter(cache, this.etcd, actions.transferLeadership);
         this.routes = [addLearnerCall.route(addLearner)];
         this.started = cache.volume.marker()?.started === true;
     }
 
     ready(): boolean {
-        if (this.defragmenting) return this.cache.others.length === 0;
+        if (this.defragmenter.blocksServer) return this.cache.others.length === 0;
+        if (this.cache.diskProbe.fault === "stalled" && this.cache.others.length > 0) return false;
         // etcd's own probe passes for a new member up to 7 s before its client port answers.
         return this.context.clock.uptimeMs() - this.answeredAt < 10_000;
     }
@@ -72,28 +68,23 @@ export class EtcdSupervisor implements Supervisor {
     }
 
     async status(): Promise<EtcdStatus> {
-        const { spec, startedWith } = this.cache;
-        // A linearizable read shows that the member is in touch with a majority now, and not merely was.
-        const [status, list] = await Promise.all([
-            this.etcdStatus(),
-            this.etcd.call("Cluster/MemberList", { linearizable: true }, 1000).catch(() => undefined),
-        ]);
+        const { spec, diskProbe } = this.cache;
+        const [status, list] = await Promise.all([this.etcdStatus(), this.readLinearizably()]);
         const serving = status !== undefined && !status.isLearner && list !== undefined;
         const raft = !serving || spec.spread ? await readRaftMetrics(this.context.network) : undefined;
-        const trustChanged =
-            this.startingTrust !== installedAuthorities(this.context.disk)
-                ? "the certificate authorities changed"
-                : undefined;
         return {
             serving,
             leader: serving && status.leader === status.header.memberId,
             version: status?.version,
-            memberList: list?.members.map(nameOf),
+            memberList: list?.map(nameOf),
             position: raft && String(raft.committed),
-            restartFor: flagsOf(startedWith) !== flagsOf(spec) ? "its flags changed" : trustChanged,
+            restartFor: this.reasonToRestart(),
             remotePeersUp: spec.spread && raft && raft.connectedPeers >= Object.keys(spec.spread).length - 1,
             space: status && this.spaceOf(status),
             setup: this.setup(),
+            diskFault: diskProbe.fault,
+            defragmentsAtStart: defragmentsAtStart(this.context.disk, this.cache.startedWith),
+            terminating: this.cache.terminating,
         };
     }
 
@@ -106,7 +97,7 @@ export class EtcdSupervisor implements Supervisor {
         // A compaction frees space bit by bit, and a defragmentation in its midst would have to be repeated.
         const lasting = this.stopwatch.seconds("worth", step.do === "defragment") > 3;
         if (step.do === "defragment" && !lasting) return { state: "about to defragment", role, serving, pauseMs: 500 };
-        if (step.do !== "defragment") await this.lease.release();
+        if (step.do !== "defragment") await this.defragmenter.releaseLease();
         if (this.stopwatch.seconds("uncounted", refusesWrites(seen)) > 5) await this.recountSpace();
         const state = step.do === "nothing" ? step.state : await this.act(step);
         const settled = step.do === "nothing" && serving && !seen.members.some(({ isLearner }) => isLearner);
@@ -114,38 +105,81 @@ export class EtcdSupervisor implements Supervisor {
     }
 
     private async observe(): Promise<EtcdObservation> {
-        const { cache, etcd } = this;
-        const status = await this.etcdStatus();
-        if (status) this.answeredAt = this.context.clock.uptimeMs();
-        const leader = status !== undefined && status.leader === status.header.memberId;
-        const hasLeader = status !== undefined && status.leader !== "0";
-        const alarmed = hasLeader && !status.isLearner && status.errors.length > 0;
-        const server = status && {
-            id: status.header.memberId,
-            hasLeader,
-            leader,
-            learner: status.isLearner,
-            space: this.spaceOf(status),
-            alarms: alarmed ? (await etcd.call("Maintenance/Alarm", { action: alarmActions.list })).alarms : [],
-        };
-        const crash = crashOf(cache.pod(cache.self), etcdContract.name);
+        const { cache, context } = this;
+        const { self, diskProbe } = cache;
+        const disk = { fault: diskProbe.fault, freeBytes: diskProbe.usage?.freeBytes ?? 0 };
+        // A stalled etcd can go on reporting its last status, even that it leads.
+        const stuck = disk.fault === "stalled" && !(await this.readLinearizably());
+        const server = stuck ? undefined : await this.observeServer();
+        const crash = crashOf(cache.pod(self), etcdContract.name);
+        const ready = [self, ...cache.others].filter(
+            (member) => isReady(cache.pod(member)) && !isTerminating(cache.pod(member)),
+        );
+        const peers = needsPeers({ crash, server, disk }) ? await cache.reports<EtcdStatus>() : undefined;
+        const upToDate = revisionOf(cache.pod(self)) === cache.podRevision && !this.reasonToRestart();
         return {
-            self: cache.self,
+            self,
             voters: votersOf(cache.record.memberships),
             isMember: cache.membership !== undefined,
             terminating: cache.terminating,
             setup: this.setup(),
-            holdsData: server !== undefined || holdsData(cache.volume),
+            holdsData: server !== undefined || !crash || holdsData(cache.volume),
             started: this.started,
+            hasAnswered: this.answeredAt > -Infinity,
             recovery: {
-                asked: cache.record.recoveringFrom === cache.self,
-                forced: cache.record.recoveringFrom !== undefined && isForced(this.context.disk),
+                asked: cache.record.recoveringFrom === self,
+                forced: cache.record.recoveringFrom !== undefined && isForced(context.disk),
             },
             crash,
+            disk,
+            defragmentsAtStart: defragmentsAtStart(context.disk, cache.startedWith),
+            mayRestart: upToDate && !this.defragmenter.restartFailedLately,
             server,
-            members: leader ? (await etcd.call("Cluster/MemberList", { linearizable: false })).members : [],
-            peers: needsPeers({ crash, server }) ? await cache.reports<EtcdStatus>() : [],
+            members: server?.leader ? await this.listMembers() : [],
+            ready,
+            unreadyLeader: await this.unreadyLeader(server, ready),
+            absentSeconds: this.absentSeconds(ready, peers),
+            peers: peers ?? [],
         };
+    }
+
+    private async observeServer(): Promise<Server | undefined> {
+        const status = await this.etcdStatus();
+        if (!status) return undefined;
+        this.answeredAt = this.context.clock.uptimeMs();
+        const hasLeader = status.leader !== "0";
+        const alarmed = hasLeader && !status.isLearner && status.errors.length > 0;
+        return {
+            id: status.header.memberId,
+            leaderId: status.leader,
+            hasLeader,
+            leader: status.leader === status.header.memberId,
+            learner: status.isLearner,
+            space: this.spaceOf(status),
+            alarms: alarmed ? (await this.etcd.call("Maintenance/Alarm", { action: alarmActions.list })).alarms : [],
+        };
+    }
+
+    private absentSeconds(ready: string[], peers: Report[] | undefined): Record<string, number> {
+        const seconds = this.cache.others.map((other): [string, number] => {
+            const serves = peers?.some(({ member, serving }) => member === other && serving) ?? true;
+            return [other, this.stopwatch.seconds(`${other} is absent`, !serves || !ready.includes(other))];
+        });
+        return Object.fromEntries(seconds);
+    }
+
+    private async unreadyLeader(
+        server: Server | undefined,
+        ready: string[],
+    ): Promise<EtcdObservation["unreadyLeader"]> {
+        const { others } = this.cache;
+        const unready = others.filter((member) => !ready.includes(member) && this.cache.pod(member));
+        const follows = server?.hasLeader && !server.leader && !server.learner;
+        const listed = follows && unready.length > 0 ? await this.listMembers() : [];
+        const leader = listed.find(({ id, name }) => id === server?.leaderId && unready.includes(name))?.name;
+        return others
+            .map((member) => ({ member, seconds: this.stopwatch.seconds(`${member} leads`, member === leader) }))
+            .find(({ member }) => member === leader);
     }
 
     /** Returns what the member is doing. */
@@ -182,24 +216,18 @@ export class EtcdSupervisor implements Supervisor {
                     `Cleared the ${step.alarm.kind === alarmKinds.noSpace ? "NOSPACE" : "CORRUPT"} alarm.`,
                 );
                 return "leading";
+            case "transfer-leadership":
+                context.log(`giving up the leadership, because ${step.why}`);
+                await this.actions.transferLeadership({ to: step.to });
+                return "following";
+            case "take-leadership":
+                await takeLeadership(cache, this.connect, step);
+                return "leading";
             case "defragment":
-                return this.defragment();
+                return this.defragmenter.run(step);
+            case "end-defragmentation":
+                return this.defragmenter.end(step.succeeded);
         }
-    }
-
-    private async defragment(): Promise<string> {
-        // The step is decided once more with the Lease in hand, since its last holder may have taken a member away.
-        if (!this.lease.held)
-            return (await this.lease.acquire()) ? "defragmenting" : "waiting for its turn to defragment";
-        this.defragmenting = true;
-        try {
-            await this.etcd.call("Maintenance/Defragment", {}, 1_800_000);
-            await this.context.recordEvent("Defragmented", `Defragmented ${this.cache.self}.`);
-        } finally {
-            this.defragmenting = false;
-            await this.lease.release();
-        }
-        return "defragmenting";
     }
 
     private async recountSpace(): Promise<void> {
@@ -211,6 +239,24 @@ export class EtcdSupervisor implements Supervisor {
 
     private etcdStatus(): Promise<Status | undefined> {
         return this.etcd.call("Maintenance/Status", {}, 1000).catch(() => undefined);
+    }
+
+    /** The member list, by a read which shows that the member is in touch with a majority now, and not merely was. */
+    private readLinearizably(): Promise<Member[] | undefined> {
+        return this.etcd.call("Cluster/MemberList", { linearizable: true }, 1000).then(
+            ({ members }) => members,
+            () => undefined,
+        );
+    }
+
+    private async listMembers(): Promise<Member[]> {
+        return (await this.etcd.call("Cluster/MemberList", { linearizable: false })).members;
+    }
+
+    private reasonToRestart(): string | undefined {
+        if (flagsOf(this.cache.startedWith) !== flagsOf(this.cache.spec)) return "its flags changed";
+        const trustChanged = this.startingTrust !== installedAuthorities(this.context.disk);
+        return trustChanged ? "the certificate authorities changed" : undefined;
     }
 
     private spaceOf(status: Status): Space {

@@ -4,6 +4,7 @@ import type { ServerPod } from "../../model/engine";
 export const etcdPod: ServerPod = {
     userId: 65_532,
     gracePeriodSeconds: 45,
+    evictsItself: true,
     agentProbeOn: "sidecar",
     server: {
         name: etcdContract.name,

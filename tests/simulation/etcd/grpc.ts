@@ -1,4 +1,4 @@
-// The gRPC calls that a sidecar makes to its own etcd.
+// The gRPC calls that a sidecar makes to its own etcd, or to the leader's.
 import type { EtcdClient, Member, Methods } from "../../../agent/engines/etcd/port";
 import { isIntact } from "../invariants/data";
 import { Violation } from "../invariants/violation";
@@ -7,7 +7,12 @@ import { type Agent, notSimulated } from "../ports/agent";
 import { type Entry, isLearner, type Node, type Raft } from "./raft";
 
 export const quotaBytes = 2 ** 29;
-const [usedBytes, fragmentedBytes] = [2 ** 20, 2 ** 28];
+
+function spaceOf({ data }: Node): { dbSize: string; dbSizeInUse: string } {
+    // A large file is near the quota, where the agent makes do with a majority.
+    const [inUse, fragmented] = data!.large ? [2 ** 27, Math.round(quotaBytes * 0.85)] : [2 ** 20, 2 ** 28];
+    return { dbSize: String(data!.fragmented ? fragmented : inUse), dbSizeInUse: String(inUse) };
+}
 
 /** A patch release from which the agent allows an upgrade. */
 const patchRelease = 11;
@@ -50,8 +55,7 @@ const handlers: { [M in keyof Methods]?: Handler<M> } = {
     "Maintenance/Status": ({ raft, node }) => ({
         header: { memberId: node.data!.id, revision: "1" },
         version: `${node.pod!.template.version}.${patchRelease}`,
-        dbSize: String(node.data!.fragmented ? fragmentedBytes : usedBytes),
-        dbSizeInUse: String(usedBytes),
+        ...spaceOf(node),
         leader: raft.leaderOf(node)?.data!.id ?? "0",
         errors: [],
         isLearner: isLearner(node),
@@ -122,13 +126,16 @@ const handlers: { [M in keyof Methods]?: Handler<M> } = {
     "Auth/AuthStatus": (call) => throughLeader(call, () => ({ enabled: false })),
 };
 
-export function fakeEtcdClient(agent: Agent, raft: Raft): EtcdClient {
+export function fakeEtcdClient(agent: Agent, raft: Raft, url: string): EtcdClient {
     const { world, process } = agent;
-    const call = { agent, raft, node: agent.member as Node };
+    const { hostname } = new URL(url);
+    const host = hostname === "localhost" ? agent.member : world.members.find(({ pod }) => pod?.address === hostname);
+    const call = { agent, raft, node: host as Node };
 
     function send<T>(method: keyof Methods, answer: () => T | Promise<T>, timeoutMs = 5000): Promise<T> {
         return process.request(() => {
-            const server = call.node.pod!.server;
+            if (!host || (host !== agent.member && !world.inTouch(agent.member!, host))) return silence();
+            const server = call.node.pod?.server;
             if (!server?.answers) throw connectionRefused;
             if (server.defragmenting) return silence();
             if (method !== "Maintenance/Status" && isLearner(call.node)) throw notForLearners;

@@ -42,6 +42,7 @@ export interface Config {
     members: Pick<Entry, "name" | "peerUrl">[];
     token?: string;
     force?: boolean;
+    defragment: boolean;
 }
 
 const removal: Exit = { exitCode: 1, message: "the member has been permanently removed from the cluster" };
@@ -213,6 +214,7 @@ export class Raft {
         if (typeof data === "string") return { exitCode: 1, message: data };
         if (data.corrupt) return { exitCode: 2, message: "panic: freepages: failed to get all reachable pages" };
         node.volume.create(config.dataFile, data);
+        if (config.defragment) data.fragmented = false;
         if (config.force) {
             const others = data.entries.map(({ id }) => id).filter((id) => id !== data.id);
             const entries = [

@@ -17,6 +17,7 @@ function readConfig({ pod }: Node): Config {
         members: members.map(([name, peerUrl]) => ({ name: name!, peerUrl: peerUrl! })),
         token: config["initial-cluster-token"],
         force: config["force-new-cluster"],
+        defragment: config["bootstrap-defrag-threshold-megabytes"] > 0,
     };
 }
 
@@ -37,7 +38,7 @@ export function etcdServers(world: World): Servers {
         volumePath: etcdContract.volumePath,
         dataFile: dataFileIn(`${etcdContract.volumePath}/data`),
         gracePeriodSeconds: 45,
-        engineFor: (agent) => etcdEngine(() => fakeEtcdClient(agent, raft)),
+        engineFor: (agent) => etcdEngine((url) => fakeEtcdClient(agent, raft, url)),
         holdsData: ({ data }) => data !== undefined,
         status,
         start: (node: Node) => raft.start(node, readConfig(node)),

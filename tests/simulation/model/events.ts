@@ -75,7 +75,9 @@ export function apply(
             data.corrupt = true;
             return stopServer(world, member, killed);
         case "fragment":
-            return members.forEach((each) => each.data && (each.data.fragmented = true));
+            return members.forEach(
+                (each) => each.data && Object.assign(each.data, { fragmented: true, large: event.large }),
+            );
         case "kill-job":
             return world.job && startJob(world);
         case "stop-api":

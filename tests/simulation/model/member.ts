@@ -16,6 +16,8 @@ export interface Data {
     fragmented?: boolean;
     /** The space that it takes, if not the usual. */
     bytes?: number;
+    /** Whether etcd has so much in use that it is defragmented by a restart. */
+    large?: boolean;
 }
 
 export interface Exit {

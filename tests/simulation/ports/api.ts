@@ -81,10 +81,11 @@ export class FakeApi implements KubernetesApi {
             if (world.api.get("pods", pod).metadata!.uid !== uid) throw new ApiError(409, "the uid differs");
             const member = world.member(pod);
             // The Job is judged by what it asks for, so that the PodDisruptionBudget hides no mistake.
-            world.job!.look.checkStop(member);
+            if (!this.agent.member) world.job!.look.checkStop(member);
             if (world.members.slice(0, world.scale).some((other) => other !== member && !isAvailable(world, other)))
                 throw new ApiError(429, "Cannot evict pod as it would violate the pod's disruption budget.");
-            deletePod(world, member, "evicted by the Job");
+            if (this.agent.member) world.disruptions.begin("restart", member);
+            deletePod(world, member, `evicted by ${this.agent.member ? "its sidecar" : "the Job"}`);
         });
     }
 

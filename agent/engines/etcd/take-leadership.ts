@@ -1,0 +1,25 @@
+import { etcdPorts, type EtcdSpec } from "../../contract/etcd";
+import { bracketed } from "../../core/addresses";
+import type { ClusterCache } from "../../core/cluster-cache";
+import { installed } from "../../tls/credentials";
+import { clientScheme } from "./config";
+import type { ConnectEtcd } from "./port";
+
+/** Asks the leader's etcd, and not its sidecar, to make this member the leader. `id` is this member's. */
+export async function takeLeadership(
+    cache: ClusterCache<EtcdSpec>,
+    connect: ConnectEtcd,
+    { from, id }: { from: string; id: string },
+): Promise<void> {
+    const { context, startedWith, self } = cache;
+    const address = cache.pod(from)?.status?.podIP;
+    if (!address) throw new Error(`the leader ${from} has no known address`);
+    // A member lacks the CA of a supplied server certificate, so the server is not verified. The request holds no
+    // secret, and another cluster's etcd would reject the id.
+    const leader = connect(`${clientScheme(startedWith)}://${bracketed(address)}:${etcdPorts.client}`, () => ({
+        ...installed(context.disk, "agent"),
+        rejectUnauthorized: false,
+    }));
+    await leader.call("Maintenance/MoveLeader", { id }).finally(() => leader.close());
+    await context.recordEvent("LeaderReplaced", `${self} took the leadership from ${from}, whose pod is not ready.`);
+}
