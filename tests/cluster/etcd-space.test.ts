@@ -87,7 +87,13 @@ scenario("etcd-space", "etcd as its database and its disk fill", (s) => {
         await outlastsFaultOnLeader(etcd, async (leader, check) => {
             const free = await fillVolume(namespace, `data-${leader}`);
             await check();
-            await etcd.says(leader, /its disk is full/);
+            // etcd goes on in the space that it has allocated, until a write needs more.
+            const value = "x".repeat(1_000_000);
+            await waitFor(`etcd to stop on ${leader}`, 60, async () => {
+                await etcd.client(["put", "/more", value]);
+                return (await s.kubectl.pod(leader)).status.containerStatuses[0].restartCount > 0;
+            });
+            await check();
             await free();
         });
         assert.deepEqual(await etcd.events("DataSetAside"), []);
