@@ -8,6 +8,8 @@ import { fingerprint } from "./fingerprint";
 export interface Membership {
     /** The id of the only volume that may run as this member. */
     volume?: string;
+    /** The uid of a claim that was given up with its node. No volume runs as this member until that claim is gone. */
+    lostClaim?: string;
     /**
      * - joining: has never served, so no majority counts it.
      * - rebuilding: counts, but lost its data and has not caught up.

@@ -36,6 +36,11 @@ const wiped = { holdsData: false, marker: { volume: "new" } };
 const unfounded = { holdsData: false, record: undefined };
 
 describe("decideStart", () => {
+    it("neither resumes nor joins on a claim that the leader is deleting", () => {
+        const memberships = membershipsOf(three, { "m-0": { phase: "rebuilding", lostClaim: "uid" } });
+        assertSays(decide({ record: aRecord({ memberships }), othersServe: true }), "wait", /lost claim/);
+    });
+
     describe("on a volume that it has not seen", () => {
         it("marks an empty one as its own", () => {
             assert.deepEqual(decideStart({ ...observe(unfounded), marker: undefined }), { do: "renew-volume" });

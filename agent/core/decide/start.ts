@@ -99,6 +99,7 @@ function decideForMembership(seen: StartObservation, marker: Marker, record: Clu
     // A removed member keeps running until it is off the server's member list, since the removal may need its vote.
     if (!membership && holdsData && record.leaving === marker.volume) return { do: "start", start: "resume" };
     if (!membership) return { do: "wait", why: "waiting for an update to make this pod a member" };
+    if (membership.lostClaim) return { do: "wait", why: "waiting for the leader to replace its lost claim" };
     if (record.version && isOlder(seen.version, record.version)) {
         return {
             do: "fail",
