@@ -60,6 +60,11 @@ const outside = (
 ): MysqlStep => decide({ server: server(["OFFLINE"]), transactions, peers, ...change });
 
 describe("decideMysql", () => {
+    it("leaves the group once the record has its name without its volume", () => {
+        const memberships = membershipsOf(three, { "m-0": { phase: "rebuilding" } });
+        assert.equal(decide({ server: server(whole), memberships, isMember: false }).do, "leave-group");
+    });
+
     describe("on arm64, among members on amd64", () => {
         const donor = (member: string, architecture?: string, purged = "g:1-5") => ({
             ...serving(member),

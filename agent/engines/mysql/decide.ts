@@ -91,6 +91,8 @@ export function decideMysql(seen: MysqlObservation): MysqlStep {
     }
     if (!seen.started) return { do: "mark-started" };
     if (seen.hadWriters && !server.primary) return { do: "drop-writers" };
+    // A member that joined as its volume was given up would count for its successor, and keep that one out.
+    if (!seen.isMember && seen.self in seen.memberships && server.state !== "OFFLINE") return { do: "leave-group" };
     const forDisk = decideOnDiskFault(seen, server);
     if (forDisk) return forDisk;
     if (server.state === "ONLINE") return decideInGroup(seen, server);
