@@ -28,6 +28,9 @@ export const eventTopics = {
         DataSetAside: warning("A member starts empty. The message says why, and where its old data was moved."),
         SpaceFreed: normal("Set-aside data or a snapshot was deleted. The cluster has all of its writes."),
         NoRoomToJoin: warning("A member waits, as data that may hold the only copy of a write fills its volume."),
+        ReplacingLostMember: warning(
+            "A member's node stayed lost, so its claim and pod are deleted and it is rebuilt.",
+        ),
         Refused: warning(
             "A member's init container met a terminal error, such as another cluster's data on its volume.",
         ),

@@ -26,6 +26,8 @@ export interface ClusterSpec {
     preferredLeader?: string;
     /** Every member's peer URL, by name, when the other members run in other Kubernetes clusters. */
     spread?: Record<string, string>;
+    /** For how long a member's node may be lost before the member is rebuilt on another. Absent, it never is. */
+    replaceLostMembersAfterSeconds?: number;
     /** Where the data comes from if the cluster has yet to be bootstrapped. */
     restore?: RestoreSpec;
 }

@@ -16,6 +16,7 @@ import { type Disk, readJson } from "./ports/disk";
 import type { ClusterRecord, Membership } from "./record";
 import { recordOf } from "./record-store";
 import type { MemberStatus, Report } from "./report";
+import { decodeRecord } from "./stored-formats";
 import type { Volume } from "./volume";
 
 /** The name is released: it is where a released init container leaves the spec. */
@@ -73,6 +74,16 @@ export class ClusterCache<S extends ClusterSpec> {
         return membership?.volume === this.volumeId ? membership : undefined;
     }
 
+    /** Whether the record has this member, but no longer with this pod's volume. */
+    get replaced(): boolean {
+        return this.replacesSelf(this.record);
+    }
+
+    /** Whether changes to the record are arriving from the API server. */
+    get live(): boolean {
+        return this.state.live;
+    }
+
     /** Whether `spec` has come from the StatefulSet, and is no leftover from the pod's start. */
     get synced(): boolean {
         return this.statefulSet.value !== undefined;
@@ -113,10 +124,18 @@ export class ClusterCache<S extends ClusterSpec> {
         return this.pods.get(member)?.value;
     }
 
-    /** The reports of those members that answer. */
+    /** The reports of those members that answer. A member that has been replaced gets none, and so joins nobody. */
     async reports<C extends MemberStatus>(members = this.others): Promise<Report<C>[]> {
-        const reports = members.map((member) => this.peers.report<C>(member, this.pod(member)?.status?.podIP));
-        return (await Promise.all(reports)).filter((report) => report !== undefined);
+        const answers = members.map((member) => this.peers.report<C>(member, this.pod(member)?.status?.podIP));
+        const reports = (await Promise.all(answers)).filter((report) => report !== undefined);
+        // The API server refuses a deleted pod's token, so a pod whose node returns may learn of this in no other way.
+        for (const known of reports.flatMap(({ record }) => (record ? decodeRecord(record) : []))) {
+            if (known.id !== this.record.id || known.serial <= this.record.serial || !this.replacesSelf(known))
+                continue;
+            if (!this.replaced) this.context.log("its peers report that it has been replaced, so it stays out");
+            this.record = known;
+        }
+        return this.replaced ? [] : reports;
     }
 
     /** Serving members that could become the leader, those that need no restart first. */
@@ -139,6 +158,11 @@ export class ClusterCache<S extends ClusterSpec> {
         await this.context.recordEvent("Restarting", `${this.self} restarts, because ${why}.`, "Warning");
         // The grace period is short, since a server that hangs would use all of the usual one.
         await this.context.api.delete("pods", this.self, this.context.podUid, 15);
+    }
+
+    private replacesSelf({ memberships }: ClusterRecord): boolean {
+        const membership = memberships[this.self];
+        return membership !== undefined && membership.volume !== this.volumeId;
     }
 
     private watchPods(): void {

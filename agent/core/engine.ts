@@ -65,6 +65,8 @@ export interface Actions {
     transferLeadership: (request: { to?: string }) => Promise<void>;
     /** Takes a member that is no longer in the cluster record off the server's own member list. */
     removeMember: (request: { member: string }) => Promise<void>;
+    /** Takes a member with a `lostClaim` off that list, for the leader's sidecar. Not needed if the server does so. */
+    removeLostMember?: (request: { member: string }) => Promise<void>;
     /** Checks that the cluster can move to that minor version, and saves what a rollback would need. */
     prepareUpgrade: (request: { to: string }) => Promise<void>;
     /** Brings accounts and privileges in line with the spec. */

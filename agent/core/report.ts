@@ -36,4 +36,6 @@ export type Report<C extends MemberStatus = MemberStatus> = C & {
     trust: string;
     /** The `historyOf` the member's record. It is absent where a recovery might not show in it, and in earlier releases. */
     history?: string;
+    /** The cluster record as the member knows it, in the stored format. Older agents send none. */
+    record?: string;
 };

@@ -14,6 +14,7 @@ export function checkOperated(args: EtcdClusterArgs, problems: Problems): void {
         ["service", args.service],
         ["monitoring", args.monitoring],
         ["networkPolicy", args.networkPolicy],
+        ["replaceLostMembersAfterSeconds", args.replaceLostMembersAfterSeconds],
         ["tls.serverSecretName", args.tls?.serverSecretName],
         ["tls.clientSecretName", args.tls?.clientSecretName],
         ["tls.issuer", args.tls?.issuer],

@@ -65,6 +65,13 @@ function checkSpread(args: EtcdLockserverArgs, problems: Problems): void {
             args.restore,
             "A spread lockserver starts from its fixed member list, and cannot be restored. Remove it.",
         );
+    if (args.replaceLostMembersAfterSeconds !== undefined) {
+        problems.add(
+            "replaceLostMembersAfterSeconds",
+            args.replaceLostMembersAfterSeconds,
+            "A spread lockserver's leader cannot delete a claim in another Kubernetes cluster. Remove it.",
+        );
+    }
     if (args.triggers?.recover) {
         problems.add(
             "triggers.recover",

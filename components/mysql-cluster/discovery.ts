@@ -53,6 +53,7 @@ export function createDiscovery(
             platformUserIds: args.platformUserIds,
             secretNamespaces: discovery.secretNamespaces,
             timeoutSeconds: args.timeoutSeconds,
+            replaceLostMembersAfterSeconds: args.replaceLostMembersAfterSeconds,
             registry: args.registry,
             clusterDomain: args.clusterDomain,
             monitoring: args.monitoring,

@@ -82,7 +82,7 @@ export function deployCluster(
     );
     const networkPolicies = createNetworkPolicies(scope, layout, workload, storeUrls);
     const jobNeeds = [createAgentConfigMap(scope, jobBundle(engine.name)), ...networkPolicies];
-    const memberRbac = workload.apply(({ readSecrets }) => memberRules(layout, readSecrets));
+    const memberRbac = workload.apply((resolved) => memberRules(layout, resolved));
     const memberNeeds = [
         state,
         lease,

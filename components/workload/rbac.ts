@@ -2,6 +2,7 @@
 // which Kubernetes cannot limit by name.
 import { claimName, leaseName, stateName } from "../../agent/contract/names";
 import { type ClusterLayout, possibleMembers } from "../model/layout";
+import type { WorkloadSpec } from "../model/workload";
 import { allow, type PolicyRule } from "../pods/rbac";
 
 function commonRules(layout: ClusterLayout, readSecrets: string[]): PolicyRule[] {
@@ -18,13 +19,14 @@ function commonRules(layout: ClusterLayout, readSecrets: string[]): PolicyRule[]
     ];
 }
 
-export function memberRules(layout: ClusterLayout, readSecrets: string[]): PolicyRule[] {
+export function memberRules(layout: ClusterLayout, { readSecrets, settings }: WorkloadSpec): PolicyRule[] {
+    const onClaims = settings.replaceLostMembersAfterSeconds === undefined ? [] : ["delete"];
     return [
         ...commonRules(layout, readSecrets),
         ...allow(["get", "watch"], "statefulsets", [layout.name], "apps"),
         ...allow(["get", "watch", "patch", "delete"], "pods", possibleMembers(layout)),
         ...allow(["create"], "pods/eviction", layout.engine.pod.evictsItself ? possibleMembers(layout) : []),
-        ...allow(["get", "patch"], "persistentvolumeclaims", possibleMembers(layout).map(claimName)),
+        ...allow(["get", "patch", ...onClaims], "persistentvolumeclaims", possibleMembers(layout).map(claimName)),
         // Only an Event tells that a backup's pod is refused.
         { apiGroups: [""], resources: ["events"], verbs: layout.backups ? ["create", "list"] : ["create"] },
     ];

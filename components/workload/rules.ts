@@ -36,6 +36,12 @@ function replicasRule(most: number): Rule {
     };
 }
 
+const lostSecondsRule = integer(
+    60,
+    30 * 86_400,
+    "Give a whole number of seconds from 60 to 2592000 (30 days), longer than a node takes to reboot. To replace no member, remove it.",
+);
+
 export const triggerFields: Fields<TriggersArgs> = {
     restart: input(text),
     retry: input(text),
@@ -69,6 +75,7 @@ export function clusterFields(engine: Engine, maxNameLength: number): Fields<Clu
             affinity: passedThrough,
             priorityClassName: input(kubernetes.objectName),
         }),
+        replaceLostMembersAfterSeconds: input(lostSecondsRule),
         labels: kubernetes.labels,
         annotations: kubernetes.annotations,
         service: serviceRule,
@@ -91,6 +98,10 @@ export function checkCluster(
     checkStores(args, problems);
     checkTls(args.tls, args.triggers, problems);
     checkService("service", args.service, problems);
+    if (args.replaceLostMembersAfterSeconds !== undefined && known(args.replicas) === 1) {
+        const fix = "A single member has no other to be rebuilt from. Set replicas to 3 or more, or remove it.";
+        problems.add("replaceLostMembersAfterSeconds", args.replaceLostMembersAfterSeconds, fix);
+    }
     for (const field of ["labels", "annotations"] as const) {
         for (const [key, value] of Object.entries(known(args[field]) ?? {})) {
             if (key.startsWith("quorate/") || (field === "labels" && reservedLabels.includes(key))) {

@@ -18,6 +18,7 @@ export function commonSpec(layout: ClusterLayout, settings: Settings): Omit<Unst
         version: minorOf(settings.version),
         storage: { size, bytes, className },
         triggers: { recover, rotateCa, retireCa },
+        replaceLostMembersAfterSeconds: settings.replaceLostMembersAfterSeconds,
         restore: restoreSpec(layout, settings),
     };
 }

@@ -102,6 +102,7 @@ function common(longestName: number): Record<string, Draw> {
 }
 
 const native = {
+    replaceLostMembersAfterSeconds: oneOf(60, "900"),
     service: some({ annotations }),
     monitoring: some({ labels, dashboard: flag }),
     networkPolicy: some({ clients: listOf(some({ podLabels: labels }, { namespace: dnsLabel })) }),

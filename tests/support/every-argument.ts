@@ -55,6 +55,7 @@ const common = {
     restore: { ...store, volumeClaimName: "old", cluster: "db/old", backup: "latest" },
     triggers: { restart: "1", retry: "1", recover: "1" },
     timeoutSeconds: 700,
+    replaceLostMembersAfterSeconds: 900,
 };
 
 const hosts = [1, 2, 3].map((n) => `http://site${n}.example.com:2380`);

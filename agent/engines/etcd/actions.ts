@@ -4,6 +4,7 @@ import type { Actions } from "../../core/engine";
 import { TerminalError } from "../../core/errors";
 import { PeerCall } from "../../core/peers";
 import { historyOf } from "../../core/record";
+import { readRecord } from "../../core/record-store";
 import { isOlder } from "../../core/versions";
 import { syncAccess } from "./access";
 import { peerUrl } from "./config";
@@ -53,8 +54,7 @@ export function etcdActions(
         }
     }
 
-    async function removeMember({ member }: { member: string }): Promise<void> {
-        const entry = await entryOf(member);
+    async function remove(member: string, entry: Member | undefined): Promise<void> {
         if (!entry) return;
         await change(member, etcd.call("Cluster/MemberRemove", { id: entry.id }));
         await context.recordEvent("MemberRemoved", `Removed ${member} from etcd's member list.`);
@@ -62,13 +62,18 @@ export function etcdActions(
 
     return {
         transferLeadership,
-        removeMember,
+        removeMember: async ({ member }) => remove(member, await entryOf(member)),
+        async removeLostMember({ member }) {
+            const entry = await entryOf(member);
+            // The record is read after the list, so the entry cannot be that of the member's successor.
+            if ((await readRecord(context))?.memberships[member]?.lostClaim) await remove(member, entry);
+        },
         async addLearner({ member }) {
             const phase = cache.record.memberships[member]?.phase;
             if (!phase || phase === "established")
                 throw new Error(`the record does not yet show that ${member} is joining`);
             // Under its old id the member would be held to votes and entries that it has forgotten.
-            await removeMember({ member });
+            await remove(member, await entryOf(member));
             const { members } = await change(
                 member,
                 etcd.call("Cluster/MemberAdd", { peerUrls: [urlOf(member)], isLearner: true }),

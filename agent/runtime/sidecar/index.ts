@@ -16,6 +16,7 @@ import { reconcileCertificates } from "./reconcile-certificates";
 import { reconcileRecord } from "./reconcile-record";
 import { reconcileSpace } from "./reconcile-space";
 import { watchRefusedBackups } from "./refused-backups";
+import { replaceLostMembers } from "./replace-lost-members";
 
 /** Starts the sidecar's servers and loops, which run until the process ends. */
 export function startSidecar<S extends ClusterSpec>(context: PodContext, engine: Engine<S>): void {
@@ -31,6 +32,7 @@ export function startSidecar<S extends ClusterSpec>(context: PodContext, engine:
     serveMetrics(cache, supervisor, engine.metricsPort, watchRefusedBackups(cache, supervisor));
     reconcileCertificates(cache, supervisor, server);
     reconcileSpace(cache);
+    replaceLostMembers(cache, supervisor);
 
     let serving = false;
     reconcileRecord(

@@ -6,6 +6,7 @@ import { peerCalls, reportRoute } from "../../core/peers";
 import type { PeerRoute } from "../../core/ports/network";
 import { historyOf } from "../../core/record";
 import type { Report } from "../../core/report";
+import { encodeRecord } from "../../core/stored-formats";
 import { installedAuthorities } from "../../tls/credentials";
 
 async function report(cache: ClusterCache<ClusterSpec>, supervisor: Supervisor): Promise<Report> {
@@ -15,7 +16,8 @@ async function report(cache: ClusterCache<ClusterSpec>, supervisor: Supervisor):
     const status = await supervisor.status();
     // Each Kubernetes cluster of a spread has a record of its own, which misses the others' recoveries.
     const history = cache.membership && !cache.spec.spread ? historyOf(cache.record) : undefined;
-    return { ...status, member: cache.self, volume: cache.volumeId, revision, trust, history };
+    const record = encodeRecord(cache.record);
+    return { ...status, member: cache.self, volume: cache.volumeId, revision, trust, history, record };
 }
 
 /** What a sidecar answers the cluster's other agents. */

@@ -25,7 +25,8 @@ export function reconcileRecord(
             // The marker is written synchronously, which on a stalled volume would stop the whole sidecar.
             await cache.diskProbe.probe();
             volume.update({ record });
-            await writeOwnVolumeInfo(context, info);
+            // The claim of that name may be the successor's by now.
+            if (!cache.replaced) await writeOwnVolumeInfo(context, info);
             copied = `${record.serial} ${info.holdsData}`;
         }
         if (cache.recordIsBehind && !cache.beingDestroyed) {
@@ -36,7 +37,7 @@ export function reconcileRecord(
             if ((await swapRecord(context, record, established)) && membership.phase !== "behind") {
                 await context.recordEvent("Joined", `${self} has caught up and counts towards the majority.`);
             }
-        } else if (!membership && record.memberships[self]) {
+        } else if (cache.replaced) {
             await cache.restartPod("the cluster record no longer lists its volume");
         } else if (marker?.started && !info.holdsData && !serving()) {
             await cache.restartPod("its data is gone");

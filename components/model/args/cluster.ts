@@ -179,6 +179,13 @@ export interface ClusterArgs {
      */
     scheduling?: SchedulingArgs;
     /**
+     * For how long a member's node may be lost before the member's claim and pod are deleted, so that it is rebuilt on
+     * another node. That happens only while a majority serves. A node that is drained of a member with a local volume
+     * counts as lost. At least 60, and longer than a reboot takes. It needs three members. A change restarts nothing.
+     * @default never: the member waits for its node
+     */
+    replaceLostMembersAfterSeconds?: pulumi.Input<number>;
+    /**
      * Labels for the pods and the other objects. A change restarts the members.
      * @default none
      */
