@@ -45,6 +45,12 @@ export type Event =
     /** Lets time pass with the faults in place. If a majority is sound, the Service must take writes. Only `strictly` does that hold while MySQL may by design wait for a member. */
     | { do: "expect-writes"; strictly?: true }
     | { do: (typeof memberFaults | typeof quietFaults)[number]; member: number }
+    /** Runs until a pod has been deleted by force, or until the cluster is whole with the faults still there. */
+    | { do: "await-orphan" | "await-replacement" }
+    | { do: "await-time"; seconds: number }
+    /** Nodes that were cut off from all thaw, and reach their peers but not the API server. */
+    | { do: "reach-peers-again" }
+    | { do: "thaw"; member: number }
     /** The pod freezes between its next decision to patch such an object and the patch. */
     | { do: "freeze-at-patch"; member: number; of: (typeof patched)[number] }
     | { do: (typeof clusterFaults)[number]; large?: boolean }
@@ -54,6 +60,7 @@ export interface History {
     replicas: number;
     /** Whether faults may take the data of a majority. Otherwise one that would is left out. */
     reckless: boolean;
+    replaceAfterSeconds?: number;
     events: Event[];
 }
 

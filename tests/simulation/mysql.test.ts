@@ -7,6 +7,7 @@ import {
     twoLostVolumes,
 } from "./directed-histories";
 import { lastingHistoryOf } from "./history";
+import { lostNodeSituations } from "./lost-node-histories";
 import { mysqlServers } from "./mysql/servers";
 import { describeEngine } from "./suite";
 
@@ -18,4 +19,5 @@ describeEngine("MySQL", mysqlServers, 200, {
     "a member returns that was recorded as behind": returnOfAbsentee,
     "the others start a group without a member that is still in the old one": abandonedAbsentee,
     "two members lose their volumes at once": twoLostVolumes,
+    ...lostNodeSituations,
 });

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import type { MemberObservation } from "../../agent/core/decide/rollout-steps";
 import { DisruptionLease } from "../../agent/core/kubernetes/lease";
 import { Defragmenter } from "../../agent/engines/etcd/defragmenter";
+import { Peers } from "../../agent/core/peers";
 import { Absences } from "../../agent/engines/mysql/absences";
 import { Takeover } from "../../agent/engines/mysql/takeover";
 import {
@@ -16,6 +17,7 @@ import {
 } from "./directed-histories";
 import { type History, lastingHistoryOf } from "./history";
 import type { Promised } from "./invariants/violation";
+import { lostMinority, lostNodesAmongFaults, oldSelfReturns, staleLeader } from "./lost-node-histories";
 import { FakeApi } from "./ports/api";
 
 /** What to replace while the bug is planted. `by` is given the real thing. */
@@ -50,6 +52,7 @@ function decision(path: string, name: string) {
 
 const decideStart = decision("core/decide/start", "decideStart");
 const decideRollout = decision("core/decide/rollout", "decideRollout");
+const decideLoss = decision("core/decide/lost-members", "decideLoss");
 const decideEtcd = decision("engines/etcd/decide", "decideEtcd");
 const decideMysql = decision("engines/mysql/decide", "decideMysql");
 
@@ -291,6 +294,95 @@ export const plantedBugs: PlantedBug[] = [
                 const step = decide(seen);
                 return step.do === "wait" && seen.record ? { do: "finish" } : step;
             }),
+        ],
+    },
+    {
+        mistake: "replaces a silent member whose node is alive",
+        engine: "etcd",
+        breaks: "a member is replaced only once its node has stayed lost",
+        histories: lostNodesAmongFaults,
+        seed: 12,
+        replaces: [
+            [
+                exportsOf("core/kubernetes/lost-pods"),
+                "whereaboutsOf",
+                (real) => (pod: unknown, now: Date) => ({ ...real(pod, now), lost: "it is silent" }),
+            ],
+        ],
+    },
+    {
+        mistake: "replaces a member whether or not a majority serves",
+        engine: "etcd",
+        breaks: "a member is replaced only while a majority is sound",
+        histories: lostNodesAmongFaults,
+        seed: 1,
+        replaces: [
+            [
+                exportsOf("runtime/sidecar/replace-lost-members"),
+                "replaceLostMembers",
+                (real) =>
+                    (cache: unknown, { actions }: any) =>
+                        real(cache, { actions, status: async () => ({ leader: true }) }),
+            ],
+            decideLoss((seen, decide) => {
+                const memberships = Object.entries<any>(seen.record.memberships);
+                const reports = memberships.map(([member, { volume }]) => ({ member, volume, serving: true }));
+                const established = memberships.map(([member, each]) => [member, { ...each, phase: "established" }]);
+                return decide({ ...seen, reports, record: { memberships: Object.fromEntries(established) } });
+            }),
+        ],
+    },
+    {
+        mistake: "deletes a lost member's claim before it changes the record",
+        engine: "etcd",
+        breaks: "no claim is deleted whose volume is in the record",
+        histories: lostMinority,
+        seed: 1,
+        replaces: [
+            decideLoss((seen, decide) => {
+                const step = decide(seen);
+                return step?.do === "give-up" ? { ...step, do: "delete-claim", uid: step.membership.lostClaim } : step;
+            }),
+        ],
+    },
+    {
+        mistake: "leaves a new pod Pending on a claim that is gone",
+        engine: "etcd",
+        breaks: "a lost member is replaced",
+        histories: lostMinority,
+        seed: 1,
+        replaces: [
+            decideLoss((seen, decide) => decide({ ...seen, absent: seen.absent.filter(({ claim }: any) => claim) })),
+        ],
+    },
+    {
+        mistake: "learns only from the API server that it has been replaced",
+        engine: "mysql",
+        breaks: "a replaced member's old self stays out",
+        histories: oldSelfReturns,
+        seed: 1,
+        replaces: [
+            [
+                Peers.prototype,
+                "report",
+                (real) =>
+                    async function (this: Peers, ...args: unknown[]) {
+                        const report = await real.apply(this, args);
+                        return report && { ...report, record: undefined };
+                    },
+            ],
+        ],
+    },
+    {
+        mistake: "stays in the group once it has been replaced",
+        engine: "mysql",
+        breaks: "a replaced member's old self stays out",
+        histories: staleLeader,
+        seed: 1,
+        replaces: [
+            decideMysql((seen, decide) =>
+                decide({ ...seen, isMember: seen.isMember || seen.server?.state === "ONLINE" }),
+            ),
         ],
     },
     {

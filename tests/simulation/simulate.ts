@@ -20,11 +20,21 @@ export interface Outcome {
     failure?: Error;
 }
 
+async function awaitReplacement(world: World): Promise<void> {
+    // Without this, a failing history would shrink to one whose cluster was never bootstrapped.
+    if (world.verdict !== "succeeded") return;
+    if (!(await runCalmly(world, () => !world.replacements.unfinished()))) throw world.replacements.unfinished()!;
+}
+
 async function happen(world: World, event: Event, reckless = true): Promise<void> {
+    const start = world.seconds;
     world.tell(`> ${JSON.stringify(event)}`);
     if (event.do === "run") await runUnevenly(world, event.rounds, event.salt);
     else if (event.do === "await-update") await runCalmly(world, () => !world.job);
     else if (event.do === "expect-writes") await checkWritesResume(world, event.strictly);
+    else if (event.do === "await-time") await runCalmly(world, () => world.seconds >= start + event.seconds);
+    else if (event.do === "await-orphan") await runCalmly(world, () => world.orphans.length > 0);
+    else if (event.do === "await-replacement") await awaitReplacement(world);
     else apply(world, event, reckless);
     checkDisks(world);
 }
@@ -67,6 +77,7 @@ export async function simulate(engine: Engine, history: History): Promise<Outcom
     // The scheduler never returns to Node's event loop, which mocha needs for its reports.
     await new Promise(setImmediate);
     const world = new World(engine, history.replicas);
+    world.spec.replaceLostMembersAfterSeconds = history.replaceAfterSeconds;
     let failure: Error | undefined;
     try {
         createObjects(world);

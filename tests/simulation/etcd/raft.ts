@@ -68,7 +68,7 @@ export class Raft {
     constructor(private readonly world: World) {}
 
     private get nodes(): Node[] {
-        return this.world.members as Node[];
+        return this.world.nodes as Node[];
     }
 
     private runningNear(node: Node): Node[] {

@@ -35,6 +35,11 @@ export function checkRecordChange({ world, member, process }: Agent, next: Clust
         const detail = `${process.name} writes serial ${next.serial} over ${record.serial}.`;
         throw new Violation("no change to the record is overwritten", detail);
     }
+    for (const each of members) {
+        const { lostClaim } = next.memberships[each.name] ?? {};
+        const isNew = member && lostClaim && lostClaim !== record.memberships[each.name]?.lostClaim;
+        if (isNew) world.replacements.checkGivenUp(each);
+    }
     if (member) return;
     if (next.bootstrappedAt !== record.bootstrappedAt) {
         checkAskedFor(world);

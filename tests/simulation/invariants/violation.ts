@@ -16,6 +16,11 @@ export type Promised =
     | "the labels of a settled cluster are true"
     | "a member's own data is not refused"
     | "a recovery is asked for"
+    | "a member is replaced only once its node has stayed lost"
+    | "a member is replaced only while a majority is sound"
+    | "no claim is deleted whose volume is in the record"
+    | "a replaced member's old self stays out"
+    | "a lost member is replaced"
     | "a successful update serves as specified"
     | "the cluster heals by itself"
     | "a corrected update repairs the cluster";

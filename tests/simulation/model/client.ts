@@ -5,7 +5,7 @@ import type { World } from "./world";
 
 /** Every member is tried, as by a client that goes round the Services. Returns those that took the write. */
 export function write(world: World): Member[] {
-    return world.members.filter((member) => {
+    return world.nodes.filter((member) => {
         const log = member.pod?.server && !member.diskFault && world.servers.write(member, world.scheduler.random);
         if (log) acknowledge(world, member, log);
         return Boolean(log);

@@ -1,12 +1,17 @@
 // The StatefulSet controller, and the deletion of pods.
 import { claimName } from "../../../agent/contract/names";
 import { Files } from "./files";
+import { claimOf, releaseClaim } from "./lost-nodes";
 import type { Member } from "./member";
+import { epochMs } from "./scheduler";
 import { cluster } from "./stack";
 import type { World } from "./world";
 
 function createPod(world: World, member: Member): void {
     const { api, template } = world;
+    // The controller waits for a claim that is being deleted, unless its cache has yet to show that.
+    const lacksClaim = claimOf(world, member)?.deletionTimestamp !== undefined;
+    if (lacksClaim && world.scheduler.random.oneIn(2)) return;
     if (!api.find("persistentvolumeclaims", claimName(member.name))) {
         const { spec } = api.get("statefulsets", cluster).spec!.volumeClaimTemplates![0]!;
         api.create("persistentvolumeclaims", claimName(member.name), {
@@ -19,6 +24,7 @@ function createPod(world: World, member: Member): void {
     member.pod = {
         uid: api.create("pods", member.name, { metadata: { labels } }),
         address: `address-${world.newId()}`,
+        lacksClaim,
         template,
         files: new Files(),
         stage: "pending",
@@ -32,7 +38,8 @@ function createPod(world: World, member: Member): void {
 export function deletePod(world: World, { name, pod }: Member, why: string, gracePeriodSeconds?: number): void {
     if (!pod || pod.termination) return;
     pod.termination = { deadline: world.seconds + (gracePeriodSeconds ?? world.servers.gracePeriodSeconds) };
-    world.api.patch("pods", name, { metadata: { deletionTimestamp: String(pod.termination.deadline) } });
+    const deletionTimestamp = new Date(epochMs + pod.termination.deadline * 1000).toISOString();
+    world.api.patch("pods", name, { metadata: { deletionTimestamp } });
     world.tell(`${name}: its pod is deleted (${why})`);
 }
 
@@ -44,5 +51,6 @@ export function controlStatefulSet(world: World): void {
     world.members.forEach((member, ordinal) => {
         if (ordinal >= scale) deletePod(world, member, "it is beyond the scale");
         else if (!member.pod) createPod(world, member);
+        releaseClaim(world, member);
     });
 }

@@ -11,7 +11,7 @@ import type { World } from "./world";
 
 function heal(world: World): void {
     world.apiUp = true;
-    for (const member of world.members) {
+    for (const member of world.nodes) {
         member.cut = member.nodeLost = member.lacksApi = member.kubeletDead = member.diskFault = undefined;
         if (member.pod) member.pod.frozen = member.pod.sidecar = member.pod.freezesAt = undefined;
     }
@@ -19,7 +19,7 @@ function heal(world: World): void {
 
 export function apply(
     world: World,
-    event: Exclude<Event, { do: "run" | "await-update" | "expect-writes" }>,
+    event: Exclude<Event, { do: "run" | `await-${string}` | "expect-writes" }>,
     reckless: boolean,
 ): unknown {
     const { members } = world;
@@ -38,12 +38,22 @@ export function apply(
             return deletePod(world, member, "by hand");
         case "lose-node":
             member.nodeLost = true;
+            member.firstLostAt ??= world.seconds;
             return removePod(world, member);
         case "cut-from-peers":
             return (member.cut = "peers");
         case "cut-from-all":
             member.cut = "all";
+            member.firstLostAt ??= world.seconds;
             return pod?.agent?.api.interruptWatches();
+        case "reach-peers-again":
+            for (const each of world.nodes.filter(({ cut }) => cut === "all")) {
+                Object.assign(each, { cut: undefined, lacksApi: true });
+                if (each.pod) each.pod.frozen = undefined;
+            }
+            return;
+        case "thaw":
+            return pod && (pod.frozen = pod.freezesAt = undefined);
         case "freeze":
             return pod && (pod.frozen = true);
         case "freeze-sidecar":

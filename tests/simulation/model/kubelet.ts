@@ -42,7 +42,7 @@ export function removePod(world: World, member: Member): void {
     stopServer(world, member, killed);
     stopAgent(world, member);
     member.pod = undefined;
-    world.api.remove("pods", member.name);
+    if (!world.orphans.includes(member)) world.api.remove("pods", member.name);
     world.changed = true;
 }
 
@@ -123,7 +123,10 @@ export function runKubelet(world: World, member: Member): void {
     if (!pod) return;
     if (member.kubeletDead) return reportStatus(world, member, pod);
     const informed = world.reachesApi(member);
-    if (pod.stage === "pending" && informed && !member.nodeLost && !pod.termination) pod.stage = "preparing";
+    // A kubelet that finds a pod's object gone stops the pod, which takes some seconds.
+    if (informed && world.orphans.includes(member)) pod.termination ??= { deadline: world.seconds + 15 };
+    if (pod.stage === "pending" && informed && !member.nodeLost && !pod.lacksClaim && !pod.termination)
+        pod.stage = "preparing";
     if (pod.termination && informed) stopContainers(world, member, pod);
     else if (pod.stage !== "pending" && !pod.frozen && !pod.termination?.preStop) startContainers(world, member, pod);
     if (member.pod !== pod) return;

@@ -41,6 +41,8 @@ export interface Container {
 export interface Pod<S extends Server = Server> {
     uid: string;
     address: string;
+    /** Set if it was made on a claim that was being deleted, so that it is never scheduled. */
+    lacksClaim?: boolean;
     template: Template;
     /** The files that are not on the volume. */
     files: Files;
@@ -74,6 +76,8 @@ export class Member<D extends Data = Data, S extends Server = Server> {
     diskFault?: "stalled" | "full";
     /** Members that are cut off still reach each other. Only "all" parts them from the API server and the Job. */
     cut?: "peers" | "all";
+    /** When its node was first lost, or cut off from all. */
+    firstLostAt?: number;
     private readonly markerFile: string;
     private decoded: { text?: string; marker?: Marker } = {};
 

@@ -14,10 +14,20 @@ function statusOf(name: string, { starts, startedAt, lastExit }: Container, runn
     return { ...status, state: { waiting: { reason: "CrashLoopBackOff" } }, lastState: { terminated: lastExit } };
 }
 
-const readiness = (ready: boolean) => [{ type: "Ready", status: ready ? "True" : "False" }];
+const condition = (type: string, holds: boolean) => ({ type, status: holds ? "True" : "False" });
 
-function podStatus(world: World, { stage, address, containers, server }: Pod, ready: boolean): PodStatus {
-    if (stage === "pending") return { conditions: [{ type: "PodScheduled", status: "False", message: "no node" }] };
+const readiness = (ready: boolean, containersReady = ready) => [
+    condition("Ready", ready),
+    condition("ContainersReady", containersReady),
+    condition("PodScheduled", true),
+];
+
+function podStatus(world: World, { nodeLost }: Member, pod: Pod, ready: boolean): PodStatus {
+    const { stage, address, containers, server } = pod;
+    if (stage === "pending") {
+        const message = nodeLost ? "4 node(s) didn't match PersistentVolume's node affinity" : "no node";
+        return { conditions: [{ ...condition("PodScheduled", false), message }] };
+    }
     const initializing = stage === "initializing";
     return {
         podIP: address,
@@ -34,7 +44,7 @@ export function isAvailable({ api }: World, { name }: Member): boolean {
 }
 
 export function reportStatus(world: World, member: Member, pod: Pod): void {
-    if (!world.apiUp) return;
+    if (!world.apiUp || world.orphans.includes(member)) return;
     const { stage, server, containers, failedProbes } = pod;
     // The node controller marks the pods of a silent node as unready, and can tell nothing else of them.
     const silent = (!world.reachesApi(member) || member.kubeletDead === true) && stage !== "pending";
@@ -44,7 +54,8 @@ export function reportStatus(world: World, member: Member, pod: Pod): void {
         : `${stage} ${ready} ${!server} ${containers.initialize.starts} ${containers.server.starts}`;
     if (digest === pod.reported) return;
     pod.reported = digest;
+    const containersReady = world.api.get("pods", member.name).status?.conditions?.[1]?.status === "True";
     world.api.patch("pods", member.name, {
-        status: silent ? { conditions: readiness(false) } : podStatus(world, pod, ready),
+        status: silent ? { conditions: readiness(false, containersReady) } : podStatus(world, member, pod, ready),
     });
 }

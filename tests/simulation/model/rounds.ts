@@ -17,8 +17,11 @@ export function startInfrastructure(world: World): void {
     const { scheduler } = world;
     new Process(scheduler, "controller").eachRound(() => controlStatefulSet(world));
     new Process(scheduler, "servers").eachRound(() => world.servers.replicate(scheduler.random));
-    for (const member of world.members)
-        new Process(scheduler, `${member.name} kubelet`).eachRound(() => runKubelet(world, member));
+    for (const { name } of world.members) {
+        new Process(scheduler, `${name} kubelet`).eachRound(() => {
+            for (const member of world.nodes) if (member.name === name) runKubelet(world, member);
+        });
+    }
 }
 
 function anyProcess({ members, job }: World, random: Random): string {

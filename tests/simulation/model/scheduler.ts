@@ -24,6 +24,9 @@ interface Timer extends Task {
     isTimeout: boolean;
 }
 
+/** The time of day at which a history begins. */
+export const epochMs = Date.parse("2030-01-01T00:00:00Z");
+
 const mostTasksInRound = 20_000;
 
 /** Node runs a tick that a promise has queued only once no promise can go further. */

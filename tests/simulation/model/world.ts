@@ -5,6 +5,7 @@ import type { ClusterRecord } from "../../../agent/core/record";
 import type { Random } from "../../support/random";
 import { Disruptions } from "../invariants/disruptions";
 import { checkDisks } from "../invariants/data";
+import { Replacements } from "../invariants/lost-members";
 import type { Agent } from "../ports/agent";
 import { ApiServer } from "./api-server";
 import { writeSometimes } from "./client";
@@ -64,8 +65,11 @@ export class World {
     readonly scheduler = new Scheduler(() => this.afterTask());
     readonly api = new ApiServer();
     readonly disruptions = new Disruptions(this);
+    readonly replacements = new Replacements(this);
     readonly servers: Servers;
     readonly members: Member[];
+    /** The old selves of members whose pods were deleted by force. */
+    readonly orphans: Member[] = [];
     apiUp = true;
     spec: ClusterSpec;
     template: Template;
@@ -99,6 +103,11 @@ export class World {
 
     get seconds(): number {
         return this.scheduler.nowMs / 1000;
+    }
+
+    /** Wherever a server may run. */
+    get nodes(): Member[] {
+        return this.orphans.length > 0 ? [...this.members, ...this.orphans] : this.members;
     }
 
     /** The StatefulSet's `replicas`. */

@@ -62,7 +62,7 @@ export class GroupReplication {
     constructor(private readonly world: World) {}
 
     private get servers(): Server[] {
-        return (this.world.members as Node[]).map(({ pod }) => pod?.server).filter((server) => server !== undefined);
+        return (this.world.nodes as Node[]).map(({ pod }) => pod?.server).filter((server) => server !== undefined);
     }
 
     private inTouchWith(server: Server): Server[] {

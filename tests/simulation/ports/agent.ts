@@ -5,15 +5,13 @@ import type { Clock } from "../../../agent/core/ports/clock";
 import type { Credentials, HttpReply, PeerRoute } from "../../../agent/core/ports/network";
 import type { ClusterRecord } from "../../../agent/core/record";
 import type { Member } from "../model/member";
-import { Process } from "../model/scheduler";
+import { epochMs, Process } from "../model/scheduler";
 import { cluster, namespace } from "../model/stack";
 import type { World } from "../model/world";
 import { FakeApi } from "./api";
 import { fakeDisk } from "./disk";
 import { fakeNetwork } from "./network";
 import { fakePki } from "./pki";
-
-const epochMs = Date.parse("2030-01-01T00:00:00Z");
 
 /** How V8 words a mistake in the code. The agent's loops would only log it and try again. */
 const typeError = /is not a function|is not iterable|Cannot (read|set) properties|Cannot destructure/;

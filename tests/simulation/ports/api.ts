@@ -1,10 +1,13 @@
 // The API server as one agent sees it. Each write is shown to the invariants that it concerns.
 import type { ConfigMap } from "kubernetes-types/core/v1";
+import { claimName } from "../../../agent/contract/names";
 import { ApiError, type Kind, type Kinds, type KubernetesApi } from "../../../agent/core/ports/kubernetes";
 import { decodeRecord } from "../../../agent/core/stored-formats";
 import { checkLabelPatch } from "../invariants/labels";
 import { checkRecordChange } from "../invariants/record";
 import { deletePod } from "../model/controller";
+import { deleteClaim, forceDeletePod } from "../model/lost-nodes";
+import type { Member } from "../model/member";
 import { isAvailable } from "../model/pod-status";
 import { silence } from "../model/scheduler";
 import { cluster, namespace } from "../model/stack";
@@ -36,7 +39,11 @@ export class FakeApi implements KubernetesApi {
     }
 
     find<K extends Kind>(kind: K, name: string): Promise<Kinds[K] | undefined> {
-        return this.request(() => this.agent.world.api.find(kind, name));
+        const { world } = this.agent;
+        return this.request(() => {
+            if (kind === "persistentvolumeclaims") world.replacements.observed(this.ownerOf(name));
+            return world.api.find(kind, name);
+        });
     }
 
     /** Events are not kept, since the agent logs each one too. */
@@ -91,11 +98,18 @@ export class FakeApi implements KubernetesApi {
 
     delete(kind: Kind, name: string, uid: string | undefined, gracePeriodSeconds?: number): Promise<void> {
         const { world, member, process } = this.agent;
+        if (member && kind === "persistentvolumeclaims") {
+            return this.request(() => {
+                world.replacements.checkClaimDeletion(this.ownerOf(name), uid);
+                deleteClaim(world, this.ownerOf(name), uid);
+            });
+        }
         if (kind !== "pods") notSimulated(world, `deleting ${kind}`);
         return this.request(() => {
             const target = world.member(name);
             if (!target.pod || (uid !== undefined && target.pod.uid !== uid)) return;
             if (!member) world.job!.look.checkStop(target);
+            if (gracePeriodSeconds === 0) return forceDeletePod(world, target);
             deletePod(world, target, `by ${process.name}`, gracePeriodSeconds);
         });
     }
@@ -139,6 +153,10 @@ export class FakeApi implements KubernetesApi {
         for (const interrupt of this.watches) interrupt();
     }
 
+    private ownerOf(claim: string): Member {
+        return this.agent.world.members.find(({ name }) => claimName(name) === claim)!;
+    }
+
     private learnRecord(state: ConfigMap | undefined): void {
         const { agent } = this;
         const record = state?.data?.record ? decodeRecord(state.data.record) : undefined;
@@ -150,6 +168,8 @@ export class FakeApi implements KubernetesApi {
         const send = (): T | Promise<T> => {
             if (member?.cut === "all" || member?.lacksApi) return silence();
             if (!world.apiUp) throw noAnswer;
+            // A pod's token ends with the pod's object.
+            if (member && world.orphans.includes(member)) throw new ApiError(401, "Unauthorized");
             return effect();
         };
         return process.request(send, timeoutMs, noAnswer);

@@ -13,7 +13,7 @@ function fakePeerClient({ world, member: from, process }: Agent): PeerClient {
     let credentials: Credentials | undefined;
 
     function send(to: Destination, name: string, request: string): Promise<string> {
-        const member = world.members.find(({ pod }) => pod?.address === to.address);
+        const member = world.nodes.find(({ pod }) => pod?.address === to.address);
         if (!member || !world.reaches(from, member))
             return new Promise((_, reject) => process.setTimer(connectTimeoutMs, () => reject(connectionRefused)));
         const { agent } = member.pod!;
