@@ -125,6 +125,11 @@ export const catalog: Record<string, Entry> = {
         "agent/engines/etcd/raft-metrics",
         "components/etcd-lockserver/",
     ]),
+    "lost-members": alone(330, [
+        "agent/core/decide/lost-members",
+        "agent/core/kubernetes/lost-pods",
+        "agent/runtime/sidecar/replace-lost-members",
+    ]),
     monitoring: inSandbox(280, [
         "agent/runtime/sidecar/metrics",
         "agent/core/exposition",
