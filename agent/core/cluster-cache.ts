@@ -153,11 +153,11 @@ export class ClusterCache<S extends ClusterSpec> {
     }
 
     /** Deletes this pod, so that the init container of its replacement decides afresh. */
-    async restartPod(why: string): Promise<void> {
+    async restartPod(why: string, gracePeriodSeconds = 15): Promise<void> {
         if (this.terminating) return;
         await this.context.recordEvent("Restarting", `${this.self} restarts, because ${why}.`, "Warning");
         // The grace period is short, since a server that hangs would use all of the usual one.
-        await this.context.api.delete("pods", this.self, this.context.podUid, 15);
+        await this.context.api.delete("pods", this.self, this.context.podUid, gracePeriodSeconds);
     }
 
     private replacesSelf({ memberships }: ClusterRecord): boolean {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import type { Report } from "../../agent/core/report";
 import { decideMysql, hungLimitSeconds, type MysqlObservation, type MysqlStep } from "../../agent/engines/mysql/decide";
+import { hasDrainedDonor, isQuorumLostForGood } from "../../agent/engines/mysql/dead-ends";
 import { preemptiveCollectionAmong } from "../../agent/engines/mysql/donors";
 import type { MemberState, ServerState } from "../../agent/engines/mysql/server";
 import type { MysqlStatus } from "../../agent/engines/mysql/status";
@@ -58,6 +59,29 @@ const outside = (
     peers: Report<MysqlStatus>[],
     change: Partial<MysqlObservation> = {},
 ): MysqlStep => decide({ server: server(["OFFLINE"]), transactions, peers, ...change });
+
+describe("a MySQL member at a dead end", () => {
+    it("gives its group up only once every member that it cannot reach has restarted", () => {
+        const cutOff = server(["ONLINE", "UNREACHABLE", "UNREACHABLE"]);
+        const restarted = stopped("m-1", "g:1");
+        assert.equal(isQuorumLostForGood(cutOff, [restarted, stopped("m-2", "g:1")]), true);
+        for (const others of [[], [serving("m-2")], [stopped("m-2", undefined)]])
+            assert.equal(isQuorumLostForGood(cutOff, [restarted, ...others]), false);
+        assert.equal(isQuorumLostForGood(server(["ONLINE", "UNREACHABLE", "ONLINE"]), [restarted]), false);
+    });
+
+    it("gives its donor up only if that is behind and has nothing more to give", () => {
+        const donor = { ...serving("m-1"), executed: "g:1-5", cannotLead: "is over 5 s behind" };
+        assert.deepEqual(
+            [
+                hasDrainedDonor("g:1-7", donor),
+                hasDrainedDonor("g:1-4", donor),
+                hasDrainedDonor("g:1-7", { ...donor, cannotLead: undefined }),
+            ],
+            [true, false, false],
+        );
+    });
+});
 
 describe("decideMysql", () => {
     it("leaves the group once the record has its name without its volume", () => {

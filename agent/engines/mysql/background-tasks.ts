@@ -10,6 +10,7 @@ import { Backlog, electionWeight, mostBacklogSeconds } from "./backlog";
 import { BinlogPurge, relayLogsCrowdVolume } from "./binlog-purge";
 import { endLockHolders } from "./clients";
 import { ConsensusProbe, probeSeconds, readConsensus } from "./consensus-probe";
+import { DeadEnds } from "./dead-ends";
 import { type PublishedRole, Publisher } from "./discovery";
 import { Group } from "./group";
 import type { OpenSession, Session } from "./port";
@@ -71,6 +72,8 @@ export class BackgroundTasks {
             await this.absences.reconcile(serving());
             return this.absences.unconfirmed ? 100 : 1000;
         });
+        const deadEnds = new DeadEnds(cache, openSession);
+        repeat(context, "look for a dead end", () => deadEnds.reconcile(observed().server).then(() => 1000));
         const purge = new BinlogPurge(cache, openSession());
         repeat(context, "purge binary logs", async () => {
             if (answers()) await purge.reconcile();

@@ -96,6 +96,16 @@ export async function isCloning(session: Session): Promise<boolean> {
     return (await session.query(query, 2000)).length > 0;
 }
 
+/** The member from which this one is catching up. */
+export async function readRecoveryDonor(session: Session): Promise<string | undefined> {
+    const [row] = await session.query<{ host: string }>(
+        `SELECT HOST AS host FROM performance_schema.replication_connection_configuration
+        WHERE CHANNEL_NAME = 'group_replication_recovery'`,
+        2000,
+    );
+    return row?.host.split(".")[0];
+}
+
 /** Whether ALTER TABLE or its like is running, which a switchover would have to end. */
 export async function isChangingSchema(session: Session): Promise<boolean> {
     const query = `SELECT 1 FROM performance_schema.metadata_locks

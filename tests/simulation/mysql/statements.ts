@@ -122,6 +122,7 @@ const statements: [pattern: RegExp, run: (query: Query, captured: string) => Row
     [/^SET GLOBAL clone_valid_donor_list = /, () => []],
     [/^CLONE INSTANCE FROM '\w+'@'([\w-]+)\./, cloneInstance],
     [/ FROM performance_schema.clone_status /, ({ server }) => (server.copying ? [{}] : [])],
+    [/ FROM performance_schema.replication_connection_configuration /, () => []],
     [/^SHOW BINARY LOGS$/, () => []],
     [/ FROM performance_schema.metadata_locks /, () => []],
     [/^STOP GROUP_REPLICATION$/, ({ group, server }) => group.leave(server, "OFFLINE")],
