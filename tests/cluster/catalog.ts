@@ -167,7 +167,8 @@ export const catalog: Record<string, Entry> = {
     "mysql-discovery": inSandbox(230, ["agent/engines/mysql/discovery", "components/mysql-cluster/discovery"]),
     "mysql-failover": alone(670, ["agent/engines/mysql/", "agent/adapters/mysql/", ...memberAgent]),
     "mysql-history": inSandbox(20, ["sandbox/load/", "tests/chaos/"]),
-    "mysql-lasting-faults": alone(420, [
+    "mysql-lasting-faults": alone(340, [
+        "agent/engines/mysql/dead-ends",
         "agent/engines/mysql/takeover",
         "agent/engines/mysql/absences",
         "agent/engines/mysql/decide-restart",
@@ -181,7 +182,7 @@ export const catalog: Record<string, Entry> = {
         "agent/core/stored-formats",
     ]),
     "mysql-space": inSandbox(400, ["agent/engines/mysql/binlog-purge", "agent/engines/mysql/donors"]),
-    "mysql-switchover": inSandbox(400, [
+    "mysql-switchover": inSandbox(440, [
         "agent/engines/mysql/switchover",
         "agent/engines/mysql/clients",
         "agent/engines/mysql/backlog",

@@ -90,7 +90,7 @@ scenario("etcd-space", "etcd as its database and its disk fill", (s) => {
             // etcd goes on in the space that it has allocated, until a write needs more.
             const value = "x".repeat(1_000_000);
             await waitFor(`etcd to stop on ${leader}`, 60, async () => {
-                await etcd.client(["put", "/more", value]);
+                await etcd.client(["put", "/more"], value);
                 return (await s.kubectl.pod(leader)).status.containerStatuses[0].restartCount > 0;
             });
             await check();

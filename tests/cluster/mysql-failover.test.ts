@@ -192,11 +192,13 @@ scenario("mysql-failover", "MySQL with nobody running Pulumi", (s) => {
         await mysql.delete(...(await mysql.names()));
         await mysql.says("shop-mysql-0", /waits for shop-mysql-2 or for triggers\.recover/);
 
-        const update = project.component("MysqlCluster", "shop", { ...args, triggers: { recover: "once" } }).up();
+        // An update ends only when every member serves, and Kubernetes still refuses this one's pod.
+        project.component("MysqlCluster", "shop", { ...args, triggers: { recover: "once" } });
+        assert.match(await project.failingUp(), /shop-mysql-2: its pod is refused/);
         await mysql.says(await mysql.leader(), /^primary$/);
         await underLoad(mysql, () => mysql.whole(2));
         await release();
-        await update;
+        await project.up();
         await mysql.verify(mysql.acknowledged);
         assert.equal((await mysql.events("Recovering")).length, 1);
         assert.match((await mysql.events("DataSetAside")).at(-1), /shop-mysql-2 starts empty/);

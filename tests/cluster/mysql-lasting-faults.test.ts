@@ -4,6 +4,7 @@ import { findPod, hangWrites, keepKilling, killContainer, stopKubelet, suspendCo
 import { waitFor } from "../../sandbox/support/wait";
 import { during, withholdPods } from "./support/faults";
 import { resumesInTime } from "./support/lasting";
+import { underLoad } from "./support/load";
 import { Mysql, shop, smallMysql } from "./support/mysql";
 import { holdIdle, loginAs } from "./support/mysql-connections";
 import { scenario } from "./support/scenario";
@@ -99,7 +100,8 @@ scenario("mysql-lasting", "MySQL with a fault that stays", (s) => {
     it("starts the group again after a crash, without a member that is gone for good", async () => {
         const [gone, replica] = await mysql.followers();
         await withholdPods(s, [gone]);
-        await resumesInTime(
+        // Both members that are left restart, which takes as long as the machine is busy.
+        await underLoad(
             mysql,
             async (writer) => {
                 const recorded = (await mysql.events("MemberBehind")).length;

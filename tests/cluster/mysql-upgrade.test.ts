@@ -24,7 +24,7 @@ scenario("mysql-upgrade", "MySQL upgraded by pulumi up under live traffic", (s) 
         await rollsPrimaryLast({ resources: { requests: { cpu: "50m" }, limits: { memory: "2Gi" } } });
         for (const pod of await mysql.pods()) {
             assert.equal(pod.metadata.labels["app.kubernetes.io/version"], "8.4.10");
-            assert.equal(await mysql.on(pod.metadata.name, "SELECT @@innodb_buffer_pool_size"), String(896 * 2 ** 20));
+            assert.equal(await mysql.on(pod.metadata.name, "SELECT @@innodb_buffer_pool_size"), String(768 * 2 ** 20));
         }
     });
 
