@@ -4,6 +4,7 @@ import type { RestoreSpec } from "../contract/backup";
 import type { AppliedRecord } from "../contract/record";
 import type { ClusterSpec } from "../contract/spec";
 import { fingerprint } from "./fingerprint";
+import type { Report } from "./report";
 
 export interface Membership {
     /** The id of the only volume that may run as this member. */
@@ -142,6 +143,15 @@ export function holdsItsData(membership: Membership | undefined): boolean {
 
 export function isMajority(count: number, of: number): boolean {
     return count * 2 > of;
+}
+
+/** Whether a majority of the voters is among these reports, each established and serving on its recorded volume. */
+export function servesAsMajority(reports: Report[], memberships: Record<string, Membership>): boolean {
+    const sound = reports.filter(({ member, serving, volume }) => {
+        const membership = memberships[member];
+        return serving && membership?.phase === "established" && membership.volume === volume;
+    });
+    return isMajority(sound.length, votersOf(memberships).length);
 }
 
 /** The newest copy of the record, or undefined if there is none or the copies are of different clusters. */

@@ -2,11 +2,10 @@ import assert from "node:assert/strict";
 import { annotations } from "../../agent/contract/metadata";
 import { etcdServers } from "./etcd/servers";
 import { apply } from "./model/events";
-import { startJob } from "./model/job";
 import { emptyLog } from "./model/log";
-import { runCalmly, startInfrastructure } from "./model/rounds";
-import { createObjects } from "./model/stack";
-import { World } from "./model/world";
+import { runCalmly } from "./model/rounds";
+import type { World } from "./model/world";
+import { bootstrappedWorld } from "./simulate";
 import { mysqlServers } from "./mysql/servers";
 
 const mebibyte = 2 ** 20;
@@ -33,11 +32,7 @@ for (const [name, servers] of Object.entries({ etcd: etcdServers, MySQL: mysqlSe
         }
 
         beforeEach(async () => {
-            world = new World(servers, 3);
-            createObjects(world);
-            startInfrastructure(world);
-            startJob(world);
-            await runCalmly(world, () => !world.job);
+            world = await bootstrappedWorld(servers);
         });
 
         it("is only ever the newest", async () => {

@@ -4,10 +4,9 @@ import { DisruptionLease } from "../../agent/core/kubernetes/lease";
 import { Random } from "../support/random";
 import { etcdServers } from "./etcd/servers";
 import { apply } from "./model/events";
-import { startJob } from "./model/job";
-import { runCalmly, startInfrastructure } from "./model/rounds";
-import { cluster, createObjects } from "./model/stack";
-import { World } from "./model/world";
+import { cluster } from "./model/stack";
+import type { World } from "./model/world";
+import { bootstrappedWorld } from "./simulate";
 import { Agent } from "./ports/agent";
 
 describe("an agent that gets SIGTERM", () => {
@@ -31,11 +30,7 @@ describe("an agent that gets SIGTERM", () => {
     }
 
     beforeEach(async () => {
-        world = new World(etcdServers, 3);
-        createObjects(world);
-        startInfrastructure(world);
-        startJob(world);
-        await runCalmly(world, () => !world.job);
+        world = await bootstrappedWorld(etcdServers);
     });
 
     describe("as the update's Job", () => {

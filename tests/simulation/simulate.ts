@@ -73,6 +73,20 @@ async function converge(world: World): Promise<void> {
     throw new Violation("a corrected update repairs the cluster", stateOf(world));
 }
 
+function begin(world: World): void {
+    createObjects(world);
+    startInfrastructure(world);
+    startJob(world);
+}
+
+/** Three members, once their first update has ended. */
+export async function bootstrappedWorld(engine: Engine): Promise<World> {
+    const world = new World(engine, 3);
+    begin(world);
+    await runCalmly(world, () => !world.job);
+    return world;
+}
+
 export async function simulate(engine: Engine, history: History): Promise<Outcome> {
     // The scheduler never returns to Node's event loop, which mocha needs for its reports.
     await new Promise(setImmediate);
@@ -80,9 +94,7 @@ export async function simulate(engine: Engine, history: History): Promise<Outcom
     world.spec.replaceLostMembersAfterSeconds = history.replaceAfterSeconds;
     let failure: Error | undefined;
     try {
-        createObjects(world);
-        startInfrastructure(world);
-        startJob(world);
+        begin(world);
         for (const event of history.events) await happen(world, event, history.reckless);
         await converge(world);
     } catch (error) {

@@ -1,6 +1,6 @@
 // `replaceLostMembersAfterSeconds`: when the leader's sidecar gives up a member's volume, and the steps that follow.
 import type { PodWhereabouts } from "../kubernetes/lost-pods";
-import { type ClusterRecord, isMajority, type Membership, votersOf } from "../record";
+import { type ClusterRecord, type Membership, servesAsMajority } from "../record";
 import type { Report } from "../report";
 
 /** A member whose node looks lost, or whose replacement is under way. */
@@ -45,11 +45,8 @@ export function staysLost(
 }
 
 function othersAreSound({ record: { memberships }, reports }: LossObservation, name: string): boolean {
-    const sound = reports.filter(({ member, serving, volume }) => {
-        const membership = memberships[member];
-        return member !== name && serving && membership?.phase === "established" && membership.volume === volume;
-    });
-    return isMajority(sound.length, votersOf(memberships).length);
+    const others = reports.filter(({ member }) => member !== name);
+    return servesAsMajority(others, memberships);
 }
 
 function continueReplacement(

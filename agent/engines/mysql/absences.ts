@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { MysqlSpec } from "../../contract/mysql";
 import { paths } from "../../contract/paths";
 import type { ClusterCache } from "../../core/cluster-cache";
-import { isMajority, type Membership, votersOf, withMembership } from "../../core/record";
+import { type Membership, servesAsMajority, withMembership } from "../../core/record";
 import { swapRecord } from "../../core/record-store";
 import type { Report } from "../../core/report";
 import { Stopwatch } from "../../core/timing";
@@ -19,12 +19,8 @@ const unconfirmedFile = join(paths.run, "join-unconfirmed");
 
 /** Whether a majority of the voters is established, serves, and is in a group without that member. */
 export function majorityLacks(member: string, memberships: Record<string, Membership>, reports: Report[]): boolean {
-    const witnesses = reports.filter(({ member: witness, volume, serving, memberList }) => {
-        const membership = memberships[witness];
-        const established = membership?.phase === "established" && membership.volume === volume;
-        return established && serving && memberList?.includes(member) === false;
-    });
-    return isMajority(witnesses.length, votersOf(memberships).length);
+    const witnesses = reports.filter(({ memberList }) => memberList?.includes(member) === false);
+    return servesAsMajority(witnesses, memberships);
 }
 
 export class Absences {

@@ -2,16 +2,15 @@
 import { join } from "node:path";
 import type { MysqlSpec } from "../../contract/mysql";
 import type { ClusterCache } from "../../core/cluster-cache";
+import { readPreviousGtids } from "./backup/binlog-source";
 import { containsAll } from "./gtids";
-import type { Session } from "./port";
+import { type Session, unlimitedMs } from "./port";
 import { literal } from "./sql";
 import type { MysqlStatus } from "./status";
 
 /** With less free space than the first, logs that nobody needs go. With less than the second, any do. */
 const roomyBytes = (volumeBytes: number): number => Math.min(volumeBytes * 0.25, 8 * 2 ** 30);
 const tightBytes = (volumeBytes: number): number => Math.min(volumeBytes * 0.15, 4 * 2 ** 30);
-/** A statement that waits for room holds one of mysqld's threads, so none is given up and sent again. */
-const unlimitedMs = 7 * 86_400_000;
 const warningIntervalMs = 600_000;
 
 export interface PurgeObservation {
@@ -87,6 +86,7 @@ export class BinlogPurge {
         const { cache, session } = this;
         const { context, diskProbe, spec, self } = cache;
         if (!diskProbe.usage) return;
+        // A statement that waits for room holds one of mysqld's threads, so none is given up and sent again.
         const logs = await session.query<{ Log_name: string; File_size: number }>("SHOW BINARY LOGS", unlimitedMs);
         const volumeBytes = volumeBytesOf(cache);
         const sizes = {
@@ -99,10 +99,8 @@ export class BinlogPurge {
 
         const closed: PurgeObservation["closed"] = [];
         for (let index = 0, bytes = 0; index < logs.length - 1 && bytes < unneeded; index++) {
-            const [header] = await session.query<{ Info: string }>(
-                `SHOW BINLOG EVENTS IN ${literal(logs[index + 1]?.Log_name ?? "")} LIMIT 1, 1`,
-            );
-            closed.push({ bytes: Number(logs[index]?.File_size), through: header?.Info ?? "" });
+            const through = await readPreviousGtids(session, logs[index + 1]?.Log_name ?? "");
+            closed.push({ bytes: Number(logs[index]?.File_size), through });
             bytes += Number(logs[index]?.File_size);
         }
         const [gone] = await session.query<{ gtids: string }>("SELECT @@gtid_purged AS gtids");

@@ -1,10 +1,9 @@
 // The statements that steer Group Replication.
 import { mysqlAccounts, mysqlPort } from "../../contract/mysql";
-import { errorNumberOf, isServerError, type Session } from "./port";
+import { errorNumberOf, isServerError, type Session, unlimitedMs } from "./port";
 import { literal } from "./sql";
 
 const slowMs = 180_000;
-const cloneMs = 7 * 86_400_000;
 /** The error with which a complete clone ends, where mysqld cannot restart itself. */
 const needsRestart = 3707;
 /** The highest clone threshold, with which a member is cloned only when it must be. */
@@ -72,7 +71,7 @@ export class Group {
         // A clone drops the old tables, which super_read_only forbids. read_only and offline_mode stay on.
         await this.session.query("SET GLOBAL super_read_only = OFF");
         await this.session
-            .query(`CLONE INSTANCE FROM ${source} IDENTIFIED BY ${literal(password)} REQUIRE SSL`, cloneMs)
+            .query(`CLONE INSTANCE FROM ${source} IDENTIFIED BY ${literal(password)} REQUIRE SSL`, unlimitedMs)
             .catch(async (error: unknown) => {
                 if (!isServerError(error) || errorNumberOf(error) === needsRestart) return;
                 await this.setWritable(false);

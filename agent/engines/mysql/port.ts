@@ -7,6 +7,9 @@ export interface Session {
     close(): void;
 }
 
+/** The timeout of a statement that takes as long as the data is large. A Job's own deadline still applies. */
+export const unlimitedMs = 7 * 86_400_000;
+
 export interface Login {
     host: string;
     port: number;

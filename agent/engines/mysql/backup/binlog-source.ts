@@ -48,6 +48,12 @@ export function binlogRoutes(
     ];
 }
 
+/** The GTIDs that were logged before that file, from its header. */
+export async function readPreviousGtids(session: Session, file: string): Promise<string> {
+    const [event] = await session.query<{ Info: string }>(`SHOW BINLOG EVENTS IN ${literal(file)} LIMIT 1, 1`);
+    return event?.Info ?? "";
+}
+
 /** With no archive yet, it lists the newest file alone. */
 export async function listLogs(clock: Clock, session: Session, archived: string | undefined): Promise<LogListing> {
     const at = clock.now().toISOString();
@@ -63,10 +69,10 @@ export async function listLogs(clock: Clock, session: Session, archived: string 
     for (const { Log_name: name, File_size: size } of all
         .slice(0, all.findIndex((log) => log.Log_name === current) + 1)
         .toReversed()) {
-        const [previous] = await session.query<{ Info: string }>(`SHOW BINLOG EVENTS IN ${literal(name)} LIMIT 1, 1`);
+        const previous = await readPreviousGtids(session, name);
         // What a member was cloned with is in none of its logs, nor in their headers.
         const [purged] = await session.query<{ gtids: string }>("SELECT @@gtid_purged AS gtids");
-        const before = compact(`${previous?.Info ?? ""},${purged?.gtids ?? ""}`);
+        const before = compact(`${previous},${purged?.gtids ?? ""}`);
         files.unshift({ name, bytes: name === current ? position : Number(size), before, after });
         if (archived === undefined || containsAll(archived, before)) break;
         after = before;

@@ -4,9 +4,9 @@ import { mysqlAccounts, mysqlPort } from "../../../contract/mysql";
 import { TerminalError } from "../../../core/errors";
 import { architectureOf, type DonorStatus, explainMismatch, mayClone } from "../donors";
 import { readPasswords } from "../passwords";
-import type { OpenSession } from "../port";
+import { type OpenSession, unlimitedMs } from "../port";
 import { literal } from "../sql";
-import { dataIn, initialize, type MysqlBackupContext, unlimitedMs, withServer } from "./scratch-server";
+import { dataIn, initialize, type MysqlBackupContext, withServer } from "./scratch-server";
 
 export async function clonableMembers<M extends { report: DonorStatus }>(
     { context }: MysqlBackupContext,

@@ -5,9 +5,8 @@ import { createGunzip } from "node:zlib";
 import type { JobPorts } from "../../../backup/ports";
 import { mysqlAccounts, mysqlPaths } from "../../../contract/mysql";
 import { messageOf, TerminalError } from "../../../core/errors";
-import type { Session } from "../port";
+import { type Session, unlimitedMs } from "../port";
 import { identifier } from "../sql";
-import { unlimitedMs } from "./scratch-server";
 
 export const systemSchemas = ["mysql", "sys", "information_schema", "performance_schema"];
 

@@ -6,13 +6,13 @@ import { refuseNewer } from "../../../backup/restore";
 import type { MysqlSpec } from "../../../contract/mysql";
 import { TerminalError } from "../../../core/errors";
 import { compact } from "../gtids";
-import type { OpenSession, Session } from "../port";
+import { type OpenSession, type Session, unlimitedMs } from "../port";
 import { identifier, literal } from "../sql";
 import { chooseRange, pruneLogs, readRanges, targetOf } from "./binlog-catalog";
 import { clonableMembers, cloneFrom } from "./clone";
 import { loadDump, systemSchemas } from "./dump";
 import { fetchLogs, replayLogs } from "./replay";
-import { dataIn, initialize, type MysqlBackupContext, unlimitedMs, withServer } from "./scratch-server";
+import { dataIn, initialize, type MysqlBackupContext, withServer } from "./scratch-server";
 
 /** Clears the old cluster's replication state. A new GTID that is in no log makes later members clone the first. */
 async function detach({ context }: MysqlBackupContext, session: Session): Promise<void> {

@@ -3,11 +3,11 @@ import { getObject } from "../../../backup/objects";
 import { TerminalError } from "../../../core/errors";
 import { waitUntil } from "../../../core/timing";
 import { compact, containsAll } from "../gtids";
-import type { Session } from "../port";
+import { type Session, unlimitedMs } from "../port";
 import { literal } from "../sql";
 import { firstBeyond, logsOf, type Range, readSegment, type Target } from "./binlog-catalog";
 import { magicBytes, type Transaction, transactionsIn } from "./binlog-file";
-import { type MysqlBackupContext, relayStem, unlimitedMs } from "./scratch-server";
+import { type MysqlBackupContext, relayStem } from "./scratch-server";
 
 const relayFile = (work: MysqlBackupContext, number: number): string =>
     `${relayStem(work)}.${String(number).padStart(6, "0")}`;

@@ -5,12 +5,9 @@ import type { Program } from "../../../backup/ports";
 import { mysqlPaths, type MysqlSpec } from "../../../contract/mysql";
 import { waitUntil } from "../../../core/timing";
 import { agentAccountStatements, initializeOptions, optionFile, plugins, settingsFixedAtCreation } from "../config";
-import type { OpenSession, Session } from "../port";
+import { type OpenSession, type Session, unlimitedMs } from "../port";
 
 export type MysqlBackupContext = BackupContext<MysqlSpec>;
-
-/** Copying and replaying take as long as the data is large. The Job's own deadline still applies. */
-export const unlimitedMs = 7 * 86_400_000;
 
 export const dataIn = ({ scratch }: MysqlBackupContext): string => join(scratch, "data");
 /** What the relay logs' names, and their index's, begin with. */
