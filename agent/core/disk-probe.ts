@@ -1,3 +1,4 @@
+import type { ClusterSpec } from "../contract/spec";
 import type { Ports } from "./ports";
 import { repeat } from "./timing";
 import type { Volume } from "./volume";
@@ -10,6 +11,11 @@ const stallSeconds = 8;
 const intervalMs = 2000;
 /** A volume counts as full a little early, so that its server can still hand over and stop cleanly. */
 const leastFreeBytes = (sizeBytes: number): number => Math.min(32 * 2 ** 20, sizeBytes / 20);
+
+/** A volume may be a folder on a far larger disk, of which the user has set aside only the claim's size. */
+export function usableBytes(usage: { sizeBytes: number } | undefined, { storage }: ClusterSpec): number {
+    return Math.min(usage?.sizeBytes ?? Infinity, storage.bytes);
+}
 
 /** Tells whether the member's volume takes writes. Unlike the rest of the Disk port, it never blocks the process. */
 export class DiskProbe {

@@ -1,3 +1,5 @@
+import type { DiskFault } from "./disk-probe";
+
 /** A server's status, as its sidecar finds it. `peers.ts` sends it, with keys that never change. */
 export interface MemberStatus {
     /** In the cluster, in touch with a majority, and caught up. */
@@ -10,6 +12,7 @@ export interface MemberStatus {
     cannotLead?: string;
     /** What a transfer of the leadership would cut short on this member. */
     busyWith?: string;
+    diskFault?: DiskFault;
     /** In full, as in "3.7.5". */
     version?: string;
     /** The server's own member list, which may differ from the cluster record. */

@@ -1,13 +1,13 @@
 import type { ClusterSpec } from "../contract/spec";
 import { decideSpace, type SpaceObservation } from "../core/decide/space";
+import { usableBytes } from "../core/disk-probe";
 import type { PodContext } from "../core/pod-context";
 import { deleteUnusedData, listUnusedData } from "../core/unused-data";
 import type { Volume } from "../core/volume";
 
-export function observeSpace(volume: Volume, { storage }: ClusterSpec): Omit<SpaceObservation, "history"> {
-    const { sizeBytes, freeBytes } = volume.disk.usage(volume.root);
-    // A volume may be a folder on a far larger disk, which others fill too.
-    return { ...listUnusedData(volume), sizeBytes: Math.min(sizeBytes, storage.bytes), freeBytes };
+export function observeSpace(volume: Volume, spec: ClusterSpec): Omit<SpaceObservation, "history"> {
+    const usage = volume.disk.usage(volume.root);
+    return { ...listUnusedData(volume), sizeBytes: usableBytes(usage, spec), freeBytes: usage.freeBytes };
 }
 
 /** Deletes the unused data that is due, given a serving leader's word. Returns what is still in the way of a copy. */

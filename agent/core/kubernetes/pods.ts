@@ -78,6 +78,9 @@ export function isReady(pod: Pod | undefined): boolean {
     return pod?.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") === true;
 }
 
+/** Whether the pod is ready, and is not about to stop. */
+export const staysReady = (pod: Pod | undefined): boolean => isReady(pod) && !isTerminating(pod);
+
 export function summaryOf(pod: Pod, serverContainer: string): PodSummary {
     const conditions = pod.status?.conditions ?? [];
     const unscheduled = conditions.find(({ type, status }) => type === "PodScheduled" && status === "False");

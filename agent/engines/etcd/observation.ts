@@ -15,7 +15,6 @@ export interface EtcdStatus extends MemberStatus {
     space?: Space;
     /** A fingerprint of the pod template and flags that the member runs with. */
     setup: string;
-    diskFault?: DiskFault;
     defragmentsAtStart?: boolean;
     /** The member's own word, which is never behind its release of the disruption Lease as a watch can be. */
     terminating?: boolean;

@@ -3,7 +3,7 @@ import type { ClusterCache } from "../../core/cluster-cache";
 import type { Actions, ReconcileResult, Supervisor } from "../../core/engine";
 import { messageOf } from "../../core/errors";
 import { fingerprint } from "../../core/fingerprint";
-import { crashOf, isReady, isTerminating, revisionOf } from "../../core/kubernetes/pods";
+import { crashOf, revisionOf, staysReady } from "../../core/kubernetes/pods";
 import type { PodContext } from "../../core/pod-context";
 import type { PeerRoute } from "../../core/ports/network";
 import { votersOf } from "../../core/record";
@@ -112,9 +112,7 @@ export class EtcdSupervisor implements Supervisor {
         const stuck = disk.fault === "stalled" && !(await this.readLinearizably());
         const server = stuck ? undefined : await this.observeServer();
         const crash = crashOf(cache.pod(self), etcdContract.name);
-        const ready = [self, ...cache.others].filter(
-            (member) => isReady(cache.pod(member)) && !isTerminating(cache.pod(member)),
-        );
+        const ready = [self, ...cache.others].filter((member) => staysReady(cache.pod(member)));
         const peers = needsPeers({ crash, server, disk }) ? await cache.reports<EtcdStatus>() : undefined;
         const upToDate = revisionOf(cache.pod(self)) === cache.podRevision && !this.reasonToRestart();
         return {

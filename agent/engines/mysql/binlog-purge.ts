@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import type { MysqlSpec } from "../../contract/mysql";
 import type { ClusterCache } from "../../core/cluster-cache";
+import { usableBytes } from "../../core/disk-probe";
 import { readPreviousGtids } from "./backup/binlog-source";
 import { containsAll } from "./gtids";
 import { type Session, unlimitedMs } from "./port";
@@ -59,15 +60,10 @@ export function decidePurge(seen: PurgeObservation): { count: number; neededBy: 
     return { count, neededBy };
 }
 
-/** A folder on a node's own disk is far larger than the claim, which is what the user has set aside. */
-function volumeBytesOf({ diskProbe, spec }: ClusterCache<MysqlSpec>): number {
-    return Math.min(diskProbe.usage?.sizeBytes ?? Infinity, spec.storage.bytes);
-}
-
 /** Whether the relay logs take a quarter of the volume, or it has less room than a purge makes. */
 export async function relayLogsCrowdVolume(cache: ClusterCache<MysqlSpec>): Promise<boolean> {
     const { disk, data } = cache.volume;
-    const volumeBytes = volumeBytesOf(cache);
+    const volumeBytes = usableBytes(cache.diskProbe.usage, cache.spec);
     const { freeBytes = Infinity } = cache.diskProbe.usage ?? {};
     let bytes = 0;
     for (const name of disk.list(data)) if (name.startsWith("relay")) bytes += await disk.sizeOf(join(data, name));
@@ -88,7 +84,7 @@ export class BinlogPurge {
         if (!diskProbe.usage) return;
         // A statement that waits for room holds one of mysqld's threads, so none is given up and sent again.
         const logs = await session.query<{ Log_name: string; File_size: number }>("SHOW BINARY LOGS", unlimitedMs);
-        const volumeBytes = volumeBytesOf(cache);
+        const volumeBytes = usableBytes(diskProbe.usage, spec);
         const sizes = {
             logBytes: logs.reduce((sum, { File_size: bytes }) => sum + Number(bytes), 0),
             limitBytes: spec.binlogSpaceBytes ?? volumeBytes / 4,

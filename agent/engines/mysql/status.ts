@@ -1,4 +1,3 @@
-import type { DiskFault } from "../../core/disk-probe";
 import type { DonorStatus } from "./donors";
 import type { MemberState } from "./server";
 
@@ -9,5 +8,4 @@ export interface MysqlStatus extends DonorStatus {
     joining?: boolean;
     /** Whether it is copying a peer, which it does outside the group. */
     cloning?: boolean;
-    diskFault?: DiskFault;
 }

@@ -5,7 +5,7 @@ import type { Pod } from "kubernetes-types/core/v1";
 import { mysqlAccounts, mysqlPort, type MysqlSpec } from "../../contract/mysql";
 import type { ClusterCache } from "../../core/cluster-cache";
 import { messageOf } from "../../core/errors";
-import { isReady, isTerminating } from "../../core/kubernetes/pods";
+import { isReady, staysReady } from "../../core/kubernetes/pods";
 import { peerCalls } from "../../core/peers";
 import { tolerating } from "../../core/ports/kubernetes";
 import { isMajority, votersOf } from "../../core/record";
@@ -74,9 +74,7 @@ export class Takeover {
         const step = decideTakeover({
             self,
             voters: votersOf(cache.record.memberships),
-            replicas: membersIn(server, "ONLINE").filter(
-                (name) => name !== primary && isReady(cache.pod(name)) && !isTerminating(cache.pod(name)),
-            ),
+            replicas: membersIn(server, "ONLINE").filter((name) => name !== primary && staysReady(cache.pod(name))),
             outOfServiceSeconds: this.stopwatch.seconds("out", out),
             failed: this.failed,
         });
