@@ -43,6 +43,8 @@ export interface Supervisor {
     ready(): boolean;
     /** Whether the running server could work with certificates that lead to these CAs. */
     accepts(authorities: string): boolean;
+    /** Called just before the kubelet stops the server, which will not run in this pod again. */
+    prepareToStop?(): Promise<void>;
     /** For a server that has no metrics of its own. */
     metrics?(): Promise<Sample[]>;
     actions: Actions;

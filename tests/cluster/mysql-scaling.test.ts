@@ -30,6 +30,18 @@ scenario("mysql-scaling", "MySQL resized by pulumi up under live traffic", (s) =
         await assert.rejects(s.kubectl.get("service", "mysql"), /NotFound/);
     });
 
+    it("stops that member with no commit under way, for which mysqld would wait 50 s", async () => {
+        const writers = [];
+        await underLoad(mysql, async () => {
+            while (writers.length < 2) writers.push(await mysql.startWriter({ pauseMs: 0 }));
+            const log = s.kubectl.run(["logs", "--follow", "shop-mysql-0", "--container=mysql"]);
+            await mysql.delete("shop-mysql-0");
+            assert.match(await log, /Shutdown complete/);
+            assert.doesNotMatch(await log, /before_commit/);
+            await mysql.whole(1);
+        }).finally(() => Promise.all(writers.map((writer) => writer.stop())));
+    });
+
     it("grows to 3", () => resize(3));
 
     it("grows to 5, with the last member as the primary", async () => {

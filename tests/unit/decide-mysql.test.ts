@@ -211,7 +211,14 @@ describe("decideMysql", () => {
         });
 
         it("fences a replica that someone made writable", () => {
-            assert.deepEqual(decide({ server: server(whole, { writable: true }) }), { do: "fence", replica: true });
+            assert.deepEqual(decide({ server: server(whole, { writable: true }) }), { do: "fence", planned: true });
+        });
+
+        it("makes a primary read-only once its pod is about to stop mysqld, and keeps it so", () => {
+            const stopping = (state) => decide({ server: server(whole, state), terminating: true, stopping: true });
+            assert.deepEqual(stopping(writing), { do: "fence", planned: true });
+            assertSays(stopping({ ...elected, open: true }), "nothing", /^stopping$/);
+            assertSays(decide({ server: server(whole, writing), terminating: true }), "nothing", /^primary$/);
         });
 
         it("disconnects the clients of a demoted primary", () => {

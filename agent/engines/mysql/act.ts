@@ -93,7 +93,7 @@ export class Actor {
                 return context.clock.sleep(graceMs);
             case "fence":
                 await this.despiteClients(group.setWritable(false));
-                if (step.replica) return;
+                if (step.planned) return;
                 return void context.recordEvent(
                     "Fenced",
                     `${self} is read-only, as it lacks a majority of the members.`,

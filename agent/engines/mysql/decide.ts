@@ -14,6 +14,8 @@ export interface MysqlObservation {
     isMember: boolean;
     initialMember: boolean;
     terminating: boolean;
+    /** Whether the pod's preStop hook is about to end, so that mysqld gets its signal. */
+    stopping?: boolean;
     /** Whether mysqld has ever run on this data. */
     started: boolean;
     initializationBroke: boolean;
@@ -61,7 +63,7 @@ export type MysqlStep =
     | { do: "open" }
     | { do: "close" }
     | { do: "allow-writes" }
-    | { do: "fence"; replica?: true }
+    | { do: "fence"; planned?: true }
     | { do: "switchover" }
     | { do: "drop-writers" };
 
@@ -136,8 +138,10 @@ function decideInGroup(seen: MysqlObservation, server: ServerState): MysqlStep {
     if (seen.stalled) return { do: "restart-pod", why: "its replication group has stopped reaching consensus" };
     const unrecorded = isUnrecorded(seen);
     const mayWrite = server.primary && !unrecorded && holdsRecordedMajority(server, seen.memberships);
+    // A commit that is under way as mysqld leaves the group holds up its shutdown for 50 s.
+    if (seen.stopping) return server.writable ? { do: "fence", planned: true } : { do: "nothing", state: "stopping" };
     // In a switchover the roles change a moment before MySQL makes the former primary read-only.
-    if (server.writable && !server.primary) return { do: "fence", replica: true };
+    if (server.writable && !server.primary) return { do: "fence", planned: true };
     if (server.writable && !mayWrite) return { do: "fence" };
     if (!server.writable && mayWrite) return { do: seen.hasBacklog ? "apply-backlog" : "allow-writes" };
     if (!server.open) return { do: "open" };

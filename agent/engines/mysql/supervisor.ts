@@ -9,7 +9,7 @@ import type { PodContext } from "../../core/pod-context";
 import type { PeerRoute } from "../../core/ports/network";
 import type { ClusterRecord } from "../../core/record";
 import { readVolumeInfos } from "../../core/record-store";
-import { Stopwatch } from "../../core/timing";
+import { Stopwatch, waitUntil } from "../../core/timing";
 import type { ConnectEtcd } from "../etcd/port";
 import { Actor } from "./act";
 import { mysqlActions } from "./actions";
@@ -66,6 +66,7 @@ export class MysqlSupervisor implements Supervisor {
     private readonly tasks: BackgroundTasks;
     private answeredInstance: string | undefined;
     private cloning = false;
+    private stopping = false;
     private joinFault: string | undefined;
     private latest: LastObserved & { at: number } = { at: 0 };
 
@@ -95,6 +96,11 @@ export class MysqlSupervisor implements Supervisor {
 
     accepts(): boolean {
         return true;
+    }
+
+    async prepareToStop(): Promise<void> {
+        this.stopping = true;
+        await waitUntil(this.context.clock, () => !this.current.server?.writable, 3000);
     }
 
     async status(): Promise<MysqlStatus> {
@@ -214,6 +220,7 @@ export class MysqlSupervisor implements Supervisor {
             isMember: record.memberships[self]?.volume === cache.volumeId,
             initialMember: record.initialMembers[self] === cache.volumeId,
             terminating: cache.terminating,
+            stopping: this.stopping,
             started: actor.started,
             initializationBroke: this.initialization.needsNewPod(pod),
             recoveringFrom: record.recoveringFrom,

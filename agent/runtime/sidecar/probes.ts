@@ -12,12 +12,14 @@ const drainMs = 1500;
 async function preStop(cache: ClusterCache<ClusterSpec>, supervisor: Supervisor): Promise<void> {
     const { clock, log } = cache.context;
     // Anyone can reach this port, so the hook acts only if the API server shows the pod terminating.
-    if (!(await waitUntil(clock, () => cache.terminating, 1000)) || cache.beingDestroyed) return;
-    if (!(await supervisor.status()).serving) return;
-    await supervisor.actions
-        .transferLeadership({})
-        .catch((error: unknown) => log(`cannot transfer the leadership before stopping: ${messageOf(error)}`));
-    await clock.sleep(drainMs);
+    if (!(await waitUntil(clock, () => cache.terminating, 1000))) return;
+    if (!cache.beingDestroyed && (await supervisor.status()).serving) {
+        await supervisor.actions
+            .transferLeadership({})
+            .catch((error: unknown) => log(`cannot transfer the leadership before stopping: ${messageOf(error)}`));
+        await clock.sleep(drainMs);
+    }
+    await supervisor.prepareToStop?.();
 }
 
 export function serveProbes(cache: ClusterCache<ClusterSpec>, supervisor: Supervisor): void {
