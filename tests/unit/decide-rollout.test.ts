@@ -135,6 +135,13 @@ describe("decideRollout", () => {
             assert.deepEqual(decideIn(after(timeouts.faultSeconds + 1)), { do: "fail", why: "m-2: unknown flag" });
         });
 
+        it("does not blame a crash on data that a recovery has given up", () => {
+            const members = { 2: { pod: crashing.pod, report: { serving: false }, faultSeconds: 60 } };
+            assert.equal(decideIn({ members }).do, "fail");
+            const memberships = { ...membershipsOf(three), "m-2": { phase: "joining" as const } };
+            assertSays(decideIn({ members, record: { memberships } }), "wait", /m-2/);
+        });
+
         it("replaces the broken pod at once when the change is reverted", () => {
             const members = { 2: { pod: { ...crashing.pod, revision: "rejected" }, report: null, faultSeconds: 60 } };
             assert.deepEqual(decideIn({ members }), { do: "replace-pod", member: "m-2", why });
