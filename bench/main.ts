@@ -5,6 +5,7 @@ import { messageOf } from "../sandbox/support/wait";
 import { type Figure, tableOf } from "./figures";
 import { etcdBackup, mysqlBackup } from "./measures/backup";
 import { etcdChanges } from "./measures/etcd-changes";
+import { etcdDefragmentation } from "./measures/etcd-defragmentation";
 import { etcdFirstWrite, mysqlFirstWrite } from "./measures/first-write";
 import { mysqlFailover } from "./measures/mysql-failover";
 import { mysqlMemory, mysqlRebuild } from "./measures/mysql-memory";
@@ -18,6 +19,7 @@ const usual: Record<string, Measure> = {
     "etcd-first-write": etcdFirstWrite,
     "mysql-first-write": mysqlFirstWrite,
     "etcd-changes": etcdChanges,
+    "etcd-defragmentation": etcdDefragmentation,
     "mysql-failover": mysqlFailover,
     "etcd-writes": etcdWrites,
     "mysql-writes": mysqlWrites,
