@@ -3,6 +3,7 @@ import type { ClusterCache } from "../../core/cluster-cache";
 import type { Actions } from "../../core/engine";
 import { messageOf } from "../../core/errors";
 import { DisruptionLease } from "../../core/kubernetes/lease";
+import { ApiError } from "../../core/ports/kubernetes";
 import { waitUntil } from "../../core/timing";
 import { clearDefragmentAtStart } from "./config";
 import type { Defragment } from "./observation";
@@ -75,6 +76,8 @@ export class Defragmenter {
         try {
             await context.api.evict(self, context.podUid);
         } catch (error) {
+            // After any other error the eviction may yet take place.
+            if (error instanceof ApiError && error.status === 429) volume.update({ defragment: undefined });
             if (++this.refusals % evictionAttempts === 0) this.failedAt = context.clock.uptimeMs();
             await context.clock.sleep(1000);
             return `waiting to restart and defragment: ${messageOf(error)}`;

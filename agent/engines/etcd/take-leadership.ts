@@ -1,6 +1,7 @@
 import { etcdPorts, type EtcdSpec } from "../../contract/etcd";
 import { bracketed } from "../../core/addresses";
 import type { ClusterCache } from "../../core/cluster-cache";
+import { staysReady } from "../../core/kubernetes/pods";
 import { installed } from "../../tls/credentials";
 import { clientScheme } from "./config";
 import type { ConnectEtcd } from "./port";
@@ -12,7 +13,10 @@ export async function takeLeadership(
     { from, id }: { from: string; id: string },
 ): Promise<void> {
     const { context, startedWith, self } = cache;
-    const address = cache.pod(from)?.status?.podIP;
+    // A member that has lost the API server would otherwise take the leadership back each time it had lost it.
+    const pod = await context.api.find("pods", from);
+    if (staysReady(pod)) return;
+    const address = pod?.status?.podIP;
     if (!address) throw new Error(`the leader ${from} has no known address`);
     // A member lacks the CA of a supplied server certificate, so the server is not verified. The request holds no
     // secret, and another cluster's etcd would reject the id.

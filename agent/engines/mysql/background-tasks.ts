@@ -13,7 +13,7 @@ import { ConsensusProbe, probeSeconds, readConsensus } from "./consensus-probe";
 import { DeadEnds } from "./dead-ends";
 import { type PublishedRole, Publisher } from "./discovery";
 import { Group } from "./group";
-import type { OpenSession, Session } from "./port";
+import { type OpenSession, type Session, withoutTimeouts } from "./port";
 import { isServing, readLagSeconds, readTransactions, type ServerState } from "./server";
 import { Takeover } from "./takeover";
 
@@ -58,7 +58,8 @@ export class BackgroundTasks {
             }
             return 1000;
         });
-        repeat(context, "measure the backlog", () => this.measure(session, serving()).then(() => 1000));
+        const backlogSession = withoutTimeouts(openSession());
+        repeat(context, "measure the backlog", () => this.measure(backlogSession, serving()).then(() => 1000));
         repeat(context, "probe the group's consensus", async () => {
             this.consensus.record(serving() ? await readConsensus(session) : undefined);
             return probeSeconds * 1000;
@@ -74,7 +75,7 @@ export class BackgroundTasks {
         });
         const deadEnds = new DeadEnds(cache, openSession);
         repeat(context, "look for a dead end", () => deadEnds.reconcile(observed().server).then(() => 1000));
-        const purge = new BinlogPurge(cache, openSession());
+        const purge = new BinlogPurge(cache, withoutTimeouts(openSession()));
         repeat(context, "purge binary logs", async () => {
             if (answers()) await purge.reconcile();
             return 2000;

@@ -5,7 +5,7 @@ import type { ClusterCache } from "../../core/cluster-cache";
 import { usableBytes } from "../../core/disk-probe";
 import { readPreviousGtids } from "./backup/binlog-source";
 import { containsAll } from "./gtids";
-import { type Session, unlimitedMs } from "./port";
+import type { Session } from "./port";
 import { literal } from "./sql";
 import type { MysqlStatus } from "./status";
 
@@ -82,8 +82,7 @@ export class BinlogPurge {
         const { cache, session } = this;
         const { context, diskProbe, spec, self } = cache;
         if (!diskProbe.usage) return;
-        // A statement that waits for room holds one of mysqld's threads, so none is given up and sent again.
-        const logs = await session.query<{ Log_name: string; File_size: number }>("SHOW BINARY LOGS", unlimitedMs);
+        const logs = await session.query<{ Log_name: string; File_size: number }>("SHOW BINARY LOGS");
         const volumeBytes = usableBytes(diskProbe.usage, spec);
         const sizes = {
             logBytes: logs.reduce((sum, { File_size: bytes }) => sum + Number(bytes), 0),
@@ -106,7 +105,7 @@ export class BinlogPurge {
         const { freeBytes } = diskProbe.usage;
         const { count, neededBy } = decidePurge({ ...sizes, freeBytes, closed, purged: gone?.gtids ?? "", readers });
         if (count === 0) return;
-        await session.query(`PURGE BINARY LOGS TO ${literal(logs[count]?.Log_name ?? "")}`, unlimitedMs);
+        await session.query(`PURGE BINARY LOGS TO ${literal(logs[count]?.Log_name ?? "")}`);
         if (neededBy.length === 0 || context.clock.uptimeMs() - this.warnedAtMs < warningIntervalMs) return;
         this.warnedAtMs = context.clock.uptimeMs();
         await context.recordEvent(

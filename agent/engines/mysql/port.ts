@@ -31,6 +31,11 @@ export async function withSession<T>(openSession: OpenSession, work: (session: S
     }
 }
 
+/** For a loop whose statements can wait for the volume. One that was given up would still hold a thread of mysqld. */
+export function withoutTimeouts(session: Session): Session {
+    return { query: (sql) => session.query(sql, unlimitedMs), close: () => session.close() };
+}
+
 export const errorNumberOf = (error: unknown): number | undefined => (error as { errno?: number }).errno;
 
 /** Whether mysqld itself rejected the statement, as against a lost connection or a timeout. */

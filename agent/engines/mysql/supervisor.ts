@@ -67,6 +67,8 @@ export class MysqlSupervisor implements Supervisor {
     private answeredInstance: string | undefined;
     private cloning = false;
     private stopping = false;
+    /** Only a pass that knew of `stopping` counts, since an earlier one may be about to allow writes. */
+    private fencedToStop = false;
     private joinFault: string | undefined;
     private latest: LastObserved & { at: number } = { at: 0 };
 
@@ -100,7 +102,7 @@ export class MysqlSupervisor implements Supervisor {
 
     async prepareToStop(): Promise<void> {
         this.stopping = true;
-        await waitUntil(this.context.clock, () => !this.current.server?.writable, 3000);
+        await waitUntil(this.context.clock, () => this.fencedToStop || !this.current.server?.primary, 3000);
     }
 
     async status(): Promise<MysqlStatus> {
@@ -159,6 +161,7 @@ export class MysqlSupervisor implements Supervisor {
         const step = decideMysql(seen);
         this.joinFault = step.do === "nothing" ? step.fault : undefined;
         this.cloning = seen.cloning === true;
+        this.fencedToStop = seen.stopping === true && !seen.server?.writable;
         // A member that steps down takes no more clients, however long it needs to leave.
         const server = step.do === "step-down" || this.actor.steppingDown ? undefined : seen.server;
         const serving = isServing(server);

@@ -79,7 +79,14 @@ export class Takeover {
             failed: this.failed,
         });
         if (!step || !primary || (step === "switchover" && this.switching)) return;
-        if (!(await this.confirm(primary, pod))) return void this.stopwatch.seconds("out", false);
+        let confirmed = false;
+        try {
+            confirmed = await this.confirm(primary, pod);
+        } finally {
+            // Time without the API server does not count either, as the primary could not label itself.
+            if (!confirmed) this.stopwatch.seconds("out", false);
+        }
+        if (!confirmed) return;
         if (step === "switchover") return void this.switchOver(primary, pod?.status?.podIP);
         this.stopwatch.seconds("out", false);
         await context.api.delete("pods", primary, pod?.metadata?.uid, 1);

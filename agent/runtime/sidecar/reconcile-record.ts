@@ -24,7 +24,12 @@ export function reconcileRecord(
         if (copied !== `${record.serial} ${info.holdsData}`) {
             // The marker is written synchronously, which on a stalled volume would stop the whole sidecar.
             await cache.diskProbe.probe();
-            volume.update({ record });
+            try {
+                volume.update({ record });
+            } catch (error) {
+                // A full volume must not keep a pod from restarting whose data no longer counts.
+                if (!cache.replaced) throw error;
+            }
             // The claim of that name may be the successor's by now.
             if (!cache.replaced) await writeOwnVolumeInfo(context, info);
             copied = `${record.serial} ${info.holdsData}`;

@@ -31,6 +31,8 @@ export interface Server {
     copying?: boolean;
     /** The last write that it voted for while recovering. Its peers can learn that from it, but it is on no disk. */
     queued?: Log;
+    /** How many statements wait for its stalled volume, whether or not their clients still do. */
+    waitingStatements?: number;
     /** Since when a member of its view has been out of reach. */
     troubledAt?: number;
 }

@@ -6,6 +6,19 @@ import { type Agent, notSimulated } from "../ports/agent";
 import type { GroupReplication, Node, Server } from "./group";
 import { statementFor } from "./statements";
 
+function onceUnstalled(server: Server, run: (server: Server) => unknown): unknown {
+    if (server.node.diskFault !== "stalled") return run(server);
+    server.waitingStatements = (server.waitingStatements ?? 0) + 1;
+    return server.process.serve((resolve) => {
+        const attempt = (): unknown => {
+            if (server.node.diskFault === "stalled") return server.process.setTimer(0, attempt);
+            server.waitingStatements--;
+            return resolve(run(server));
+        };
+        attempt();
+    });
+}
+
 export function fakeSessions(agent: Agent, group: GroupReplication): OpenSession {
     const { world, process } = agent;
     let opened = 0;
@@ -31,8 +44,13 @@ export function fakeSessions(agent: Agent, group: GroupReplication): OpenSession
             query(sql, timeoutMs = 10_000) {
                 const statement = statementFor(sql) ?? notSimulated(world, `the statement "${sql}"`);
                 const record = agent.knownRecord;
-                const run = () => statement({ world, group, server: connection(), fence, record }) ?? [];
-                return process.request<any>(run, timeoutMs);
+                const run = (server: Server) => statement({ world, group, server, fence, record }) ?? [];
+                // A write to a stalled volume may hold the lock of the GTID sets.
+                const mayWait = sql.includes("@@gtid_executed");
+                return process.request<any>(
+                    () => (mayWait ? onceUnstalled(connection(), run) : run(connection())),
+                    timeoutMs,
+                );
             },
             close: () => (connectedTo = undefined),
         };
