@@ -27,6 +27,10 @@ describe("mysqld's option file", () => {
         assert.deepEqual([report_host, group_replication_local_address], ["m-1.peers.db", "m-1.peers.db:3306"]);
     });
 
+    it("has an administrative port that Linux gives to no outgoing connection", () => {
+        assert.ok(Number(optionsIn(render()).admin_port) < 32768);
+    });
+
     it("loads the plugins before any setting of theirs", () => {
         assert.match(
             render({ clone_max_concurrency: "2" }),

@@ -27,7 +27,11 @@ const fixedAtCreation = [
 
 export const plugins = "auth_socket.so;group_replication.so;mysql_clone.so";
 
-export const adminInterface = { admin_address: "127.0.0.1", admin_port: "33062" };
+export const adminInterface = {
+    admin_address: "127.0.0.1",
+    // MySQL's own 33062 is an ephemeral port. A dial to it can connect to itself, and then mysqld cannot start.
+    admin_port: "9783",
+};
 
 /** The options that the agent chooses unless `settings` does. */
 export function defaultOptions({ storage }: MysqlSpec): Record<string, string> {
