@@ -1,10 +1,8 @@
 import type { ClusterSpec } from "../contract/spec";
 import type { Ports } from "./ports";
+import type { DiskFault } from "./report";
 import { repeat } from "./timing";
 import type { Volume } from "./volume";
-
-/** `failing` is any other error, as when the kernel has made the file system read-only. */
-export type DiskFault = "stalled" | "full" | "failing";
 
 /** Far beyond a busy disk's sync, and short enough for a new leader to take writes within 30 s. */
 const stallSeconds = 8;

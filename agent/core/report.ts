@@ -1,4 +1,5 @@
-import type { DiskFault } from "./disk-probe";
+/** `failing` is any other error, as when the kernel has made the file system read-only. */
+export type DiskFault = "stalled" | "full" | "failing";
 
 /** A server's status, as its sidecar finds it. `peers.ts` sends it, with keys that never change. */
 export interface MemberStatus {

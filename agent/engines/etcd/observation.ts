@@ -1,8 +1,7 @@
 // What the decisions of an etcd member's sidecar are made from, and what they can be.
-import type { DiskFault } from "../../core/disk-probe";
 import type { Crash } from "../../core/kubernetes/pods";
 import { isMajority } from "../../core/record";
-import type { MemberStatus, Report } from "../../core/report";
+import type { DiskFault, MemberStatus, Report } from "../../core/report";
 import type { Alarm, Member } from "./port";
 
 export interface Space {

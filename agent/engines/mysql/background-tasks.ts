@@ -1,7 +1,7 @@
 // A MySQL sidecar's tasks that run beside its reconcile loop, so that none of them can delay a failover.
 import type { MysqlSpec } from "../../contract/mysql";
 import type { ClusterCache } from "../../core/cluster-cache";
-import type { DiskFault } from "../../core/disk-probe";
+import type { DiskFault } from "../../core/report";
 import { repeat } from "../../core/timing";
 import { installed } from "../../tls/credentials";
 import type { ConnectEtcd } from "../etcd/port";

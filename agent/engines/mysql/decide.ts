@@ -1,7 +1,6 @@
 import type { RolloutPolicy } from "../../core/decide/rollout-steps";
-import type { DiskFault } from "../../core/disk-probe";
 import { isMajority, type Membership, votersOf } from "../../core/record";
-import type { Report } from "../../core/report";
+import type { DiskFault, Report } from "../../core/report";
 import { decideRestart } from "./decide-restart";
 import { donorToClone, lackOfDonors, mayClone } from "./donors";
 import { containsAll, countOf } from "./gtids";
