@@ -8,8 +8,6 @@ import type { World } from "./model/world";
 import { mysqlServers } from "./mysql/servers";
 import { bootstrappedWorld } from "./simulate";
 
-const told = (world: World, text: string) => world.trace.filter(({ line }) => line.includes(text)).length;
-
 async function pass(world: World, seconds: number) {
     const end = world.seconds + seconds;
     while (world.seconds < end) await runCalmly(world, () => world.seconds >= end);
@@ -24,8 +22,8 @@ describe("a MySQL sidecar", () => {
             await pass(world, 60);
             apply(world, { do: "heal" }, false);
             await runUnevenly(world, 10, salt);
-            assert.equal(told(world, "is the primary and takes writes") > 1, true);
-            assert.equal(told(world, "deleted the pod of"), 0, `salt ${salt}`);
+            assert.equal(world.timesTold("is the primary and takes writes") > 1, true);
+            assert.equal(world.timesTold("deleted the pod of"), 0, `salt ${salt}`);
         }
     });
 
@@ -51,7 +49,7 @@ describe("an etcd sidecar", () => {
         apply(world, { do: "stop-kubelet", member: leader }, false);
         for (const { pod } of world.members) if (pod) pod.sidecar = undefined;
         await pass(world, 300);
-        assert.equal(told(world, "took the leadership"), 1);
+        assert.equal(world.timesTold("took the leadership"), 1);
     });
 
     it("does not defragment at a later start, if its eviction was refused", async () => {
@@ -60,7 +58,7 @@ describe("an etcd sidecar", () => {
         for (const { pod } of members) pod.agent.api.evict = () => Promise.reject(new ApiError(429, "no budget"));
         apply(world, { do: "fragment", large: true }, false);
         await pass(world, 300);
-        assert.ok(told(world, "no budget") > 0);
+        assert.ok(world.timesTold("no budget") > 0);
         assert.deepEqual(
             members.filter(({ marker }) => marker.defragment).map(({ name }) => name),
             [],

@@ -17,7 +17,6 @@ for (const [name, servers] of Object.entries({ etcd: etcdServers, MySQL: mysqlSe
         const folder = () => `${world.servers.volumePath}/set-aside`;
         const kept = () => member().volume.list(folder());
         const pod = () => world.api.get("pods", member().name).metadata.annotations;
-        const told = (text: string) => world.trace.filter(({ line }) => line.includes(text)).length;
 
         async function update(change: object) {
             apply(world, { do: "up", ...change }, false);
@@ -68,7 +67,7 @@ for (const [name, servers] of Object.entries({ etcd: etcdServers, MySQL: mysqlSe
             const { error } = world.api.get("configmaps", "m-state").data;
             assert.match(error, /^m-2: it needs \d+ MiB to copy the data and has 104 MiB free, since .* only copy/);
             assert.ok(error.endsWith(`m-2 -c prepare -- rm -r ${path}`), error);
-            assert.equal(told("m-2 cannot join"), 1);
+            assert.equal(world.timesTold("m-2 cannot join"), 1);
 
             member().volume.remove(path);
             assert.equal(await update({ change: "retry" }), "succeeded");

@@ -135,12 +135,12 @@ function decideInGroup(seen: MysqlObservation, server: ServerState): MysqlStep {
     if (!isInQuorum(server)) return { do: "nothing", state: "cut off from the majority of its group" };
     // A join that broke off leaves an XCom voter that is never listed. Enough of those cost the majority for good.
     if (seen.stalled) return { do: "restart-pod", why: "its replication group has stopped reaching consensus" };
-    const unrecorded = isUnrecorded(seen);
-    const mayWrite = server.primary && !unrecorded && holdsRecordedMajority(server, seen.memberships);
     // A commit that is under way as mysqld leaves the group holds up its shutdown for 50 s.
     if (seen.stopping) return server.writable ? { do: "fence", planned: true } : { do: "nothing", state: "stopping" };
     // In a switchover the roles change a moment before MySQL makes the former primary read-only.
     if (server.writable && !server.primary) return { do: "fence", planned: true };
+    const unrecorded = isUnrecorded(seen);
+    const mayWrite = server.primary && !unrecorded && holdsRecordedMajority(server, seen.memberships);
     if (server.writable && !mayWrite) return { do: "fence" };
     if (!server.writable && mayWrite) return { do: seen.hasBacklog ? "apply-backlog" : "allow-writes" };
     if (!server.open) return { do: "open" };

@@ -125,6 +125,11 @@ export class World {
         this.log(line);
     }
 
+    /** How many lines of the trace hold that text. */
+    timesTold(text: string): number {
+        return this.trace.filter(({ line }) => line.includes(text)).length;
+    }
+
     newId(): number {
         return ++this.lastId;
     }
