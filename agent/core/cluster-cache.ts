@@ -13,7 +13,7 @@ import { ObjectWatch } from "./kubernetes/watch";
 import { Peers } from "./peers";
 import { type PodContext, specOf } from "./pod-context";
 import { type Disk, readJson } from "./ports/disk";
-import type { ClusterRecord, Membership } from "./record";
+import { type ClusterRecord, hasGivenUp, type Membership } from "./record";
 import { recordOf } from "./record-store";
 import type { MemberStatus, Report } from "./report";
 import { decodeRecord } from "./stored-formats";
@@ -76,7 +76,7 @@ export class ClusterCache<S extends ClusterSpec> {
 
     /** Whether the record has this member, but no longer with this pod's volume. */
     get replaced(): boolean {
-        return this.replacesSelf(this.record);
+        return hasGivenUp(this.record, this.self, this.volumeId);
     }
 
     /** Whether changes to the record are arriving from the API server. */
@@ -130,8 +130,8 @@ export class ClusterCache<S extends ClusterSpec> {
         const reports = (await Promise.all(answers)).filter((report) => report !== undefined);
         // The API server refuses a deleted pod's token, so a pod whose node returns may learn of this in no other way.
         for (const known of reports.flatMap(({ record }) => (record ? decodeRecord(record) : []))) {
-            if (known.id !== this.record.id || known.serial <= this.record.serial || !this.replacesSelf(known))
-                continue;
+            const isNewer = known.id === this.record.id && known.serial > this.record.serial;
+            if (!isNewer || !hasGivenUp(known, this.self, this.volumeId)) continue;
             if (!this.replaced) this.context.log("its peers report that it has been replaced, so it stays out");
             this.record = known;
         }
@@ -158,11 +158,6 @@ export class ClusterCache<S extends ClusterSpec> {
         await this.context.recordEvent("Restarting", `${this.self} restarts, because ${why}.`, "Warning");
         // The grace period is short, since a server that hangs would use all of the usual one.
         await this.context.api.delete("pods", this.self, this.context.podUid, gracePeriodSeconds);
-    }
-
-    private replacesSelf({ memberships }: ClusterRecord): boolean {
-        const membership = memberships[this.self];
-        return membership !== undefined && membership.volume !== this.volumeId;
     }
 
     private watchPods(): void {

@@ -132,6 +132,12 @@ export function withMembership(
     return { ...record, memberships };
 }
 
+/** Whether the record has the member, but no longer with this volume. */
+export function hasGivenUp(record: ClusterRecord | undefined, member: string, volume: string): boolean {
+    const membership = record?.memberships[member];
+    return membership !== undefined && membership.volume !== volume;
+}
+
 /** The members of which a majority is needed. */
 export function votersOf(memberships: Record<string, Membership>): string[] {
     return Object.keys(memberships).filter((member) => memberships[member]?.phase !== "joining");

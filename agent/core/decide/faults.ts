@@ -1,5 +1,6 @@
 import { containerNames } from "../../contract/names";
 import { explainCrash } from "../kubernetes/pods";
+import { hasGivenUp } from "../record";
 import {
     type MemberObservation,
     reasonToRestart,
@@ -13,8 +14,7 @@ function faultOf(seen: RolloutObservation, member: MemberObservation, policy: Ro
     const { pod, report, faultSeconds } = member;
     if (!pod || pod.terminating) return undefined;
     // A member whose data a recovery has given up is about to restart without it.
-    const membership = seen.record?.memberships[member.name];
-    if (report && membership && membership.volume !== report.volume) return undefined;
+    if (report && hasGivenUp(seen.record, member.name, report.volume)) return undefined;
     // A member that has yet to get this update's spec, or its pod template, may be cured by it.
     if (report?.fault && report.revision === seen.spec.revision && !reasonToRestart(seen, member)) return report.fault;
     const { fault, crashing } = pod;
