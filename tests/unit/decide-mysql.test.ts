@@ -254,6 +254,11 @@ describe("decideMysql", () => {
             assert.equal(outside("g:1", [group, stopped("m-2", "g:1")]).do, "join");
         });
 
+        it("joins last if its volume is full", () => {
+            const peers = [serving("m-1"), stopped("m-2", "g:1")];
+            assertSays(outside("g:1", peers, { diskFault: "full" }), "nothing", /for m-2 to join first/);
+        });
+
         it("stops waiting for members that cannot join, and not at the same moment as the next in line", () => {
             const peers = [stopped("m-0", "g:1"), stopped("m-1", "g:1"), stopped("m-2", "g:1"), serving("m-3")];
             const memberships = membershipsOf(["m-0", "m-1", "m-2", "m-3"]);

@@ -162,14 +162,16 @@ function decideInGroup(seen: MysqlObservation, server: ServerState): MysqlStep {
 
 /** Members that join at once can block each other's connections, until every one of them breaks off. */
 function awaitTurn(
-    { self, queuedSeconds, failedJoinSeconds }: MysqlObservation,
+    { self, diskFault, queuedSeconds, failedJoinSeconds }: MysqlObservation,
     peers: Report<MysqlStatus>[],
 ): MysqlStep | undefined {
-    const earlier = peers.filter(
-        ({ member, state, cloning, diskFault }) => state === "OFFLINE" && !cloning && !diskFault && member < self,
+    // Nobody waits for a member whose volume is full. It goes last, and its attempt may be at a group that has ended.
+    const sound = peers.filter((peer) => !peer.diskFault);
+    const earlier = sound.filter(
+        ({ member, state, cloning }) => state === "OFFLINE" && !cloning && (member < self || diskFault),
     );
     const ahead =
-        peers.find(({ joining }) => joining) ?? (queuedSeconds < earlier.length * turnSeconds ? earlier[0] : undefined);
+        sound.find(({ joining }) => joining) ?? (queuedSeconds < earlier.length * turnSeconds ? earlier[0] : undefined);
     if (ahead) return { do: "nothing", state: `waiting for ${ahead.member} to join first` };
     // A pause after a failed join gives other members their turn, in case this one can never join.
     const pausing = failedJoinSeconds !== undefined && queuedSeconds < pauseAfterFailureSeconds;

@@ -113,7 +113,8 @@ export class Takeover {
         this.switching = true;
         try {
             if (!address) throw new Error("its pod has no address");
-            if (await peers.report(primary, address))
+            // A sidecar that answers may still be of no help: without the API server it may not know its peers.
+            if (!this.failed && (await peers.report(primary, address)))
                 await peers.call({ member: primary, address }, peerCalls.transferLeadership, { to: self });
             else await this.switchOverWithoutAgent(primary, address);
             if (!(await withSession(this.openSession, readServer)).primary) throw new Error("it has not switched over");
