@@ -84,9 +84,9 @@ export const etcdSoak: Measure = (rig) =>
 export const mysqlSoak: Measure = async (rig) => {
     await installSysbench();
     return rig.apart(async (kubectl, project) => {
-        // The smallest volume, so that the binary logs reach their cap early. The memory is the default.
-        const storage = { className, size: "1Gi" };
-        const args = { ...benchMysql, resources: undefined, namespace: kubectl.namespace, storage };
+        // The binary logs must reach their cap in the first third, which is not judged. The memory is the default.
+        const own = { storage: { className, size: "1Gi" }, binlogSpaceLimit: "64Mi", resources: undefined };
+        const args = { ...benchMysql, ...own, namespace: kubectl.namespace };
         await project.component("MysqlCluster", "shop", args).up();
         const load = await prepareSysbenchOn(kubectl, project, scale);
         return soak({ title: "MySQL", engine: "mysql", cluster: "shop-mysql" }, kubectl, rig.soakMinutes, load);
