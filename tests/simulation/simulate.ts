@@ -62,9 +62,10 @@ async function converge(world: World): Promise<void> {
     if (wasUpToDate && !world.majorityWasLost) throw new Violation("the cluster heals by itself", stateOf(world));
     if (await settlesAfter({ do: "up", change: "retry" })) return;
     // The agent keeps corrupt data for as long as a new template could be to blame instead.
-    const corrupt = world.members.findIndex(({ data }) => data?.corrupt);
-    const discard: Event = { do: "delete-claim", member: corrupt };
-    if (corrupt >= 0 && (await settlesAfter(discard, { do: "up", change: "retry" }))) return;
+    const discards = world.members.flatMap(({ data }, member): Event[] =>
+        data?.corrupt ? [{ do: "delete-claim", member }] : [],
+    );
+    if (discards.length > 0 && (await settlesAfter(...discards, { do: "up", change: "retry" }))) return;
     if (world.majorityWasLost) {
         if (await settlesAfter({ do: "up", change: "recover" })) return;
         const deletions = world.members.map((_, member): Event => ({ do: "delete-claim", member }));

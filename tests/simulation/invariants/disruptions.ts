@@ -20,7 +20,9 @@ export class Disruptions {
         const other = this.underWay.find(
             (each) => each.member !== member && [kind, each.kind].includes("defragmentation"),
         );
-        if (other) {
+        // A Job that loses the Lease in the middle of a step still ends that step, which is a known weakness.
+        const excused = kind !== other?.kind && this.world.job?.mayLoseLease;
+        if (other && !excused) {
             const detail = `The ${kind} of ${member.name} begins during the ${other.kind} of ${other.member.name}.`;
             throw new Violation("voluntary disruptions never overlap", detail);
         }

@@ -8,6 +8,8 @@ import type { World } from "./world";
 export interface Job {
     agent: Agent;
     look: Look;
+    /** Whether it has been held up for so long that the Lease may have passed to a member. */
+    mayLoseLease?: boolean;
 }
 
 const timeoutSeconds = 800;

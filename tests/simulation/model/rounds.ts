@@ -38,6 +38,7 @@ export async function runUnevenly(world: World, rounds: number, salt: number): P
     if (random.oneIn(3)) {
         scheduler.heldUp = { name: anyProcess(world, random), afterTasks: random.below(random.pick([1, 20, 100])) };
         world.log(`${scheduler.heldUp.name}: is held up after ${scheduler.heldUp.afterTasks} turns`);
+        if (world.job && scheduler.heldUp.name === "job" && rounds * roundMs > 10_000) world.job.mayLoseLease = true;
     }
     for (; rounds > 0; rounds--) {
         await scheduler.round(roundMs);

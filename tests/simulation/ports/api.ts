@@ -20,6 +20,7 @@ const noAnswer = new ApiError(0, "the API server does not answer");
 export class FakeApi implements KubernetesApi {
     readonly namespace = namespace;
     private readonly watches = new Set<() => void>();
+    private lastFoundState: ConfigMap | undefined;
 
     constructor(private readonly agent: Agent) {}
 
@@ -42,6 +43,7 @@ export class FakeApi implements KubernetesApi {
         const { world } = this.agent;
         return this.request(() => {
             if (kind === "persistentvolumeclaims") world.replacements.observed(this.ownerOf(name));
+            if (kind === "configmaps") this.lastFoundState = world.api.find("configmaps", name);
             return world.api.find(kind, name);
         });
     }
@@ -120,6 +122,8 @@ export class FakeApi implements KubernetesApi {
         const events: (Kinds[K] | undefined)[] = [];
         let wake: (() => void) | undefined;
         let expired = false;
+        // A watcher reads its object first.
+        if (kind === "configmaps") this.learnRecord(this.lastFoundState);
         const stop = await this.request(() =>
             world.api.watch(kind, name, (object) => {
                 if (!process.alive) return;
