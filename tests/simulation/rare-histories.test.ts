@@ -1,5 +1,5 @@
 // Histories that a run of the usual length does not reach.
-import { mysql, type Simulated } from "./engines";
+import { etcd, mysql, type Simulated } from "./engines";
 import type { Event, History } from "./history";
 import { simulate } from "./simulate";
 
@@ -24,4 +24,28 @@ describe("in a rare history", () => {
         { do: "kill-agent", member: 0 },
         { do: "expect-writes" },
     ]);
+
+    withstands(mysql, "a join that hangs at a group which has since ended", [
+        { do: "await-update" },
+        { do: "delete-pod", member: 2 },
+        { do: "run", rounds: 4, salt: 820790 },
+        { do: "kill-server", member: 0 },
+        { do: "expect-writes" },
+    ]);
+
+    withstands(
+        etcd,
+        "an outage of the API server that outlasts the Lease of a removal",
+        [
+            { do: "run", rounds: 7, salt: 505092 },
+            { do: "fragment" },
+            { do: "run", rounds: 1, salt: 380103 },
+            { do: "up", replicas: 3 },
+            { do: "run", rounds: 3, salt: 917745 },
+            { do: "stop-api" },
+            { do: "run", rounds: 2, salt: 226025 },
+            { do: "run", rounds: 4, salt: 371750 },
+        ],
+        { replicas: 5 },
+    );
 });

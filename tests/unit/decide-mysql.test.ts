@@ -254,6 +254,12 @@ describe("decideMysql", () => {
             assert.equal(outside("g:1", [group, stopped("m-2", "g:1")]).do, "join");
         });
 
+        it("waits for a join only while one of its seeds serves", () => {
+            const through = (...seeds) => [serving("m-1"), { ...stopped("m-2", "g:1"), joining: true, seeds }];
+            assertSays(outside("g:1", through("m-0", "m-1")), "nothing", /for m-2 to join first/);
+            assert.equal(outside("g:1", through("m-0")).do, "join");
+        });
+
         it("joins last if its volume is full", () => {
             const peers = [serving("m-1"), stopped("m-2", "g:1")];
             assertSays(outside("g:1", peers, { diskFault: "full" }), "nothing", /for m-2 to join first/);

@@ -55,7 +55,11 @@ export class DisruptionLease {
 
     private async claim(): Promise<boolean> {
         const { clock, pod } = this.context;
-        const { metadata, spec } = await this.read();
+        const { metadata, spec } = await this.read().catch((error: unknown) => {
+            // Time without the API server does not count towards expiry, as the holder could not renew either.
+            this.seen.version = "";
+            throw error;
+        });
         const version = metadata?.resourceVersion ?? "";
         // Expiry is judged on this process's own clock, since nodes' clocks differ.
         if (version !== this.seen.version) this.seen = { version, at: clock.uptimeMs() };

@@ -120,7 +120,7 @@ export class Actor {
         const { context, self } = this.cache;
         const addresses = seeds.map((seed) => `${this.hostOf(seed)}:${mysqlPort}`);
         this.absences.noteJoin();
-        await this.joins.attempt(() => this.group.join(addresses, clone, this.password));
+        await this.joins.attempt(seeds, () => this.group.join(addresses, clone, this.password));
         await context.recordEvent("JoinedGroup", `${self} entered the group${clone ? " and is cloning a peer" : ""}.`);
     }
 

@@ -165,8 +165,11 @@ function awaitTurn(
     { self, diskFault, queuedSeconds, failedJoinSeconds }: MysqlObservation,
     peers: Report<MysqlStatus>[],
 ): MysqlStep | undefined {
-    // Nobody waits for a member whose volume is full. It goes last, and its attempt may be at a group that has ended.
-    const sound = peers.filter((peer) => !peer.diskFault);
+    // A join through seeds that no longer serve can only time out.
+    const mayGetIn = ({ seeds }: Report<MysqlStatus>): boolean =>
+        !seeds || peers.some(({ member, serving }) => serving && seeds.includes(member));
+    // Nobody waits for a member whose volume is full, so it goes last.
+    const sound = peers.filter((peer) => !peer.diskFault && mayGetIn(peer));
     const earlier = sound.filter(
         ({ member, state, cloning }) => state === "OFFLINE" && !cloning && (member < self || diskFault),
     );

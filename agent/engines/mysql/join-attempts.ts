@@ -4,7 +4,8 @@ import type { MysqlObservation } from "./decide";
 
 /** What a member remembers of its attempts to join the group, which mysqld does not tell. */
 export class JoinAttempts {
-    underWay = false;
+    /** The seeds of the attempt that is under way. */
+    seeds: string[] | undefined;
     /** Whether a clone that this process began is running. */
     cloning = false;
     private cloneFailed = false;
@@ -15,10 +16,10 @@ export class JoinAttempts {
         this.stopwatch = new Stopwatch(clock);
     }
 
-    async attempt(join: () => Promise<void>): Promise<void> {
+    async attempt(seeds: string[], join: () => Promise<void>): Promise<void> {
         const began = this.clock.uptimeMs();
         this.stopwatch.seconds("queued", false);
-        this.underWay = true;
+        this.seeds = seeds;
         this.cloneFailed = false;
         try {
             await join();
@@ -26,7 +27,7 @@ export class JoinAttempts {
             this.failedJoinSeconds = (this.clock.uptimeMs() - began) / 1000;
             throw error;
         } finally {
-            this.underWay = false;
+            this.seeds = undefined;
         }
     }
 

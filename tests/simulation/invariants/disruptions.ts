@@ -33,10 +33,18 @@ export class Disruptions {
         if (this.underWay.length > 0) this.underWay = this.underWay.filter((each) => this.lasts(each));
     }
 
+    /** Whether the member is in neither the record nor the member list of a server that serves. */
+    private isRemoved({ name }: Member): boolean {
+        const { members, servers, lastRecord } = this.world;
+        const recorded = Object.keys(lastRecord?.memberships ?? {});
+        const statuses = members.map((member) => servers.status(member));
+        return !recorded.includes(name) && !statuses.some(({ serving, listed }) => serving && listed > recorded.length);
+    }
+
     private lasts({ kind, member, job }: Disruption): boolean {
         const { world } = this;
         if (kind === "defragmentation") return world.servers.status(member).defragmenting === true;
-        if (kind === "restart") return !serves(world, member);
+        if (kind === "restart") return !serves(world, member) && !this.isRemoved(member);
         // A member whose Job was killed midway runs and votes as before, until the next Job takes it off the list.
         return job === world.job && world.servers.status(member).serving && !world.lastRecord?.memberships[member.name];
     }

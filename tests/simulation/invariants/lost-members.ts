@@ -3,7 +3,7 @@ import { claimName } from "../../../agent/contract/names";
 import type { Member } from "../model/member";
 import type { World } from "../model/world";
 import { keepsMajority } from "./data";
-import { shortfall } from "./rollout";
+import { serves, shortfall } from "./rollout";
 import { Violation } from "./violation";
 
 export class Replacements {
@@ -43,7 +43,11 @@ export class Replacements {
         // A member that came back in time is kept, and without the API server it cannot record that it has caught up.
         if (world.members.some(({ name, lacksApi }) => lacksApi && world.record?.memberships[name]?.phase === "behind"))
             return undefined;
-        const lack = shortfall(world);
+        // Nor can its pod end, if that was deleted meanwhile, so its server serves on.
+        const serving = world.members.filter((member) =>
+            member.lacksApi ? world.servers.status(member).serving : serves(world, member),
+        );
+        const lack = shortfall(world, serving);
         return lack ? new Violation("a lost member is replaced", `But ${lack}.`) : undefined;
     }
 
