@@ -7,17 +7,27 @@ import { epochMs } from "./scheduler";
 import { cluster } from "./stack";
 import type { World } from "./world";
 
+/** Returns whether the claim was missing. */
+function createMissingClaim(world: World, member: Member): boolean {
+    const { api } = world;
+    if (claimOf(world, member)) return false;
+    const { spec } = api.get("statefulsets", cluster).spec!.volumeClaimTemplates![0]!;
+    api.create("persistentvolumeclaims", claimName(member.name), {
+        spec: { ...spec, volumeName: `volume-${world.newId()}` },
+        status: { phase: "Bound", capacity: spec!.resources!.requests },
+    });
+    return true;
+}
+
 function createPod(world: World, member: Member): void {
     const { api, template } = world;
     // The controller waits for a claim that is being deleted, unless its cache has yet to show that.
     const lacksClaim = claimOf(world, member)?.deletionTimestamp !== undefined;
     if (lacksClaim && world.scheduler.random.oneIn(2)) return;
-    if (!api.find("persistentvolumeclaims", claimName(member.name))) {
-        const { spec } = api.get("statefulsets", cluster).spec!.volumeClaimTemplates![0]!;
-        api.create("persistentvolumeclaims", claimName(member.name), {
-            spec: { ...spec, volumeName: `volume-${world.newId()}` },
-            status: { phase: "Bound", capacity: spec!.resources!.requests },
-        });
+    createMissingClaim(world, member);
+    // The controller does not watch claims, so a Pending pod gets a new one only when something else wakes it.
+    for (const other of world.members) {
+        if (other.pod?.lacksClaim && createMissingClaim(world, other)) other.pod.lacksClaim = false;
     }
     const labels = { "controller-revision-hash": template.revision };
     const container = () => ({ starts: 0, startedAt: 0, notBefore: 0 });
