@@ -33,9 +33,9 @@ export const localDisk: Disk = {
         localDisk.syncDirectory(dirname(path));
         return true;
     },
-    overwrite(path, content) {
+    overwrite(path, content, mode = 0o644) {
         // Written before it is truncated, so that a reader never finds the file empty.
-        withDescriptor(fs.openSync(path, fs.constants.O_WRONLY | fs.constants.O_CREAT, 0o644), (descriptor) =>
+        withDescriptor(fs.openSync(path, fs.constants.O_WRONLY | fs.constants.O_CREAT, mode), (descriptor) =>
             fs.ftruncateSync(descriptor, fs.writeSync(descriptor, content, 0)),
         );
     },

@@ -11,8 +11,8 @@ export const mysqlPort = 3306;
 export const mysqlPaths = {
     config: `${paths.run}/my.cnf`,
     initializeConfig: `${paths.run}/initialize.cnf`,
-    /** MYSQL_HOME, where the `mysql` program finds the administrative port and the password for it. */
-    clientHome: `${paths.run}/client`,
+    /** A script that goes before the `mysql` program in the PATH, and gives the agent's account the administrative port. */
+    client: `${paths.run}/mysql.sh`,
     socket: "/var/run/mysqld/mysqld.sock",
 } as const;
 

@@ -54,6 +54,8 @@ export interface ServerPod {
     agentProbeOn: "server" | "sidecar";
     volumes?: Volume[];
     serverMounts?: VolumeMount[];
+    /** Paths in the server's image, each with the file that the init container writes for it. */
+    serverFiles?: Record<string, string>;
     agentMounts?: VolumeMount[];
 }
 

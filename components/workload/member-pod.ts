@@ -47,7 +47,12 @@ function inServerImage(engine: Engine, settings: Settings, container: Container,
         terminationMessagePolicy: "FallbackToLogsOnError",
         volumeMounts: [
             ...sharedMounts(engine, true),
-            { name: runVolumeName, mountPath: "/etc/hosts", subPath: basename(paths.hosts), readOnly: true },
+            ...Object.entries({ "/etc/hosts": paths.hosts, ...engine.pod.serverFiles }).map(([mountPath, file]) => ({
+                name: runVolumeName,
+                mountPath,
+                subPath: basename(file),
+                readOnly: true,
+            })),
             ...passwdMounts(engine, settings, runVolumeName),
             ...(engine.pod.serverMounts ?? []),
             ...more,

@@ -30,6 +30,19 @@ scenario("mysql-switchover", "MySQL's change of primary, with clients in the way
         await mysql.on(await mysql.leader(), "CREATE TABLE shop.other (id INT PRIMARY KEY)");
     });
 
+    it("gives the administrative port to the agent's login in a pod, and to no other", async () => {
+        const { password } = await s.kubectl.secret("shop-mysql-user-app");
+        const connection = async (...login: string[]) =>
+            (await s.kubectl.exec("shop-mysql-0", ["mysql", ...login, "-e", "status"])).match(
+                /(?:TCP port|UNIX socket):\s*(\S+)/,
+            )[1];
+        for (const login of ["-u quorate_agent", "-uquorate_agent", "--user=quorate_agent", "--user quorate_agent"])
+            assert.equal(await connection(...login.split(" ")), "9783", login);
+        const app = ["-u", "app", `-p${password}`];
+        assert.equal(await connection(...app), "/var/run/mysqld/mysqld.sock");
+        assert.equal(await connection(...app, "-h", "shop-mysql-master"), "3306");
+    });
+
     it("passes over a replica that holds a read lock, in a switchover and in an election", async () => {
         const [stuck, other] = await mysql.followers();
         const first = await mysql.leader();

@@ -13,8 +13,8 @@ export interface Disk {
     read(path: string): string | undefined;
     /** Atomic and synced: a reader, or a crash, finds the old content or the new. Returns whether they differ. */
     replace(path: string, content: string): boolean;
-    /** Keeps the inode, for a file that another container mounts. */
-    overwrite(path: string, content: string): void;
+    /** Keeps the inode, for a file that another container mounts. `mode` applies to a new file. */
+    overwrite(path: string, content: string, mode?: number): void;
     exists(path: string): boolean;
     list(directory: string): string[];
     /** Makes the parents too. */

@@ -7,7 +7,17 @@ import { type Disk, readJson } from "../../core/ports/disk";
 import { adminInterface, optionFile } from "./config";
 import type { Login } from "./port";
 
+const { agent } = mysqlAccounts;
 const loginFile = join(paths.run, "admin-login.json");
+const clientHome = join(paths.run, "client");
+
+/** An option file cannot depend on the user, and every other login must keep the socket and the ordinary port. */
+const clientScript = `#!/bin/sh
+case " $* " in
+*" -u ${agent} "* | *" -u${agent} "* | *" --user"[=\\ ]"${agent} "*) export MYSQL_HOME=${clientHome} ;;
+esac
+exec /usr/bin/mysql "$@"
+`;
 
 /** Leaves the login for the sidecar and for the `mysql` program, and returns its password. */
 export function writeAdminLogin(disk: Disk, settings: Record<string, string>, secret: string): string {
@@ -16,10 +26,11 @@ export function writeAdminLogin(disk: Disk, settings: Record<string, string>, se
     // The prefix has each kind of character that a password policy may demand.
     const password = `Qa1-${secret}`;
     const host = address === "localhost" ? adminInterface.admin_address : address;
-    const login: Login = { host, port: Number(port), user: mysqlAccounts.agent, password };
+    const login: Login = { host, port: Number(port), user: agent, password };
     disk.replace(loginFile, JSON.stringify(login));
-    disk.makeDirectory(mysqlPaths.clientHome);
-    disk.replace(join(mysqlPaths.clientHome, "my.cnf"), optionFile({ host, port, password }, "mysql"));
+    disk.makeDirectory(clientHome);
+    disk.replace(join(clientHome, "my.cnf"), optionFile({ host, port, password }, "mysql"));
+    disk.overwrite(mysqlPaths.client, clientScript, 0o755);
     return password;
 }
 

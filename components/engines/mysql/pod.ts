@@ -22,7 +22,7 @@ export const mysqlPod: ServerPod = {
     server: {
         name: mysqlContract.name,
         command: mysqld(mysqlPaths.config),
-        env: [{ name: "MYSQL_HOME", value: mysqlPaths.clientHome }, ...allocatorEnv],
+        env: allocatorEnv,
         ports: [{ name: "mysql", containerPort: mysqlPort }],
     },
     initContainers: [{ name: containerNames.initialize, command: mysqld(mysqlPaths.initializeConfig) }],
@@ -31,5 +31,6 @@ export const mysqlPod: ServerPod = {
         { name: tmpMount.name, emptyDir: {} },
     ],
     serverMounts: [socketMount, tmpMount],
+    serverFiles: { "/usr/local/sbin/mysql": mysqlPaths.client },
     agentMounts: [socketMount],
 };
