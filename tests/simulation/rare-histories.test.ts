@@ -34,6 +34,31 @@ describe("in a rare history", () => {
     ]);
 
     withstands(
+        mysql,
+        "two groups, of which neither has a majority",
+        [
+            { do: "await-update" },
+            { do: "lose-node", member: 1 },
+            { do: "run", rounds: 26, salt: 321087 },
+            { do: "cut-from-all", member: 0 },
+            { do: "run", rounds: 20, salt: 4237 },
+            { do: "up", change: "version" },
+            { do: "run", rounds: 2, salt: 186493 },
+            { do: "reach-peers-again" },
+            { do: "up", replicas: 3 },
+            { do: "run", rounds: 3, salt: 261616 },
+            { do: "run", rounds: 1, salt: 715254 },
+            { do: "delete-all-pods" },
+            { do: "run", rounds: 1, salt: 545837 },
+            { do: "up", change: "version" },
+            { do: "run", rounds: 2, salt: 990132 },
+            { do: "cut-from-all", member: 1 },
+            { do: "run", rounds: 5, salt: 581324 },
+        ],
+        { replicas: 5, replaceAfterSeconds: 10 },
+    );
+
+    withstands(
         etcd,
         "an outage of the API server that outlasts the Lease of a removal",
         [

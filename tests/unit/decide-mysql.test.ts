@@ -243,6 +243,12 @@ describe("decideMysql", () => {
             assert.deepEqual(step, { do: "join", seeds: ["m-2"], clone: false });
         });
 
+        it("joins the one of two groups that has more transactions", () => {
+            const alone = (member, position) => ({ ...serving(member), memberList: [member], position });
+            const step = outside("g:1", [alone("m-1", "g:1-8"), alone("m-2", "g:1-9")]);
+            assert.deepEqual(step, { do: "join", seeds: ["m-2"], clone: false });
+        });
+
         it("joins in turn: after those of an earlier name, and after any that has begun", () => {
             const [group, joining] = [serving("m-1"), { ...stopped("m-2", "g:1"), joining: true }];
             assertSays(

@@ -31,6 +31,11 @@ describe("decideRollout", () => {
             });
         }
 
+        it("does not finish while a member serves in a group of its own", () => {
+            const members = { 0: { report: { memberList: ["m-0", "m-1"] } }, 2: { report: { memberList: ["m-2"] } } };
+            assertSays(decideIn({ members }), "wait", /for m-2 to join the group of m-0/);
+        });
+
         it("does not finish before a rebuilt member has caught up", () => {
             const memberships = membershipsOf(three, { "m-2": { volume: "volume-of-m-2", phase: "rebuilding" } });
             assertSays(decideIn({ record: { memberships } }), "wait", /^waiting for m-2 /);

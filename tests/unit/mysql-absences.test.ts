@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import type { Membership } from "../../agent/core/record";
 import { decodeRecord, encodeRecord } from "../../agent/core/stored-formats";
-import { majorityLacks } from "../../agent/engines/mysql/absences";
+import { majorityLacks, reasonToLeave } from "../../agent/engines/mysql/absences";
 import { decideRestart } from "../../agent/engines/mysql/decide-restart";
 import { aRecord, aReport, assertSays, membershipsOf, names, three, volumeOf } from "./support/cluster";
 
@@ -18,6 +18,22 @@ describe("a MySQL member that is behind", () => {
         for (const doubt of [{ serving: false }, { memberList: three }, { memberList: undefined }, { volume: "other" }])
             assert.equal(agree(doubt), false);
         assert.equal(agree({}, membershipsOf(three, inPhase("rebuilding", "m-1"))), false);
+    });
+
+    it("may be left in a second group, and then one of the two ends, though neither has a majority", () => {
+        const five = membershipsOf(names(5));
+        const group = (memberList: string[], position = "g:1-9", change = {}) =>
+            memberList.map((member) => aReport(member, { memberList, position, ...change }));
+        const leaving = (...groups: ReturnType<typeof group>[]) =>
+            groups.map(([{ member }]) => member).filter((primary) => reasonToLeave(primary, five, groups.flat()));
+        assert.deepEqual(leaving(group(["m-2", "m-0"]), group(["m-1", "m-4"])), ["m-1"]);
+        assert.deepEqual(leaving(group(["m-0"]), group(["m-3", "m-4"])), ["m-0"]);
+        assert.deepEqual(leaving(group(["m-0"], "g:1-10"), group(["m-3", "m-4"])), ["m-3"]);
+        assert.deepEqual(leaving(group(["m-0"])), []);
+        const given = group(["m-3", "m-4"], "g:1-10", { volume: "other" });
+        assert.equal(reasonToLeave("m-0", five, [...group(["m-0"]), ...given]), undefined);
+        const unread = group(["m-0"], "", { position: undefined });
+        assert.equal(reasonToLeave("m-0", five, [...unread, ...group(["m-3"])]), undefined);
     });
 
     it("is rebuilding to an earlier release's agent, which may establish it again", () => {

@@ -158,7 +158,7 @@ function awaitServing(
 ): RolloutStep | undefined {
     const lagging = members.filter((member) => !isServing(seen, member));
     const [first] = lagging;
-    if (!first) return leaderOf(members) || seen.spec.spread ? undefined : { do: "wait", why: "waiting for a leader" };
+    if (!first) return seen.spec.spread ? undefined : awaitOneLeader(members);
     // A member whose peers run in other Kubernetes clusters cannot serve until their stacks are deployed.
     const neverServed = seen.spec.spread && !seen.record.version;
     if (neverServed && first.aloneSeconds > timeouts.aloneSeconds && !reasonToRestart(seen, first)) {
@@ -169,6 +169,16 @@ function awaitServing(
         failOnRefusal(seen, lagging) ??
         waitFor(lagging.find(({ report }) => !report) ?? first)
     );
+}
+
+/** A MySQL member can serve in a group that the others have abandoned, and is then no part of their majority. */
+function awaitOneLeader(members: MemberObservation[]): RolloutStep | undefined {
+    const leader = leaderOf(members);
+    if (!leader) return { do: "wait", why: "waiting for a leader" };
+    const apart = members.find(
+        ({ name, report }) => report?.memberList?.includes(name) && leader.report?.memberList?.includes(name) === false,
+    );
+    return apart && { do: "wait", why: `waiting for ${apart.name} to join the group of ${leader.name}` };
 }
 
 /** The changes that need every member to serve, since they may take one away. */

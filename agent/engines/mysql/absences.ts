@@ -9,6 +9,7 @@ import { type Membership, servesAsMajority, withMembership } from "../../core/re
 import { swapRecord } from "../../core/record-store";
 import type { Report } from "../../core/report";
 import { Stopwatch } from "../../core/timing";
+import { groupToKeep } from "./groups";
 import { membersIn, type ServerState } from "./server";
 
 /** Longer than a member that was frozen or cut off goes on believing in its old view of the group. */
@@ -23,15 +24,32 @@ export function majorityLacks(member: string, memberships: Record<string, Member
     return servesAsMajority(witnesses, memberships);
 }
 
+/** For a read-only primary. `reports` has its own too. */
+export function reasonToLeave(
+    self: string,
+    memberships: Record<string, Membership>,
+    reports: Report[],
+): string | undefined {
+    if (majorityLacks(self, memberships, reports)) return "a majority of the members serves in another group";
+    const own = reports.find(({ member }) => member === self);
+    // Without its own GTID set it cannot tell that the other group has all that it has.
+    if (!own?.serving || own.position === undefined) return undefined;
+    const kept = groupToKeep(reports, memberships);
+    return kept && !kept.includes(self) ? `it is to join the other group, of ${kept.join(", ")}` : undefined;
+}
+
 export class Absences {
     unconfirmed: boolean;
     private joins = 0;
+    /** Starts anew with each change of the record. */
     private stopwatch: Stopwatch;
+    private readonly readOnly: Stopwatch;
     private serial: number | undefined;
 
     constructor(private readonly cache: ClusterCache<MysqlSpec>) {
         this.unconfirmed = cache.context.disk.exists(unconfirmedFile);
         this.stopwatch = new Stopwatch(cache.context.clock);
+        this.readOnly = new Stopwatch(cache.context.clock);
     }
 
     /** Called before each attempt to join. */
@@ -51,9 +69,10 @@ export class Absences {
     /** The others may have started a new group without waiting for this member, while it was still in the old one. */
     private async leaveAbandonedGroup(isReadOnlyPrimary: boolean): Promise<void> {
         const { cache } = this;
-        if (this.stopwatch.seconds("read-only", isReadOnlyPrimary) < absenceSeconds) return;
-        if (majorityLacks(cache.self, cache.record.memberships, await cache.reports()))
-            await cache.restartPod("a majority of the members serves in another group");
+        if (this.readOnly.seconds("read-only", isReadOnlyPrimary) < absenceSeconds) return;
+        const reports = await cache.reports([cache.self, ...cache.others]);
+        const why = reasonToLeave(cache.self, cache.record.memberships, reports);
+        if (why) await cache.restartPod(why);
     }
 
     /** The swap changes only the serial. That fails the swap of a primary which still takes this member for absent. */

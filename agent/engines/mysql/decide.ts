@@ -3,6 +3,7 @@ import { isMajority, type Membership, votersOf } from "../../core/record";
 import type { DiskFault, Report } from "../../core/report";
 import { decideRestart } from "./decide-restart";
 import { donorToClone, lackOfDonors, mayClone } from "./donors";
+import { groupToKeep } from "./groups";
 import { containsAll, countOf } from "./gtids";
 import { isInQuorum, type ServerState } from "./server";
 import type { MysqlStatus } from "./status";
@@ -184,7 +185,8 @@ function awaitTurn(
 function decideJoin(seen: MysqlObservation, peers: Report<MysqlStatus>[]): MysqlStep {
     const lack = lackOfDonors(seen, peers);
     if (lack) return { do: "nothing", state: lack.why.replace("\n", " "), fault: lack.lasting ? lack.why : undefined };
-    const seeds = peers.filter(({ serving }) => serving);
+    const group = groupToKeep(peers, seen.memberships);
+    const seeds = peers.filter(({ member, serving }) => serving && (group?.includes(member) ?? true));
     const empty = seen.transactions === "" && !seen.initialMember;
     // Inside the group a member keeps all new transactions in memory until its clone ends, so it clones first.
     // If that has failed it joins, and Group Replication tries each donor, and then their logs.
