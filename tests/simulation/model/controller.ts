@@ -7,16 +7,25 @@ import { epochMs } from "./scheduler";
 import { cluster } from "./stack";
 import type { World } from "./world";
 
-/** Returns whether the claim was missing. */
-function createMissingClaim(world: World, member: Member): boolean {
+function createMissingClaim(world: World, member: Member): void {
     const { api } = world;
-    if (claimOf(world, member)) return false;
+    if (claimOf(world, member)) return;
     const { spec } = api.get("statefulsets", cluster).spec!.volumeClaimTemplates![0]!;
     api.create("persistentvolumeclaims", claimName(member.name), {
         spec: { ...spec, volumeName: `volume-${world.newId()}` },
         status: { phase: "Bound", capacity: spec!.resources!.requests },
     });
-    return true;
+}
+
+/** The controller does not watch claims, so a Pending pod gets a new one only when another pod's change wakes it. */
+function replaceClaim(world: World, member: Member): void {
+    const { pod } = member;
+    if (!pod?.lacksClaim || claimOf(world, member)) return;
+    const others = world.members.filter((other) => other !== member);
+    const versions = others.map(({ name }) => world.api.find("pods", name)?.metadata?.resourceVersion).join();
+    if ((pod.otherPodsAt ??= versions) === versions) return;
+    createMissingClaim(world, member);
+    pod.lacksClaim = false;
 }
 
 function createPod(world: World, member: Member): void {
@@ -25,10 +34,6 @@ function createPod(world: World, member: Member): void {
     const lacksClaim = claimOf(world, member)?.deletionTimestamp !== undefined;
     if (lacksClaim && world.scheduler.random.oneIn(2)) return;
     createMissingClaim(world, member);
-    // The controller does not watch claims, so a Pending pod gets a new one only when something else wakes it.
-    for (const other of world.members) {
-        if (other.pod?.lacksClaim && createMissingClaim(world, other)) other.pod.lacksClaim = false;
-    }
     const labels = { "controller-revision-hash": template.revision };
     const container = () => ({ starts: 0, startedAt: 0, notBefore: 0 });
     member.pod = {
@@ -62,5 +67,6 @@ export function controlStatefulSet(world: World): void {
         if (ordinal >= scale) deletePod(world, member, "it is beyond the scale");
         else if (!member.pod) createPod(world, member);
         releaseClaim(world, member);
+        replaceClaim(world, member);
     });
 }

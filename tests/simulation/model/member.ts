@@ -41,8 +41,10 @@ export interface Container {
 export interface Pod<S extends Server = Server> {
     uid: string;
     address: string;
-    /** Set if it was made on a claim that was being deleted, so that it is never scheduled. */
+    /** Set if it was made on a claim that was being deleted, so that it cannot be scheduled. */
     lacksClaim?: boolean;
+    /** The other pods' versions when that claim had gone. */
+    otherPodsAt?: string;
     template: Template;
     /** The files that are not on the volume. */
     files: Files;
