@@ -60,6 +60,19 @@ describe("in a rare history", () => {
 
     withstands(
         etcd,
+        "a recovery that cures a member which has long been crashing",
+        [
+            { do: "await-update" },
+            { do: "up", replicas: 3 },
+            { do: "run", rounds: 3, salt: 767152 },
+            { do: "run", rounds: 1, salt: 244016 },
+            { do: "delete-claim", member: 0 },
+        ],
+        { replicas: 1, reckless: true },
+    );
+
+    withstands(
+        etcd,
         "an outage of the API server that outlasts the Lease of a removal",
         [
             { do: "run", rounds: 7, salt: 505092 },

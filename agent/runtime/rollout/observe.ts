@@ -26,6 +26,8 @@ export class RolloutObserver {
     readonly peers: Peers;
     readonly addresses = new Map<string, string>();
     private readonly stopwatch: Stopwatch;
+    /** The last `triggers.recover` that has acted. A recovery may cure a fault, so each fault is then timed anew. */
+    private recovered: string | undefined;
     private certificates: { trust: string; change?: AuthorityChange; checkedAt: number } | undefined;
     private retriedAt: number | undefined;
 
@@ -50,6 +52,7 @@ export class RolloutObserver {
     async observe(statefulSet: StatefulSet, spec: ClusterSpec, provisioned: boolean): Promise<RolloutObservation> {
         const { context } = this;
         const record = await readRecord(context);
+        this.recovered = record?.recovered;
         const scale = statefulSet.spec?.replicas ?? 0;
         // A new cluster's pods are asked for first, so that they start while its certificates are issued.
         // A flaw in a supplied Secret must stop the update before the pods can bootstrap a cluster.
@@ -144,7 +147,7 @@ export class RolloutObserver {
     }
 
     private faultSeconds(uid: string | undefined, faulty: boolean, ready: boolean): number {
-        return faulty || ready ? this.stopwatch.seconds(`fault ${uid}`, !ready) : 0;
+        return faulty || ready ? this.stopwatch.seconds(`fault ${uid} ${this.recovered}`, !ready) : 0;
     }
 
     private async checkCertificates(spec: ClusterSpec): Promise<{ trust: string; change?: AuthorityChange }> {

@@ -44,7 +44,7 @@ export class Disruptions {
     private lasts({ kind, member, job }: Disruption): boolean {
         const { world } = this;
         if (kind === "defragmentation") return world.servers.status(member).defragmenting === true;
-        if (kind === "restart") return !serves(world, member) && !this.isRemoved(member);
+        if (kind === "restart") return !serves(world, world.member(member.name)) && !this.isRemoved(member);
         // A member whose Job was killed midway runs and votes as before, until the next Job takes it off the list.
         return job === world.job && world.servers.status(member).serving && !world.lastRecord?.memberships[member.name];
     }
