@@ -19,6 +19,7 @@ export function releaseClaim(world: World, member: Member): void {
     if (!claimOf(world, member)?.deletionTimestamp || (member.pod && member.pod.stage !== "pending")) return;
     world.api.remove("persistentvolumeclaims", claimName(member.name));
     Object.assign(member, { volume: new Files(), nodeLost: undefined, cut: undefined, lacksApi: undefined });
+    if (member.pod) member.pod.lacksClaim = true;
     world.tell(`${member.name}: its claim is gone`);
 }
 

@@ -41,7 +41,7 @@ export interface Container {
 export interface Pod<S extends Server = Server> {
     uid: string;
     address: string;
-    /** Set if it was made on a claim that was being deleted, so that it cannot be scheduled. */
+    /** Set if its claim was deleted before it was scheduled, which it then cannot be. */
     lacksClaim?: boolean;
     /** The other pods' versions when that claim had gone. */
     otherPodsAt?: string;
