@@ -80,7 +80,7 @@ export class World {
     job: Job | undefined;
     /** How the last update ended. */
     verdict: "succeeded" | "failed" | undefined;
-    /** The last line of the Job's log. */
+    /** The last line of the Job's log, but for the renewals of certificates. */
     progress = "";
 
     /** The data that clients have been promised. */

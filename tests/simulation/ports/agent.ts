@@ -76,7 +76,7 @@ export class Agent {
     private log(message: string): void {
         const { world, member, process } = this;
         world.log(`${process.name}: ${message}`);
-        if (!member) world.progress = message;
+        if (!member && !message.startsWith("Issued ")) world.progress = message;
         if (typeError.test(message)) world.scheduler.failure = new Error(`${process.name} logs "${message}".`);
     }
 }
