@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import type { Event } from "kubernetes-types/core/v1";
-import { failedCreateOf, refusalIn } from "../../agent/core/kubernetes/refusals";
+import { refusalOfMember } from "../../agent/core/kubernetes/refusals";
 import type { KubernetesApi } from "../../agent/core/ports/kubernetes";
 import { findRefusals } from "../../agent/runtime/sidecar/refused-backups";
 import { aRecord } from "./support/cluster";
@@ -38,6 +38,12 @@ describe("an update whose member gets no pod", () => {
         assert.equal(stepFor(refused(11), { sinceRetrySeconds: 7 }).do, "retry-creation");
     });
 
+    it("goes on trying at a slower pace, since Kubernetes lets a further Event through only minutes later", () => {
+        const unexplained = { ...gone, missing: { seconds: 200 } };
+        assert.equal(stepFor(unexplained, { sinceRetrySeconds: 31 }).do, "retry-creation");
+        assert.equal(stepFor(unexplained, { sinceRetrySeconds: 7 }).do, "wait");
+    });
+
     it("fails with the fix and Kubernetes' reason, and stops no other member", () => {
         assert.deepEqual(stepFor(refused(16), { all: outdated }), {
             do: "fail",
@@ -46,9 +52,9 @@ describe("an update whose member gets no pod", () => {
     });
 
     it("trusts an Event from before only much later, and says so", () => {
-        assert.equal(stepFor(refused(30, quota, false)).do, "wait");
+        assert.equal(stepFor(refused(30, quota, false), { sinceRetrySeconds: 19 }).do, "wait");
         assert.match(stepFor(refused(61, quota, false)).why, /Earlier, Kubernetes said: failed quota/);
-        assert.equal(stepFor({ ...gone, missing: { seconds: 61 } }).do, "wait");
+        assert.equal(stepFor({ ...gone, missing: { seconds: 61 } }, { sinceRetrySeconds: 19 }).do, "wait");
     });
 
     for (const [reason, fix] of [
@@ -104,8 +110,14 @@ describe("the StatefulSet controller's Events", () => {
     ];
 
     it("give each member's last reason, in the API server's words alone", () => {
-        const reasons = ["m-1", "m-2"].map((member) => refusalIn(failedCreateOf(events, member)));
-        assert.deepEqual([...reasons, failedCreateOf(events, "m-0")], [storage, quota, undefined]);
+        assert.deepEqual(refusalOfMember(events, "m-1", 0), { reason: storage, current: true });
+        assert.deepEqual(refusalOfMember(events, "m-2", 0), { reason: quota, current: true });
+        assert.equal(refusalOfMember([], "m-0", 0), undefined);
+    });
+
+    it("give any member's last reason as an earlier one, where Kubernetes has dropped the member's own", () => {
+        assert.deepEqual(refusalOfMember(events, "m-0", 0), { reason: quota, current: false });
+        assert.deepEqual(refusalOfMember(events, "m-1", 2500), { reason: quota, current: false });
     });
 });
 

@@ -5,6 +5,8 @@ const seconds = {
     /** The StatefulSet controller creates a pod at once, unless it backs off, which it does for up to 16 minutes. */
     beforeRetry: 3,
     betweenRetries: 6,
+    /** Once Kubernetes drops an object's Events, it lets one through every five minutes, which takes a new attempt. */
+    betweenLateRetries: 30,
     /** Long enough for a quota to count a deleted pod as gone. */
     refused: 15,
     /** Kubernetes drops Events that repeat too often, so an old one may be all that there is. */
@@ -37,8 +39,8 @@ export function failOnRefusal(seen: RolloutObservation, members: MemberObservati
             const source = current ? "Kubernetes says" : "Earlier, Kubernetes said";
             return { do: "fail", why: `${name}: ${fixFor(reason, seen)} ${source}: ${reason}` };
         }
-        const due = (seen.sinceRetrySeconds ?? Infinity) > seconds.betweenRetries;
-        if (due && missing.seconds < seconds.refused) return { do: "retry-creation" };
+        const pause = missing.seconds < seconds.refused ? seconds.betweenRetries : seconds.betweenLateRetries;
+        if ((seen.sinceRetrySeconds ?? Infinity) > pause) return { do: "retry-creation" };
     }
     return undefined;
 }

@@ -18,7 +18,19 @@ export function refusalIn({ message = "" }: Event): string {
         .replace(/^pods? "[^"]*" is (forbidden|invalid): /i, "");
 }
 
-/** The StatefulSet controller's last failure to create that member's pod or claim. */
-export function failedCreateOf(events: Event[], member: string): Event | undefined {
-    return latestOf(events.filter(({ message }) => message?.includes(` Pod ${member} in StatefulSet `)));
+/**
+ * Why the StatefulSet controller has not created that member's pod or claim since `sinceMs`. Kubernetes drops an object's
+ * Events after a burst of 25, so the last reason for any member may be all that there is.
+ */
+export function refusalOfMember(
+    events: Event[],
+    member: string,
+    sinceMs: number,
+): { reason: string; current: boolean } | undefined {
+    const own = events.filter(
+        (event) => timeOf(event) >= sinceMs && event.message?.includes(` Pod ${member} in StatefulSet `),
+    );
+    const current = own.length > 0;
+    const last = latestOf(current ? own : events);
+    return last && { reason: refusalIn(last), current };
 }

@@ -7,7 +7,7 @@ import { isOverdue } from "../../core/decide/refused-pods";
 import type { AuthorityChange, MemberObservation, RolloutObservation } from "../../core/decide/rollout-steps";
 import { fingerprint } from "../../core/fingerprint";
 import { summaryOf } from "../../core/kubernetes/pods";
-import { failedCreateOf, refusalIn, timeOf } from "../../core/kubernetes/refusals";
+import { refusalOfMember } from "../../core/kubernetes/refusals";
 import { Peers } from "../../core/peers";
 import type { PodContext } from "../../core/pod-context";
 import { readClaims, readRecord, volumeInfoOf } from "../../core/record-store";
@@ -125,9 +125,7 @@ export class RolloutObserver {
         const seconds = this.stopwatch.seconds(`missing ${name}`, missing);
         if (!isOverdue(seconds)) return missing ? { seconds } : undefined;
         const events = await api.list("events", `involvedObject.uid=${metadata?.uid},reason=FailedCreate`);
-        const event = failedCreateOf(events, name);
-        const since = clock.now().getTime() - seconds * 1000;
-        return { seconds, refusal: event && { reason: refusalIn(event), current: timeOf(event) >= since } };
+        return { seconds, refusal: refusalOfMember(events, name, clock.now().getTime() - seconds * 1000) };
     }
 
     private observeClaim(claim: PersistentVolumeClaim, podUid: string | undefined): MemberObservation["claim"] {
