@@ -86,4 +86,30 @@ describe("in a rare history", () => {
         ],
         { replicas: 5 },
     );
+
+    withstands(
+        etcd,
+        "one missed report of a member that has long been leaving",
+        [
+            { do: "run", rounds: 14, salt: 331768 },
+            { do: "up", replicas: 3 },
+            { do: "run", rounds: 4, salt: 537159 },
+            { do: "up", replicas: 3 },
+            { do: "delete-all-pods" },
+            { do: "run", rounds: 2, salt: 890837 },
+            { do: "up", change: "template" },
+            { do: "run", rounds: 5, salt: 432792 },
+            { do: "up", change: "version" },
+            { do: "run", rounds: 3, salt: 162498 },
+            { do: "freeze", member: 2 },
+            { do: "run", rounds: 3, salt: 910570 },
+            { do: "up", replicas: 3 },
+            { do: "run", rounds: 15, salt: 282385 },
+            { do: "kill-agent", member: 2 },
+            { do: "run", rounds: 1, salt: 208683 },
+            { do: "delete-pod", member: 0 },
+            { do: "run", rounds: 3, salt: 683502 },
+        ],
+        { replicas: 5 },
+    );
 });

@@ -41,11 +41,12 @@ describe("an update from volumes of 1Gi to 2Gi", () => {
     });
 
     it("does not wait for a member to serve that a full volume has stopped", () => {
-        const stopped = (more: object) => ({
+        const stopped = (more: object, notServingSeconds = 60) => ({
             all: claim(2, 2),
-            members: { 1: { ...unready, unreadySeconds: 60, ...claim(2, 1, more) } },
+            members: { 1: { ...unready, unreadySeconds: 60, notServingSeconds, ...claim(2, 1, more) } },
         });
         assertSays(decide(stopped({ remountSeconds: 200 })), "replace-pod", /mounted again/);
+        assertSays(decide(stopped({ remountSeconds: 200 }, 0)), "wait", /m-1/);
         assertSays(decide(stopped({ growthFailure: "no room" })), "fail", /m-1 cannot grow: no room/);
     });
 

@@ -153,8 +153,9 @@ describe("decideRollout", () => {
         });
 
         it("does not take a member that an election made unready for a broken one", () => {
-            const after = (unreadySeconds: number, serving = false): Situation => ({
-                members: { 1: { pod: { ready: false, revision: "former" }, report: { serving }, unreadySeconds } },
+            const pod = { ready: false, revision: "former" };
+            const after = (notServingSeconds: number, serving = false): Situation => ({
+                members: { 1: { pod, report: { serving }, unreadySeconds: 60, notServingSeconds } },
             });
             assert.equal(decideIn(after(timeouts.unreadySeconds)).do, "wait");
             assert.equal(decideIn(after(timeouts.unreadySeconds + 1, true)).do, "wait");

@@ -43,6 +43,8 @@ export interface MemberObservation {
     /** For how long this pod has been seen unready, and with a fault. */
     unreadySeconds: number;
     faultSeconds: number;
+    /** For how long it has been unready with no report that it serves. A leaving member is unready, and still votes. */
+    notServingSeconds: number;
     /** For how long the server has run without serving, and without all of its peers in other Kubernetes clusters. */
     aloneSeconds: number;
 }

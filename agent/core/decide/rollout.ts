@@ -100,7 +100,7 @@ function replaceStuck(seen: RolloutObservation, members: MemberObservation[]): R
         const { pod, report } = member;
         const why = reasonToRestart(seen, member);
         if (!why || !pod || pod.ready || pod.terminating || report?.serving) continue;
-        if (!pod.serverRunning || member.unreadySeconds > timeouts.unreadySeconds) {
+        if (!pod.serverRunning || member.notServingSeconds > timeouts.unreadySeconds) {
             return { do: "replace-pod", member: member.name, why };
         }
     }

@@ -63,8 +63,7 @@ export function awaitGrowth({ spec }: RolloutObservation, members: MemberObserva
 /** A member whose volume is full may serve only once that has grown, so its expansion cannot wait for it to serve. */
 export function finishGrowthOfStopped(seen: RolloutObservation, members: MemberObservation[]): RolloutStep | undefined {
     const stopped = members.filter(
-        ({ pod, report, unreadySeconds }) =>
-            pod && !pod.terminating && !report?.serving && unreadySeconds > timeouts.unreadySeconds,
+        ({ pod, notServingSeconds }) => pod && !pod.terminating && notServingSeconds > timeouts.unreadySeconds,
     );
     const step = awaitGrowth(seen, stopped);
     if (step?.do === "restart") return { do: "replace-pod", member: step.member, why: step.why };

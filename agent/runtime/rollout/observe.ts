@@ -107,6 +107,10 @@ export class RolloutObserver {
             volumeInfo: volumeInfoOf(claim),
             claim: claim && this.observeClaim(claim, pod?.uid),
             unreadySeconds: this.stopwatch.seconds(`unready ${pod?.uid}`, pod?.ready === false),
+            notServingSeconds: this.stopwatch.seconds(
+                `not serving ${pod?.uid}`,
+                pod?.ready === false && !report?.serving,
+            ),
             // A crashing container runs for a moment between its crashes, which is no recovery.
             faultSeconds: this.faultSeconds(pod?.uid, pod?.fault !== undefined, pod?.ready === true),
             aloneSeconds: this.stopwatch.seconds(

@@ -37,7 +37,7 @@ function changed(member: MemberObservation, { pod, report, ...rest }: MemberChan
 export function decideIn({ size = 3, leader = 0, spec, record, all, members, ...rest }: Situation = {}): RolloutStep {
     const running = names(size);
     const observed = names(7).map((name, ordinal) => {
-        const absent = { name, unreadySeconds: 0, faultSeconds: 0, aloneSeconds: 0 };
+        const absent = { name, unreadySeconds: 0, notServingSeconds: 0, faultSeconds: 0, aloneSeconds: 0 };
         const healthy: MemberObservation = {
             ...absent,
             pod: {
