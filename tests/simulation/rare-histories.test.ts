@@ -112,4 +112,17 @@ describe("in a rare history", () => {
         ],
         { replicas: 5 },
     );
+
+    withstands(
+        etcd,
+        "a sidecar that thaws with the request of a member which has joined since",
+        [
+            { do: "await-update" },
+            { do: "empty-volume", member: 1 },
+            { do: "run", rounds: 7, salt: 886054 },
+            { do: "freeze-sidecar", member: 0 },
+            { do: "expect-writes" },
+        ],
+        { replicas: 5 },
+    );
 });

@@ -3,7 +3,7 @@ import type { ClusterCache } from "../../core/cluster-cache";
 import type { Actions } from "../../core/engine";
 import { TerminalError } from "../../core/errors";
 import { PeerCall } from "../../core/peers";
-import { historyOf } from "../../core/record";
+import { historyOf, type Membership } from "../../core/record";
 import { readRecord } from "../../core/record-store";
 import { isOlder } from "../../core/versions";
 import { syncAccess } from "./access";
@@ -54,6 +54,17 @@ export function etcdActions(
         }
     }
 
+    /**
+     * A sidecar that stood still acts late, so a removal does not trust its cache. The record is read after the list, so
+     * that the entry cannot be that of the member's successor.
+     */
+    async function lookUp(member: string): Promise<{ entry?: Member; membership?: Membership }> {
+        const entry = await entryOf(member);
+        const record = await readRecord(context);
+        if (!record) throw new Error("the cluster record is missing");
+        return { entry, membership: record.memberships[member] };
+    }
+
     async function remove(member: string, entry: Member | undefined): Promise<void> {
         if (!entry) return;
         await change(member, etcd.call("Cluster/MemberRemove", { id: entry.id }));
@@ -62,18 +73,21 @@ export function etcdActions(
 
     return {
         transferLeadership,
-        removeMember: async ({ member }) => remove(member, await entryOf(member)),
+        async removeMember({ member }) {
+            const { entry, membership } = await lookUp(member);
+            if (membership) throw new Error(`${member} is in the cluster record, and so stays on etcd's member list`);
+            await remove(member, entry);
+        },
         async removeLostMember({ member }) {
-            const entry = await entryOf(member);
-            // The record is read after the list, so the entry cannot be that of the member's successor.
-            if ((await readRecord(context))?.memberships[member]?.lostClaim) await remove(member, entry);
+            const { entry, membership } = await lookUp(member);
+            if (membership?.lostClaim) await remove(member, entry);
         },
         async addLearner({ member }) {
-            const phase = cache.record.memberships[member]?.phase;
-            if (!phase || phase === "established")
-                throw new Error(`the record does not yet show that ${member} is joining`);
+            const { entry: former, membership } = await lookUp(member);
+            if (!membership || membership.phase === "established")
+                throw new Error(`the record does not show that ${member} is joining`);
             // Under its old id the member would be held to votes and entries that it has forgotten.
-            await remove(member, await entryOf(member));
+            await remove(member, former);
             const { members } = await change(
                 member,
                 etcd.call("Cluster/MemberAdd", { peerUrls: [urlOf(member)], isLearner: true }),
