@@ -125,4 +125,22 @@ describe("in a rare history", () => {
         ],
         { replicas: 5 },
     );
+
+    withstands(
+        mysql,
+        "a member that joins as its volume is given up, and whose sidecar then stands still",
+        [
+            { do: "run", rounds: 20, salt: 281895 },
+            { do: "run", rounds: 4, salt: 70139 },
+            { do: "cut-from-all", member: 1 },
+            { do: "freeze", member: 1 },
+            { do: "run", rounds: 29, salt: 741429 },
+            { do: "run", rounds: 2, salt: 806985 },
+            { do: "reach-peers-again" },
+            { do: "run", rounds: 6, salt: 160408 },
+            { do: "freeze", member: 2 },
+            { do: "run", rounds: 13, salt: 808900 },
+        ],
+        { reckless: true, replaceAfterSeconds: 10 },
+    );
 });

@@ -121,6 +121,12 @@ describe("decideLoss", () => {
             decide({ record, ...change }, { lostSeconds: 0, ...member });
         const finish = { do: "finish", member: "m-2", membership: { phase: "rebuilding" } };
 
+        it("does not end while the old server is in a group that it must leave by itself", () => {
+            const successor = { claim: { uid: "new", terminating: false } };
+            assert.equal(next(successor, { removesFromList: false, reports: listing(three) }), undefined);
+            assert.deepEqual(next(successor, { removesFromList: false }), finish);
+        });
+
         it("takes the member off the list, then deletes the claim, then the pod, and ends with a new claim", () => {
             assert.deepEqual(next({}, { reports: listing(three) }), { do: "remove-from-list", member: "m-2" });
             assert.deepEqual(next({}), { do: "delete-claim", member: "m-2", uid: "claim" });

@@ -55,8 +55,11 @@ function continueReplacement(
     { lostClaim, phase }: Membership,
 ): LossStep | undefined {
     // With the argument removed the agent may delete no claim, and the member joins on whichever it has.
-    if (seen.afterSeconds === undefined || (claim && claim.uid !== lostClaim))
-        return { do: "finish", member, membership: { phase } };
+    if (seen.afterSeconds === undefined || (claim && claim.uid !== lostClaim)) {
+        // Only `lostClaim` tells the old server, while it is still in the group, from its successor.
+        const lingers = !seen.removesFromList && isListed(seen.reports, member);
+        return lingers ? undefined : { do: "finish", member, membership: { phase } };
+    }
     if (claim && !claim.terminating) {
         if (!othersAreSound(seen, member)) return undefined;
         return seen.removesFromList && isListed(seen.reports, member)

@@ -79,7 +79,10 @@ const pauseAfterFailureSeconds = 3;
 /** Clean leaves shrink a group, so the group's own majority may be a minority of the recorded members. */
 function holdsRecordedMajority({ view }: ServerState, memberships: Record<string, Membership>): boolean {
     const voters = votersOf(memberships);
-    const present = view.filter(({ name, state }) => voters.includes(name) && state === "ONLINE");
+    // A server whose volume was given up just as it joined holds no write that anyone will read.
+    const present = view.filter(
+        ({ name, state }) => voters.includes(name) && state === "ONLINE" && !memberships[name]?.lostClaim,
+    );
     return isMajority(new Set(present.map(({ name }) => name)).size, voters.length);
 }
 
