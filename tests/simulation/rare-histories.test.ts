@@ -143,4 +143,21 @@ describe("in a rare history", () => {
         ],
         { reckless: true, replaceAfterSeconds: 10 },
     );
+
+    withstands(
+        etcd,
+        "the loss of a node in the middle of a defragmentation",
+        [
+            { do: "run", rounds: 1, salt: 374940 },
+            { do: "up", replicas: 3 },
+            { do: "run", rounds: 3, salt: 617172 },
+            { do: "fragment" },
+            { do: "run", rounds: 10, salt: 990167 },
+            { do: "cut-from-all", member: 2 },
+            { do: "freeze", member: 2 },
+            { do: "run", rounds: 2, salt: 191999 },
+            { do: "run", rounds: 27, salt: 86118 },
+        ],
+        { replaceAfterSeconds: 10 },
+    );
 });

@@ -43,7 +43,9 @@ export class Disruptions {
 
     private lasts({ kind, member, job }: Disruption): boolean {
         const { world } = this;
-        if (kind === "defragmentation") return world.servers.status(member).defragmenting === true;
+        // A server that has been replaced is no member, whatever it goes on doing.
+        if (kind === "defragmentation")
+            return world.servers.status(member).defragmenting === true && !world.orphans.includes(member);
         if (kind === "restart") return !serves(world, world.member(member.name)) && !this.isRemoved(member);
         // A member whose Job was killed midway runs and votes as before, until the next Job takes it off the list.
         return job === world.job && world.servers.status(member).serving && !world.lastRecord?.memberships[member.name];
