@@ -33,14 +33,15 @@ export type LossStep =
 const isListed = (reports: Report[], member: string): boolean =>
     reports.some(({ serving, memberList }) => serving && memberList?.includes(member));
 
+type Servers = Pick<LossObservation, "reports" | "removesFromList">;
+
+/** A server that its peers have not dropped still runs, and would keep its successor out. */
+const isStillInGroup = ({ reports, removesFromList }: Servers, member: string): boolean =>
+    !removesFromList && isListed(reports, member);
+
 /** Whether nothing shows a sign of the member's life. Between two pods there is none either way. */
-export function staysLost(
-    { reports, removesFromList }: Pick<LossObservation, "reports" | "removesFromList">,
-    { name, pod }: Pick<AbsentMember, "name" | "pod">,
-): boolean {
-    if (reports.some(({ member }) => member === name)) return false;
-    // A server that its peers have not dropped still runs, and would keep its successor out.
-    if (!removesFromList && isListed(reports, name)) return false;
+export function staysLost(seen: Servers, { name, pod }: Pick<AbsentMember, "name" | "pod">): boolean {
+    if (seen.reports.some(({ member }) => member === name) || isStillInGroup(seen, name)) return false;
     return !pod || pod.awaitsScheduler || pod.lost !== undefined;
 }
 
@@ -57,8 +58,7 @@ function continueReplacement(
     // With the argument removed the agent may delete no claim, and the member joins on whichever it has.
     if (seen.afterSeconds === undefined || (claim && claim.uid !== lostClaim)) {
         // Only `lostClaim` tells the old server, while it is still in the group, from its successor.
-        const lingers = !seen.removesFromList && isListed(seen.reports, member);
-        return lingers ? undefined : { do: "finish", member, membership: { phase } };
+        return isStillInGroup(seen, member) ? undefined : { do: "finish", member, membership: { phase } };
     }
     if (claim && !claim.terminating) {
         if (!othersAreSound(seen, member)) return undefined;
