@@ -42,6 +42,7 @@ export const eventTopics = {
         LearnerAdded: normal("A member was added to the member list as a learner."),
         Promoted: normal("A learner caught up and became a voter."),
         LeaderReplaced: warning("A follower took the leadership from a leader whose pod is not ready."),
+        LockedOut: warning("Authentication is on, and the agent cannot log in. The message gives the remedies."),
         Defragmenting: normal("A member with a large database restarts, to defragment while it has no clients."),
         Defragmented: normal("A member's database file was defragmented."),
         AlarmCleared: normal("A NOSPACE or CORRUPT alarm was cleared, as its cause is gone."),

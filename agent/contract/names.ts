@@ -2,6 +2,7 @@
 
 export const stateName = (cluster: string): string => `${cluster}-state`;
 export const leaseName = (cluster: string): string => `${cluster}-disruption`;
+export const passwordsSecretName = (cluster: string): string => `${cluster}-passwords`;
 export const memberName = (cluster: string, ordinal: number): string => `${cluster}-${ordinal}`;
 export const claimName = (member: string): string => `data-${member}`;
 

@@ -21,6 +21,11 @@ export interface Engine<S extends ClusterSpec> extends EngineContract {
     prepare(preparation: Preparation<S>): Promise<void>;
     /** In the sidecar: starts to look after the pod's server. */
     supervise(cache: ClusterCache<S>): Supervisor;
+    /**
+     * In the update's Job: does what must come before the first restart, given the addresses of the members that serve.
+     * Returns whether there was anything to do.
+     */
+    beforeRestarts?(context: PodContext, spec: S, addresses: string[]): Promise<boolean>;
     rollout: RolloutPolicy;
 }
 

@@ -24,6 +24,8 @@ export interface MemberStatus {
     restartFor?: string;
     /** Why the member cannot come to serve without a change, and the fix. It fails an update. */
     fault?: string;
+    /** Why the sidecar cannot manage the server, although that may serve, and the fix. It fails an update. */
+    lockedOut?: string;
     /** Whether the server's settings differ from the spec, in a way that may need no restart. */
     unconfigured?: boolean;
     /** Whether the member reaches every member that runs in another Kubernetes cluster. */

@@ -2,8 +2,14 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { ClusterArgs, TriggersArgs, Untyped } from "../model/args/cluster";
 import type { TlsArgs } from "../model/args/tls";
 
-/** Certificates. With client TLS on, a client must show a certificate too. */
+/** Certificates. */
 export interface EtcdTlsArgs extends TlsArgs {
+    /**
+     * Whether a client that uses TLS must show a certificate. With false, etcd looks at none, so each user of `auth`
+     * needs a password. A change restarts the members.
+     * @default true
+     */
+    requireClientCertificate?: boolean;
     /**
      * The lifetime of clients' certificates. It is long because Vault and Vitess read theirs only at start. A change
      * issues them again, with no restart.
@@ -32,13 +38,23 @@ export interface EtcdRoleArgs {
     readWrite?: pulumi.Input<pulumi.Input<string>[]>;
 }
 
-/** A user of etcd, who logs in with a client certificate. */
+/** A user of etcd, who logs in with a client certificate or a password. */
 export interface EtcdUserArgs {
     /**
      * Names from `roles`, or "root" for every permission.
      * @default none
      */
     roles?: string[];
+    /**
+     * A password of at most 72 bytes. After a change the previous one stops working at once.
+     * @default none, unless `generatePassword` is set
+     */
+    password?: pulumi.Input<string>;
+    /**
+     * Whether the user gets a generated password, which `triggers.rotatePasswords` replaces.
+     * @default false
+     */
+    generatePassword?: boolean;
     /**
      * Other namespaces, which must exist, that get a current copy of the user's Secret.
      * @default none
@@ -49,7 +65,7 @@ export interface EtcdUserArgs {
 /** etcd's own authentication. Changes apply with no restart. */
 export interface EtcdAuthArgs {
     /**
-     * Whether etcd checks who may use which keys. It needs client TLS. The main client Secret keeps every permission.
+     * Whether etcd checks who may use which keys. The main client Secret keeps every permission.
      * @default true if there are users or roles
      */
     enabled?: boolean;
@@ -63,6 +79,15 @@ export interface EtcdAuthArgs {
      * @default none
      */
     users?: Record<string, EtcdUserArgs>;
+}
+
+/** One-off actions. Each is a string that acts once each time it changes. */
+export interface EtcdTriggersArgs extends TriggersArgs {
+    /**
+     * By user name, Quorate's own "_quorate-agent" and "_quorate-client" included: generates a new password. The old one
+     * stops working at once.
+     */
+    rotatePasswords?: Record<string, pulumi.Input<string>>;
 }
 
 /** The arguments of every component that runs etcd. */
@@ -85,7 +110,7 @@ export interface EtcdArgs extends ClusterArgs {
      */
     auth?: EtcdAuthArgs;
     /** One-off actions. */
-    triggers?: TriggersArgs;
+    triggers?: EtcdTriggersArgs;
 }
 
 /** What runs an etcd's members. */

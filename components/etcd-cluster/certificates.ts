@@ -5,8 +5,8 @@ import { commonSecrets, standardKeys, tlsSecretName, userSecretName } from "../f
 import type { FilledSecret } from "../model/layout";
 import { defaultNamespace } from "../model/settings";
 import type { EtcdArgs } from "./args";
+import { isAuthOn } from "./auth";
 import type { CertificateUse, EtcdProfile, EtcdValues } from "./profile";
-import { isAuthOn } from "./rules";
 
 export const clientCommonName = "etcd client";
 

@@ -11,12 +11,13 @@ export interface EtcdOutputs {
     memberEndpoints: pulumi.Output<string[]>;
     clientSecretName: pulumi.Output<string>;
     userSecretNames: pulumi.Output<Record<string, string>>;
+    userPasswords: Record<string, pulumi.Output<string>>;
 }
 
 /** Creates an etcd below `owner`, with whichever backend the arguments name. */
 export function deployEtcd(owner: pulumi.Resource, name: string, args: EtcdClusterArgs, setup: EtcdSetup): EtcdOutputs {
     const deploy = args.backend === "operator" ? deployOperated : deployNative;
-    const { whenServing, memberAddresses } = deploy(owner, name, args, setup);
+    const { whenServing, memberAddresses, passwords = {} } = deploy(owner, name, args, setup);
 
     const { cluster, clientService, tlsByDefault } = setup.profile;
     const scheme = (args.tls?.enabled ?? tlsByDefault) ? "https" : "http";
@@ -30,5 +31,8 @@ export function deployEtcd(owner: pulumi.Resource, name: string, args: EtcdClust
         ),
         clientSecretName: whenServing(tlsSecretName(cluster, "client")),
         userSecretNames: whenServing(Object.fromEntries(users.map((user) => [user, userSecretName(cluster, user)]))),
+        userPasswords: Object.fromEntries(
+            Object.entries(passwords).map(([user, password]) => [user, whenServing(password)]),
+        ),
     };
 }

@@ -8,6 +8,7 @@ import { backends } from "./backends";
 import { coreosKeys } from "./coreos";
 import { deployEtcd } from "./deploy";
 import { etcdClusterType } from "./nested";
+import { withoutPasswords } from "./passwords";
 import { type EtcdProfile, type EtcdSetup, standardCertificateKeys } from "./profile";
 import { checkEtcd, maxClusterNameLength, withBackend } from "./rules";
 import { createEtcdServices } from "./services";
@@ -36,7 +37,11 @@ function profileOf(cluster: string): EtcdProfile {
 
 function setUp(owner: pulumi.Resource, name: string, args: EtcdClusterArgs, guard: Guard<EtcdClusterArgs>): EtcdSetup {
     const profile = profileOf(args.name ?? name);
-    const setup = { profile, namespace: guard.namespaceOf(owner), values: resolve(parser, name, args) };
+    const setup = {
+        profile,
+        namespace: guard.namespaceOf(owner),
+        values: resolve(parser, name, withoutPasswords(args)),
+    };
     // The operator makes the Services, and reads the Secrets by its own keys.
     if (args.backend === "operator")
         return { ...setup, profile: { ...profile, headlessService: profile.cluster, keys: coreosKeys } };
@@ -49,10 +54,15 @@ export class EtcdCluster extends pulumi.ComponentResource {
     readonly endpoint: pulumi.Output<string>;
     /** The URL of each member, for clients that balance by themselves. With an operator, that of its headless Service. */
     readonly memberEndpoints: pulumi.Output<string[]>;
-    /** The Secret with a client's `tls.crt`, `tls.key` and `ca.crt`. With an operator, it has that operator's keys. */
+    /**
+     * The Secret with a client's `tls.crt`, `tls.key` and `ca.crt`, and with `username` and `password` where `auth` takes
+     * no certificates. With an operator, it has that operator's keys.
+     */
     readonly clientSecretName: pulumi.Output<string>;
-    /** The Secret of each user in `auth`, with the same keys. */
+    /** The Secret of each user in `auth`, with the same keys, and `username` and `password` if it has a password. */
     readonly userSecretNames: pulumi.Output<Record<string, string>>;
+    /** The password of each user in `auth` that has one, as a secret. */
+    readonly userPasswords: Record<string, pulumi.Output<string>>;
 
     constructor(name: string, args: EtcdClusterArgs = {}, opts?: pulumi.ComponentResourceOptions) {
         const guard = new Guard(parser, name, parse(parser, name, withName(name, args)), etcdEngine, { backends });
@@ -65,6 +75,7 @@ export class EtcdCluster extends pulumi.ComponentResource {
         this.memberEndpoints = outputs.memberEndpoints;
         this.clientSecretName = outputs.clientSecretName;
         this.userSecretNames = outputs.userSecretNames;
+        this.userPasswords = outputs.userPasswords;
         this.registerOutputs({ ...outputs });
     }
 }

@@ -3,18 +3,22 @@ import * as pulumi from "@pulumi/pulumi";
 import { etcdPorts } from "../../agent/contract/etcd";
 import { memberNames } from "../../agent/contract/names";
 import { etcdEngine } from "../engines/etcd";
+import { uidOf } from "../lib/children/waiting";
 import { type ClusterLayout, optionalParts } from "../model/layout";
 import { defaultReplicas } from "../model/settings";
 import { createBudget } from "../workload/budget";
 import { deployCluster, type Deployed } from "../workload/deploy";
 import type { EtcdArgs } from "./args";
 import { etcdSecrets } from "./certificates";
+import { createPasswords, warnOfOpenAccess } from "./passwords";
 import type { EtcdSetup } from "./profile";
 import { etcdWorkload } from "./workload";
 
 export interface RunningEtcd extends Pick<Deployed, "whenServing"> {
     /** Each member's host and client port. */
     memberAddresses: pulumi.Output<string[]>;
+    /** Those of the declared users. */
+    passwords?: Record<string, pulumi.Output<string>>;
 }
 
 export function deployNative(owner: pulumi.Resource, prefix: string, args: EtcdArgs, setup: EtcdSetup): RunningEtcd {
@@ -40,16 +44,17 @@ export function deployNative(owner: pulumi.Resource, prefix: string, args: EtcdA
                 budget.majorityOfThree && replicas === 3 ? { minAvailable: 2 } : { maxUnavailable: 1 },
             ),
         });
-    const { whenServing } = deployCluster(
-        owner,
-        prefix,
-        layout,
-        values.apply((given) => etcdWorkload(layout, profile, given)),
-        {
-            beforeMembers: [...secrets.values(), ...(setup.headlessService ? [setup.headlessService] : [])],
-            beforeUpdate: [ownBudget, setup.clientService].filter((resource) => resource !== undefined),
-        },
-    );
+    const workload = values.apply((given) => etcdWorkload(layout, profile, given));
+    const scope = { prefix, cluster, namespace, labels: workload.labels, parent: owner };
+    const passwords = createPasswords(scope, args, profile.tlsByDefault);
+    warnOfOpenAccess(owner, args, profile.tlsByDefault);
+    const { whenServing } = deployCluster(owner, prefix, layout, workload, {
+        beforeMembers: [...secrets.values(), setup.headlessService, passwords?.secret].filter(
+            (resource) => resource !== undefined,
+        ),
+        beforeUpdate: [ownBudget, setup.clientService].filter((resource) => resource !== undefined),
+        rerunOn: passwords ? [uidOf(passwords.secret)] : [],
+    });
     // The addresses come from `namespace` and `replicas` alone, so that a preview knows them while others are unknown.
     const count = pulumi.output(args.replicas ?? defaultReplicas).apply((given) => Number(given || defaultReplicas));
     const memberAddresses = pulumi
@@ -59,5 +64,5 @@ export function deployNative(owner: pulumi.Resource, prefix: string, args: EtcdA
                 (member) => `${member}.${headlessService}.${ns}.svc:${etcdPorts.client}`,
             ),
         );
-    return { whenServing, memberAddresses };
+    return { whenServing, memberAddresses, passwords: passwords?.users };
 }

@@ -17,6 +17,7 @@ export function checkOperated(args: EtcdClusterArgs, problems: Problems): void {
         ["replaceLostMembersAfterSeconds", args.replaceLostMembersAfterSeconds],
         ["tls.serverSecretName", args.tls?.serverSecretName],
         ["tls.clientSecretName", args.tls?.clientSecretName],
+        ["tls.requireClientCertificate", args.tls?.requireClientCertificate === false ? false : undefined],
         ["tls.issuer", args.tls?.issuer],
         ["scheduling.spreadOverZones", args.scheduling?.spreadOverZones],
         ["scheduling.priorityClassName", args.scheduling?.priorityClassName],

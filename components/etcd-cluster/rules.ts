@@ -3,68 +3,31 @@ import { etcdEngine } from "../engines/etcd";
 import { flagsRule } from "../engines/etcd/flags";
 import { lifetimeRule, tlsFields } from "../features/tls/rules";
 import { objectName } from "../lib/validation/kubernetes";
-import { suggestion } from "../lib/validation/nearest";
 import type { Problems } from "../lib/validation/problems";
-import {
-    boolean,
-    childPath,
-    type Fields,
-    input,
-    known,
-    list,
-    map,
-    matching,
-    object,
-    oneOf,
-    orEmpty,
-    type Rule,
-    set,
-    text,
-} from "../lib/validation/rules";
-import type { TriggersArgs } from "../model/args/cluster";
+import { boolean, type Fields, input, known, map, object, oneOf, type Rule, text } from "../lib/validation/rules";
 import { versionRule } from "../model/versions";
 import { checkCopies, secretNamespacesRule } from "../workload/copy-rules";
 import { checkCluster, clusterFields, triggerFields } from "../workload/rules";
-import {
-    type EtcdArgs,
-    type EtcdAuthArgs,
-    EtcdBackend,
-    type EtcdClusterArgs,
-    type EtcdRoleArgs,
-    type EtcdTlsArgs,
-    type EtcdUserArgs,
-} from "./args";
+import { type EtcdArgs, EtcdBackend, type EtcdClusterArgs, type EtcdTlsArgs, type EtcdTriggersArgs } from "./args";
+import { authRule, checkAuth } from "./auth-rules";
 import { checkOperated } from "./operator-rules";
 
 /** A pod's revision label adds 11 characters to the StatefulSet's name, and a label holds 63. */
 export const maxClusterNameLength = 52;
-
-const principal = matching(
-    /^(?!root$)[A-Za-z0-9][\w.@-]{0,63}$/,
-    "Use at most 64 letters, digits and the signs . _ @ -, and not root, which is Quorate's own.",
-);
-const prefixes = input(list(input(text)));
 
 export function etcdFields(maxNameLength: number): Fields<EtcdArgs> {
     return {
         ...clusterFields(etcdEngine, maxNameLength),
         tls: object<EtcdTlsArgs>({
             ...tlsFields,
+            requireClientCertificate: boolean,
             clientLifetimeSeconds: lifetimeRule,
             clientSecretName: input(objectName),
         }),
         secretNamespaces: secretNamespacesRule,
         extraFlags: flagsRule,
-        auth: object<EtcdAuthArgs>({
-            enabled: boolean,
-            roles: map(principal, () => orEmpty(object<EtcdRoleArgs>({ read: prefixes, readWrite: prefixes })), 200),
-            users: map(
-                principal,
-                () => orEmpty(object<EtcdUserArgs>({ roles: set(text), secretNamespaces: secretNamespacesRule })),
-                200,
-            ),
-        }),
-        triggers: object<TriggersArgs>(triggerFields),
+        auth: authRule,
+        triggers: object<EtcdTriggersArgs>({ ...triggerFields, rotatePasswords: map(text, () => input(text)) }),
     };
 }
 
@@ -76,10 +39,6 @@ export function withBackend(maxNameLength: number, more: Record<string, Rule> = 
     const operated = object<EtcdClusterArgs>({ ...fields, version: input(anyEtcd3) });
     return (value, path, problems) =>
         ((value as EtcdClusterArgs).backend === EtcdBackend.Operator ? operated : native)(value, path, problems);
-}
-
-export function isAuthOn(auth: Pick<EtcdAuthArgs, "enabled"> & { roles?: object; users?: object } = {}): boolean {
-    return auth.enabled ?? Object.keys({ ...auth.roles, ...auth.users }).length > 0;
 }
 
 export function checkEtcd(
@@ -99,9 +58,6 @@ export function checkEtcd(
         problems.add("extraFlags.quota-backend-bytes", quota, fix);
     }
 
-    if (isAuthOn(args.auth) && !(args.tls?.enabled ?? tlsByDefault)) {
-        problems.add("tls.enabled", false, "Users of auth log in by certificate, so set it to true, or remove auth.");
-    }
     for (const field of ["serverSecretName", "clientSecretName", "issuer", "extraNames"] as const) {
         if (args.tls?.[field] && !(args.tls.enabled ?? tlsByDefault))
             problems.add(
@@ -110,17 +66,18 @@ export function checkEtcd(
                 "Clients use no TLS, so set tls.enabled to true, or remove it.",
             );
     }
-    const roles = ["root", ...Object.keys(args.auth?.roles ?? {})];
-    for (const [name, user] of Object.entries(args.auth?.users ?? {})) {
-        const path = childPath("auth.users", name);
-        checkCopies(`${path}.secretNamespaces`, user.secretNamespaces, args.namespace, problems);
-        for (const [index, role] of (user.roles ?? []).entries()) {
-            if (!roles.includes(role))
-                problems.add(
-                    `${path}.roles[${index}]`,
-                    role,
-                    `auth.roles has no such role. ${suggestion(role, roles)}`,
-                );
-        }
+    if (args.tls?.requireClientCertificate && !(args.tls.enabled ?? tlsByDefault))
+        problems.add(
+            "tls.requireClientCertificate",
+            true,
+            "Clients use no TLS, so set tls.enabled to true, or remove it.",
+        );
+    if (args.tls?.clientSecretName && args.tls.requireClientCertificate === false) {
+        problems.add(
+            "tls.clientSecretName",
+            args.tls.clientSecretName,
+            "tls.requireClientCertificate is false, so etcd looks at no client's certificate. Keep one of the two.",
+        );
     }
+    checkAuth(args, tlsByDefault, problems);
 }

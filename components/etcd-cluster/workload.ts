@@ -1,5 +1,6 @@
 import { suppliedSecrets } from "../../agent/contract/certificates";
-import { type EtcdAccess, etcdPorts, type EtcdSpec } from "../../agent/contract/etcd";
+import { type EtcdAccess, etcdPorts, type EtcdSpec, etcdUsers } from "../../agent/contract/etcd";
+import { passwordsSecretName } from "../../agent/contract/names";
 import { etcdEngine } from "../engines/etcd";
 import { configOf, type Flags, quotaFor } from "../engines/etcd/flags";
 import { tlsSecretName } from "../features/tls/secrets";
@@ -8,9 +9,9 @@ import type { ClusterLayout } from "../model/layout";
 import { withDefaults } from "../model/settings";
 import type { WorkloadSpec } from "../model/workload";
 import { commonSpec } from "../workload/spec";
+import { isAuthOn, ownPasswordUsers, passwordUsers } from "./auth";
 import { clientCommonName, etcdCertificates } from "./certificates";
 import type { EtcdProfile, EtcdValues, MemberValues } from "./profile";
-import { isAuthOn } from "./rules";
 
 function flagsOf(profile: EtcdProfile, values: EtcdValues): Flags {
     const given = (values.extraFlags ?? {}) as Flags;
@@ -25,14 +26,19 @@ function flagsOf(profile: EtcdProfile, values: EtcdValues): Flags {
     };
 }
 
-function accessOf({ auth }: EtcdValues): EtcdAccess | undefined {
+function accessOf({ tlsByDefault }: EtcdProfile, values: EtcdValues): EtcdAccess | undefined {
+    const { auth } = values;
     if (!isAuthOn(auth)) return undefined;
     const roles = Object.entries(auth?.roles ?? {}).map(([role, { read = [], readWrite = [] }]) => {
         const prefixes = [...new Set([...read, ...readWrite])];
         return [role, prefixes.map((prefix) => ({ prefix, write: readWrite.includes(prefix) }))] as const;
     });
     const users = Object.entries(auth?.users ?? {}).map(([user, { roles = [] }]) => [user, roles] as const);
-    return { roles: Object.fromEntries(roles), users: { ...Object.fromEntries(users), [clientCommonName]: ["root"] } };
+    const own = [clientCommonName, ...ownPasswordUsers(values, tlsByDefault)].map((user): [string, string[]] => [
+        user,
+        ["root"],
+    ]);
+    return { roles: Object.fromEntries(roles), users: Object.fromEntries([...users, ...own]) };
 }
 
 export function etcdWorkload(layout: ClusterLayout, profile: EtcdProfile, values: MemberValues): WorkloadSpec {
@@ -40,6 +46,9 @@ export function etcdWorkload(layout: ClusterLayout, profile: EtcdProfile, values
     const { additions, spread } = values;
     const ownUrl = spread?.[`${layout.name}-${layout.firstOrdinal}`];
     const advertised = ownUrl ? [new URL(ownUrl).hostname.replace(/^\[|\]$/g, "")] : [];
+    const clientTls = values.tls?.enabled ?? profile.tlsByDefault;
+    const hasPasswords = passwordUsers(values, profile.tlsByDefault).length > 0;
+    const passwordSecrets = hasPasswords ? [passwordsSecretName(layout.name)] : [];
     const spec: UnstampedSpec<EtcdSpec> = {
         ...commonSpec(layout, settings),
         engine: "etcd",
@@ -49,17 +58,22 @@ export function etcdWorkload(layout: ClusterLayout, profile: EtcdProfile, values
             ? { host: `${profile.clientService}.${settings.namespace}.svc`, port: etcdPorts.client }
             : undefined,
         spread,
-        clientTls: values.tls?.enabled ?? profile.tlsByDefault,
+        clientTls,
+        requireClientCertificate: clientTls && values.tls?.requireClientCertificate === false ? false : undefined,
         config: configOf(flagsOf(profile, values)),
-        access: accessOf(values),
+        access: accessOf(profile, values),
+        passwords: hasPasswords || undefined,
     };
     return {
         settings,
         spec,
         labels: settings.labels ?? {},
         podLabels: profile.podLabels,
-        readSecrets: suppliedSecrets(spec.certificates),
-        backupSecrets: [tlsSecretName(layout.name, "client")],
+        readSecrets: [...suppliedSecrets(spec.certificates), ...passwordSecrets],
+        backupSecrets: [
+            tlsSecretName(layout.name, "client"),
+            ...(spec.access?.users[etcdUsers.agent] ? passwordSecrets : []),
+        ],
         egressUrls: Object.values(spread ?? {}),
         additions,
     };

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { etcdEngine } from "../engines/etcd";
 import { NestedEtcd, nestedIn } from "../etcd-cluster/nested";
+import { withoutPasswords } from "../etcd-cluster/passwords";
 import { parse, resolve, withName } from "../lib/validation/parse";
 import { Guard } from "../workload/guards/guard";
 import type { EtcdLockserverArgs, VitessLockserver } from "./args";
@@ -22,6 +23,8 @@ export class EtcdLockserver extends pulumi.ComponentResource {
     readonly clientSecretName: pulumi.Output<string>;
     /** The Secret of each user in `auth`. */
     readonly userSecretNames: pulumi.Output<Record<string, string>>;
+    /** The password of each user in `auth` that has one, as a secret. */
+    readonly userPasswords: Record<string, pulumi.Output<string>>;
 
     constructor(name: string, args: EtcdLockserverArgs = {}, opts?: pulumi.ComponentResourceOptions) {
         const given = parse(parser, name, withClusterFromLabel(withName(name, args)));
@@ -29,7 +32,9 @@ export class EtcdLockserver extends pulumi.ComponentResource {
         super("quorate:index:EtcdLockserver", name, guard.inputs, guard.options(opts));
         const clean = guard.args;
         const profile = lockserverProfile(clean.name ?? name, clean);
-        const values = resolve(parser, name, clean).apply((resolved) => etcdValues(profile.cluster, resolved));
+        const values = resolve(parser, name, withoutPasswords(clean)).apply((resolved) =>
+            etcdValues(profile.cluster, resolved),
+        );
         const setup = { profile, namespace: guard.namespaceOf(this), values };
         const services = createLockserverServices(this, name, setup, clean);
         const etcd = new NestedEtcd(this, name, clean, { ...setup, ...services }).outputs;
@@ -44,7 +49,8 @@ export class EtcdLockserver extends pulumi.ComponentResource {
             .apply(([lockserver, path]) => vitessFlags(lockserver, path));
         this.clientSecretName = etcd.clientSecretName;
         this.userSecretNames = etcd.userSecretNames;
-        const { address, lockserver, flags, clientSecretName, userSecretNames } = this;
-        this.registerOutputs({ address, lockserver, flags, clientSecretName, userSecretNames });
+        this.userPasswords = etcd.userPasswords;
+        const { address, lockserver, flags, clientSecretName, userSecretNames, userPasswords } = this;
+        this.registerOutputs({ address, lockserver, flags, clientSecretName, userSecretNames, userPasswords });
     }
 }

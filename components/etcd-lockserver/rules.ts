@@ -1,9 +1,20 @@
 import { isIP } from "node:net";
+import { refusePasswordsAlone } from "../etcd-cluster/auth-rules";
 import { checkEtcd, etcdFields, maxClusterNameLength } from "../etcd-cluster/rules";
 import * as kubernetes from "../lib/validation/kubernetes";
 import type { Parser } from "../lib/validation/parse";
 import type { Problems } from "../lib/validation/problems";
-import { boolean, input, integer, known, list, object, passedThrough, type Rule } from "../lib/validation/rules";
+import {
+    boolean,
+    childPath,
+    input,
+    integer,
+    known,
+    list,
+    object,
+    passedThrough,
+    type Rule,
+} from "../lib/validation/rules";
 import type { EtcdLockserverArgs, ServiceOverridesArgs } from "./args";
 
 export const labelKeys = {
@@ -72,6 +83,14 @@ function checkSpread(args: EtcdLockserverArgs, problems: Problems): void {
             "A spread lockserver's leader cannot delete a claim in another Kubernetes cluster. Remove it.",
         );
     }
+    for (const [name, { generatePassword }] of Object.entries(args.auth?.users ?? {})) {
+        if (!generatePassword) continue;
+        problems.add(
+            `${childPath("auth.users", name)}.generatePassword`,
+            true,
+            "Each stack of a spread lockserver would generate another. Give the same password in each.",
+        );
+    }
     if (args.triggers?.recover) {
         problems.add(
             "triggers.recover",
@@ -82,6 +101,7 @@ function checkSpread(args: EtcdLockserverArgs, problems: Problems): void {
 }
 
 function checkLockserver(args: EtcdLockserverArgs, problems: Problems): void {
+    refusePasswordsAlone(args, false, "Vitess logs in only by certificate", problems);
     checkEtcd(args, false, [labelKeys.lockserver, labelKeys.index, labelKeys.component], problems);
     checkSpread(args, problems);
     if (args.zone !== undefined && known(args.scheduling?.spreadOverZones))

@@ -1,16 +1,14 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import * as random from "@pulumi/random";
 import { type MysqlPasswords, passwordsKey } from "../../agent/contract/mysql";
 import { userSecretName } from "../features/tls/secrets";
-import { recreatedOnSync } from "../lib/argo-cd";
-import { Problems } from "../lib/validation/problems";
 import { childPath } from "../lib/validation/rules";
 import type { ChildScope } from "../model/scope";
+import { checkedPassword, createPasswordsSecret, generatePassword } from "../workload/passwords";
 import type { MysqlClusterArgs } from "./args";
 import { passwordRule } from "./rules";
 
-export const passwordsSecretName = (cluster: string): string => `${cluster}-passwords`;
+export { passwordsSecretName } from "../../agent/contract/names";
 
 export interface Passwords {
     /** Absent when it is in the user's own Secret. */
@@ -32,22 +30,8 @@ export function withoutPasswords(args: MysqlClusterArgs): MysqlClusterArgs {
     };
 }
 
-export function createPasswords(
-    { prefix, cluster, namespace, labels, parent }: ChildScope,
-    args: MysqlClusterArgs,
-): Passwords {
-    const generate = (child: string, rotation?: pulumi.Input<string>): pulumi.Output<string> => {
-        // Letters and digits need no escaping anywhere. The replication account's password may have 32 at most.
-        const recipe = { length: 32, special: false, keepers: rotation === undefined ? undefined : { rotation } };
-        return new random.RandomPassword(`${child}-password`, recipe, { parent, protect: false }).result;
-    };
-    const checked = (given: pulumi.Input<string>, path: string): pulumi.Output<string> =>
-        pulumi.secret(given).apply((value) => {
-            const problems = new Problems(`MysqlCluster "${prefix}"`);
-            passwordRule(value, path, problems);
-            problems.throwIfAny();
-            return value;
-        });
+export function createPasswords(scope: ChildScope, args: MysqlClusterArgs): Passwords {
+    const { prefix } = scope;
     const passwordOf = (
         account: string,
         child: string,
@@ -55,7 +39,9 @@ export function createPasswords(
         path: string,
     ): pulumi.Output<string> => {
         const rotation = new Map(Object.entries(args.triggers?.rotatePasswords ?? {})).get(account);
-        return given === undefined ? pulumi.secret(generate(child, rotation)) : checked(given, path);
+        return given === undefined
+            ? generatePassword(scope, child, rotation)
+            : checkedPassword(`MysqlCluster "${prefix}"`, given, path, passwordRule);
     };
 
     const root =
@@ -69,18 +55,9 @@ export function createPasswords(
         ]),
     );
     const content = pulumi
-        .all([root, generate(`${prefix}-replication`), pulumi.all(users)])
+        .all([root, generatePassword(scope, `${prefix}-replication`), pulumi.all(users)])
         .apply(([root, replication, users]) => JSON.stringify({ root, replication, users } satisfies MysqlPasswords));
-    // An immutable Secret is replaced whatever the provider's settings, and its new uid makes the Job run.
-    const secret = new k8s.core.v1.Secret(
-        `${prefix}-passwords`,
-        {
-            metadata: { name: passwordsSecretName(cluster), namespace, labels, annotations: recreatedOnSync },
-            immutable: true,
-            stringData: { [passwordsKey]: pulumi.secret(content) },
-        },
-        { parent, protect: false, retainOnDelete: false },
-    );
+    const secret = createPasswordsSecret(scope, { [passwordsKey]: content });
     return { root, users, secret };
 }
 

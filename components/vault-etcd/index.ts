@@ -1,8 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import { etcdEngine } from "../engines/etcd";
+import { refusePasswordsAlone } from "../etcd-cluster/auth-rules";
 import { backends } from "../etcd-cluster/backends";
 import { coreosKeys, coreosLabels } from "../etcd-cluster/coreos";
 import { NestedEtcd, nestedIn } from "../etcd-cluster/nested";
+import { withoutPasswords } from "../etcd-cluster/passwords";
 import type { EtcdProfile, EtcdSetup } from "../etcd-cluster/profile";
 import { checkEtcd, maxClusterNameLength, withBackend } from "../etcd-cluster/rules";
 import { createEtcdServices } from "../etcd-cluster/services";
@@ -22,7 +24,10 @@ const defaultRequestBytes = { native: 8 * 2 ** 20, operator: 1.5 * 2 ** 20 };
 const parser: Parser<VaultEtcdArgs> = {
     kind: "VaultEtcd",
     rule: withBackend(maxClusterNameLength - suffix.length, { tlsMountPath: input(mountPath) }),
-    across: (args, problems) => checkEtcd(args, true, ["app", "etcd_cluster", "etcd_node", "vault_cluster"], problems),
+    across: (args, problems) => {
+        refusePasswordsAlone(args, true, "Vault's storageConfig logs in by certificate", problems);
+        checkEtcd(args, true, ["app", "etcd_cluster", "etcd_node", "vault_cluster"], problems);
+    },
 };
 
 function profileOf(vault: string): EtcdProfile {
@@ -52,7 +57,7 @@ const serviceAnnotations = { client: { [tolerateUnready]: "false" }, peer: { [to
 function setUp(parent: pulumi.Resource, name: string, args: VaultEtcdArgs, guard: Guard<VaultEtcdArgs>): EtcdSetup {
     const profile = profileOf(args.name ?? name);
     const namespace = guard.namespaceOf(parent);
-    const values = resolve(parser, name, args);
+    const values = resolve(parser, name, withoutPasswords(args));
     const labels = values.apply((given) => ({ ...given.labels, ...profile.ownerLabels }));
     const scope = { prefix: name, cluster: profile.cluster, namespace, labels, parent };
     const secretNames = Object.keys(coreosKeys).map((use) => tlsSecretName(profile.cluster, use));
@@ -85,6 +90,8 @@ export class VaultEtcd extends pulumi.ComponentResource {
     readonly clientSecretName: pulumi.Output<string>;
     /** The Secret of each user in `auth`. */
     readonly userSecretNames: pulumi.Output<Record<string, string>>;
+    /** The password of each user in `auth` that has one, as a secret. */
+    readonly userPasswords: Record<string, pulumi.Output<string>>;
     /** Where `storageConfig` expects the client Secret. */
     readonly tlsMountPath: pulumi.Output<string>;
     /** The `storage` stanza of Vault's configuration. */
@@ -104,9 +111,17 @@ export class VaultEtcd extends pulumi.ComponentResource {
         this.endpoint = etcd.endpoint;
         this.clientSecretName = etcd.clientSecretName;
         this.userSecretNames = etcd.userSecretNames;
+        this.userPasswords = etcd.userPasswords;
         this.tlsMountPath = pulumi.output(clean.tlsMountPath ?? "/run/vault/tls");
         this.storageConfig = storageConfigOf(name, clean, this.endpoint, this.tlsMountPath);
-        const { endpoint, clientSecretName, userSecretNames, tlsMountPath, storageConfig } = this;
-        this.registerOutputs({ endpoint, clientSecretName, userSecretNames, tlsMountPath, storageConfig });
+        const { endpoint, clientSecretName, userSecretNames, userPasswords, tlsMountPath, storageConfig } = this;
+        this.registerOutputs({
+            endpoint,
+            clientSecretName,
+            userSecretNames,
+            userPasswords,
+            tlsMountPath,
+            storageConfig,
+        });
     }
 }

@@ -63,6 +63,7 @@ export const catalog: Record<string, Entry> = {
     demo: inSandbox(190, ["sandbox/demo/", "sandbox/context"]),
     "dev-stack": anywhere(610, ["stacks/", "Pulumi.yaml", "sandbox/demo/tour", "components/workload/secrets"]),
     "dry-run": inSandbox(20, ["components/", "tests/support/arbitrary-args"]),
+    "etcd-auth-by-hand": anywhere(240, ["agent/engines/etcd/login", "agent/core/decide/lockout"]),
     "etcd-backup": inSandbox(360, [
         "agent/backup/",
         "agent/adapters/stores/",
@@ -83,6 +84,12 @@ export const catalog: Record<string, Entry> = {
     "etcd-chaos": alone(110, ["agent/engines/etcd/decide", "agent/core/decide/start", "tests/chaos/"]),
     "etcd-healing": alone(510, ["agent/engines/etcd/", "agent/adapters/etcd/", ...memberAgent]),
     "etcd-history": inSandbox(20, ["sandbox/load/", "sandbox/go/linearizability/", "tests/chaos/"]),
+    "etcd-passwords": inSandbox(330, [
+        "agent/engines/etcd/passwords",
+        "agent/engines/etcd/provision",
+        "agent/engines/etcd/restored-access",
+        "components/etcd-cluster/passwords",
+    ]),
     "etcd-scaling": inSandbox(310, [
         "agent/core/decide/rollout.ts",
         "agent/engines/etcd/actions",
@@ -122,7 +129,7 @@ export const catalog: Record<string, Entry> = {
     ]),
     "lockserver-spread": anywhere(120, [
         "agent/engines/etcd/spread",
-        "agent/engines/etcd/raft-metrics",
+        "agent/engines/etcd/metrics-port",
         "components/etcd-lockserver/",
     ]),
     "lost-members": alone(330, [

@@ -3,7 +3,7 @@ import type { EtcdSpec } from "../../agent/contract/etcd";
 import { permissionFor } from "../../agent/engines/etcd/access";
 import { nameOf } from "../../agent/engines/etcd/actions";
 import { initialCluster, renderConfig, withoutBootstrap } from "../../agent/engines/etcd/config";
-import { parseRaftMetrics } from "../../agent/engines/etcd/raft-metrics";
+import { parseRaftMetrics } from "../../agent/engines/etcd/metrics-port";
 import { aSpec } from "./support/cluster";
 
 const place = { namespace: "db", pod: "m-1" };

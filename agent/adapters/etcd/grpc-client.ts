@@ -14,7 +14,7 @@ const prefixBytes = 5;
 /** HTTP/2's default of 64 KiB would make a snapshot wait for a round trip after every two messages. */
 const windowBytes = 2 ** 22;
 
-export const connectEtcd: ConnectEtcd = (url, tls) => new GrpcEtcdClient(url, tls);
+export const connectEtcd: ConnectEtcd = (url, tls, token) => new GrpcEtcdClient(url, tls, token);
 
 class GrpcEtcdClient implements EtcdClient {
     private session: ClientHttp2Session | undefined;
@@ -22,6 +22,7 @@ class GrpcEtcdClient implements EtcdClient {
     constructor(
         private readonly url: string,
         private readonly credentials: () => EtcdTls | undefined,
+        private readonly token?: () => string | undefined,
     ) {}
 
     async call<M extends keyof Methods>(method: M, request: Methods[M][0], timeoutMs = 5000): Promise<Methods[M][1]> {
@@ -43,11 +44,13 @@ class GrpcEtcdClient implements EtcdClient {
         prefix.writeUInt32BE(body.length, 1);
 
         const session = this.connection();
+        const token = this.token?.();
         const stream = session.request({
             ":method": "POST",
             ":path": `/etcdserverpb.${method}`,
             "content-type": "application/grpc",
             te: "trailers",
+            ...(token && { token }),
         });
         let outcome: IncomingHttpHeaders = {};
         const keep = (headers: IncomingHttpHeaders): void => void (outcome = { ...outcome, ...headers });

@@ -47,7 +47,8 @@ export function staysLost(seen: Servers, { name, pod }: Pick<AbsentMember, "name
 
 function othersAreSound({ record: { memberships }, reports }: LossObservation, name: string): boolean {
     const others = reports.filter(({ member }) => member !== name);
-    return servesAsMajority(others, memberships);
+    // A sidecar that is locked out of its server could neither remove the member nor add its successor.
+    return servesAsMajority(others, memberships) && !others.some(({ lockedOut }) => lockedOut);
 }
 
 function continueReplacement(

@@ -1,6 +1,7 @@
 import { isMajority, newestCopy, restoreKey } from "../record";
 import { isOlder, minorOf } from "../versions";
 import { failOnFault } from "./faults";
+import { failOnLockout } from "./lockout";
 import { recoverOnRequest } from "./recovery";
 import { failOnRefusal } from "./refused-pods";
 import {
@@ -30,6 +31,7 @@ export function decideRollout(seen: RolloutObservation, policy: RolloutPolicy): 
         finishGrowthOfStopped(seen, members) ??
         replaceStuck(seen, seen.members.slice(0, needed)) ??
         recoverOnRequest(bootstrapped, members, policy) ??
+        failOnLockout(bootstrapped, members) ??
         removeFormerMembers(bootstrapped, members) ??
         abandonBrokenMember(bootstrapped, members) ??
         awaitServing(bootstrapped, members, policy) ??

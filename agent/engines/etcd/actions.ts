@@ -6,9 +6,9 @@ import { PeerCall } from "../../core/peers";
 import { historyOf, type Membership } from "../../core/record";
 import { readRecord } from "../../core/record-store";
 import { isOlder } from "../../core/versions";
-import { syncAccess } from "./access";
 import { peerUrl } from "./config";
 import type { EtcdClient, Member } from "./port";
+import { provision } from "./provision";
 import { UnhealthyRejections } from "./unhealthy-rejections";
 import { UpgradeSnapshot } from "./upgrade-snapshot";
 
@@ -108,7 +108,7 @@ export function etcdActions(
             const path = await snapshot.save(to, historyOf(cache.record));
             await context.recordEvent("SnapshotSaved", `Saved a snapshot as ${path} on the volume of ${self}.`);
         },
-        provision: () => syncAccess(etcd, cache.spec.access),
+        provision: () => provision(context, cache.spec, etcd),
     };
 }
 

@@ -1,4 +1,4 @@
-import { etcdPaths, etcdPorts, type EtcdSpec } from "../../contract/etcd";
+import { etcdPaths, etcdPorts, type EtcdSpec, requiresCertificate } from "../../contract/etcd";
 import type { PodContext } from "../../core/pod-context";
 import { type Disk, readJson } from "../../core/ports/disk";
 import { authoritiesFile, type CertificateUse, identityFile } from "../../tls/credentials";
@@ -27,9 +27,10 @@ export function initialCluster(own: OwnPod, spec: EtcdSpec, members: string[]): 
 
 export const clientScheme = ({ clientTls }: EtcdSpec): string => (clientTls ? "https" : "http");
 
-function transportSecurity(use: CertificateUse): object {
-    const file = identityFile(use);
-    return { "cert-file": file, "key-file": file, "trusted-ca-file": authoritiesFile(use), "client-cert-auth": true };
+function transportSecurity(use: CertificateUse, mutual = true): object {
+    const identity = { "cert-file": identityFile(use), "key-file": identityFile(use) };
+    // With a trusted CA, etcd demands a certificate whatever `client-cert-auth` says.
+    return mutual ? { ...identity, "trusted-ca-file": authoritiesFile(use), "client-cert-auth": true } : identity;
 }
 
 export function renderConfig(own: OwnPod, spec: EtcdSpec, dataDirectory: string, bootstrap: Bootstrap): object {
@@ -55,7 +56,9 @@ export function renderConfig(own: OwnPod, spec: EtcdSpec, dataDirectory: string,
         "initial-cluster-state": bootstrap.state,
         "initial-cluster-token": bootstrap.token,
         "force-new-cluster": bootstrap.force,
-        "client-transport-security": spec.clientTls ? transportSecurity("server") : undefined,
+        "client-transport-security": spec.clientTls
+            ? transportSecurity("server", requiresCertificate(spec))
+            : undefined,
         "peer-transport-security": peerTls ? peerSecurity : undefined,
     };
 }

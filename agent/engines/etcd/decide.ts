@@ -27,6 +27,8 @@ export function decideEtcd(seen: EtcdObservation): EtcdStep {
     if (!server.hasLeader) return { do: "nothing", state: "waiting for a majority to elect a leader" };
     if (!seen.started) return { do: "mark-started" };
     if (recovery.asked) return { do: "end-recovery" };
+    const role = server.leader ? "leading" : "following";
+    if (server.loginFailure) return { do: "nothing", state: `${role}, but ${server.loginFailure}` };
 
     const corrupt = server.alarms.some(({ kind, memberId }) => kind === alarmKinds.corrupt && memberId === server.id);
     if (corrupt && othersHoldQuorum(seen))
@@ -36,7 +38,6 @@ export function decideEtcd(seen: EtcdObservation): EtcdStep {
     const learner = seen.members.find(({ isLearner, name }) => isLearner && name !== "");
     if (server.leader && learner) return { do: "promote", learner };
 
-    const role = server.leader ? "leading" : "following";
     const diskWarning = seen.disk.fault && `its disk is ${seen.disk.fault}`;
     const warning = refusesWrites(seen) ? `refusing writes: ${remedyFor(seen, server.space)}` : diskWarning;
     const state = warning ? `${role}, but ${warning}` : role;

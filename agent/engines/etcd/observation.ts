@@ -27,6 +27,8 @@ export interface Server {
     learner: boolean;
     space: Space;
     alarms: Alarm[];
+    /** Why the agent is not logged in. The rest is then from etcd's metrics, which lack `alarms` and `leaderId`. */
+    loginFailure?: string;
 }
 
 export interface EtcdObservation {

@@ -1,5 +1,5 @@
 // The port to etcd: the part of its gRPC API that the agent uses. The JSON gateway will not do. With authentication on
-// it wants a password, while gRPC takes the user from the certificate, which survives a destroy and a new `up`.
+// it always wants a password, while gRPC can take the user from the certificate.
 import type { ConnectionOptions } from "node:tls";
 
 export interface Member {
@@ -55,9 +55,11 @@ export interface Methods {
     "Auth/AuthStatus": [Nothing, { enabled: boolean }];
     "Auth/AuthEnable": [Nothing, Nothing];
     "Auth/AuthDisable": [Nothing, Nothing];
+    "Auth/Authenticate": [{ name: string; password: string }, { token: string }];
     "Auth/UserList": [Nothing, { names: string[] }];
     "Auth/UserGet": [{ name: string }, { names: string[] }];
-    "Auth/UserAdd": [{ name: string; options: { noPassword: boolean } }, Nothing];
+    "Auth/UserAdd": [{ name: string; password?: string; options: { noPassword: boolean } }, Nothing];
+    "Auth/UserChangePassword": [{ name: string; password: string }, Nothing];
     "Auth/UserDelete": [{ name: string }, Nothing];
     "Auth/UserGrantRole": [{ name: string; role: string }, Nothing];
     "Auth/UserRevokeRole": [{ name: string; role: string }, Nothing];
@@ -81,5 +83,8 @@ export interface EtcdClient {
 
 export type EtcdTls = Pick<ConnectionOptions, "cert" | "key" | "ca" | "servername" | "rejectUnauthorized">;
 
-/** A client connects at its first call. It asks for `tls` at each new connection, so a renewed certificate is used. */
-export type ConnectEtcd = (url: string, tls: () => EtcdTls | undefined) => EtcdClient;
+/**
+ * A client connects at its first call. It asks for `tls` at each new connection, so a renewed certificate is used, and
+ * for the `token` of a login at each call.
+ */
+export type ConnectEtcd = (url: string, tls: () => EtcdTls | undefined, token?: () => string | undefined) => EtcdClient;

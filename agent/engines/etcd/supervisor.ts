@@ -1,7 +1,7 @@
-import { etcdContract, etcdPorts, type EtcdSpec } from "../../contract/etcd";
+import { etcdContract, etcdPorts, type EtcdSpec, startupConfigOf } from "../../contract/etcd";
 import type { ClusterCache } from "../../core/cluster-cache";
 import type { Actions, ReconcileResult, Supervisor } from "../../core/engine";
-import { messageOf } from "../../core/errors";
+import { messageOf, onChange } from "../../core/errors";
 import { fingerprint } from "../../core/fingerprint";
 import { crashOf, revisionOf, staysReady } from "../../core/kubernetes/pods";
 import type { PodContext } from "../../core/pod-context";
@@ -16,22 +16,35 @@ import { clearBootstrap, clientScheme, defragmentsAtStart, isForced } from "./co
 import { decideEtcd, needsPeers } from "./decide";
 import { refusesWrites } from "./decide-space";
 import { Defragmenter } from "./defragmenter";
+import { type AgentPasswords, LockedOutError, LoggedInClient } from "./login";
+import { parseRaftMetrics, readMetrics } from "./metrics-port";
 import type { EtcdObservation, EtcdStatus, EtcdStep, Server, Space } from "./observation";
-import { alarmActions, alarmKinds, type ConnectEtcd, type EtcdClient, type Member, type Status } from "./port";
+import { memberPasswords } from "./passwords";
+import {
+    alarmActions,
+    alarmKinds,
+    type ConnectEtcd,
+    type EtcdClient,
+    type EtcdTls,
+    type Member,
+    type Status,
+} from "./port";
 import { holdsData, startingTrustFile } from "./prepare";
-import { readRaftMetrics } from "./raft-metrics";
+import { readLinearizably, readStatus } from "./status";
 import { takeLeadership } from "./take-leadership";
 
-const flagsOf = ({ config, clientTls }: EtcdSpec): string => JSON.stringify([config, clientTls]);
+const flagsOf = (spec: EtcdSpec): string => JSON.stringify(startupConfigOf(spec));
 
 export class EtcdSupervisor implements Supervisor {
     readonly actions: Actions;
     readonly routes: PeerRoute[];
     private readonly etcd: EtcdClient;
+    private readonly passwords: AgentPasswords;
     private readonly defragmenter: Defragmenter;
     private readonly startingTrust: string;
     private readonly stopwatch: Stopwatch;
     private readonly context: PodContext;
+    private readonly warnOfLockout = onChange((why) => void this.context.recordEvent("LockedOut", why));
     private started: boolean;
     private answeredAt = -Infinity;
 
@@ -45,10 +58,10 @@ export class EtcdSupervisor implements Supervisor {
         this.stopwatch = new Stopwatch(context.clock);
         // The server is not verified: only it can answer on the pod's loopback, and a supplied certificate may lack
         // localhost.
-        this.etcd = connect(`${clientScheme(startedWith)}://localhost:${etcdPorts.client}`, () => ({
-            ...installed(context.disk, "agent"),
-            rejectUnauthorized: false,
-        }));
+        const tls = (): EtcdTls => ({ ...installed(context.disk, "agent"), rejectUnauthorized: false });
+        const url = `${clientScheme(startedWith)}://localhost:${etcdPorts.client}`;
+        this.passwords = memberPasswords(cache);
+        this.etcd = new LoggedInClient(context, (token) => connect(url, tls, token), this.passwords);
         const { addLearner, ...actions } = etcdActions(cache, this.etcd);
         this.actions = actions;
         this.defragmenter = new Defragmenter(cache, this.etcd, actions.transferLeadership);
@@ -69,14 +82,19 @@ export class EtcdSupervisor implements Supervisor {
 
     async status(): Promise<EtcdStatus> {
         const { spec, diskProbe } = this.cache;
-        const [status, list] = await Promise.all([this.etcdStatus(), this.readLinearizably()]);
-        const serving = status !== undefined && !status.isLearner && list !== undefined;
-        const raft = !serving || spec.spread ? await readRaftMetrics(this.context.network) : undefined;
+        const { network } = this.context;
+        const [status, read] = await Promise.all([
+            readStatus(this.etcd, network),
+            readLinearizably(this.etcd, network),
+        ]);
+        const serving = status !== undefined && !status.isLearner && read !== undefined;
+        const raft = !serving || spec.spread ? await readMetrics(network, parseRaftMetrics) : undefined;
         return {
             serving,
             leader: serving && status.leader === status.header.memberId,
             version: status?.version,
-            memberList: list?.map(nameOf),
+            memberList: read?.members?.map(nameOf),
+            lockedOut: read?.lockedOut,
             position: raft && String(raft.committed),
             restartFor: this.reasonToRestart(),
             remotePeersUp: spec.spread && raft && raft.connectedPeers >= Object.keys(spec.spread).length - 1,
@@ -109,7 +127,7 @@ export class EtcdSupervisor implements Supervisor {
         const { self, diskProbe } = cache;
         const disk = { fault: diskProbe.fault, freeBytes: diskProbe.usage?.freeBytes ?? 0 };
         // A stalled etcd can go on reporting its last status, even that it leads.
-        const stuck = disk.fault === "stalled" && !(await this.readLinearizably());
+        const stuck = disk.fault === "stalled" && !(await readLinearizably(this.etcd, this.context.network));
         const server = stuck ? undefined : await this.observeServer();
         const crash = crashOf(cache.pod(self), etcdContract.name);
         const ready = [self, ...cache.others].filter((member) => staysReady(cache.pod(member)));
@@ -133,7 +151,7 @@ export class EtcdSupervisor implements Supervisor {
             defragmentsAtStart: defragmentsAtStart(context.disk, cache.startedWith),
             mayRestart: upToDate && !this.defragmenter.restartFailedLately,
             server,
-            members: server?.leader ? await this.listMembers() : [],
+            members: server?.leader && !server.loginFailure ? await this.listMembers() : [],
             ready,
             unreadyLeader: await this.unreadyLeader(server, ready),
             absentSeconds: this.absentSeconds(ready, peers),
@@ -142,16 +160,20 @@ export class EtcdSupervisor implements Supervisor {
     }
 
     private async observeServer(): Promise<Server | undefined> {
-        const status = await this.etcdStatus();
+        const status = await readStatus(this.etcd, this.context.network);
         if (!status) return undefined;
         this.answeredAt = this.context.clock.uptimeMs();
+        const { loginError } = status;
+        const leader = status.leader === status.header.memberId;
+        this.warnOfLockout(leader && loginError instanceof LockedOutError ? loginError.message : undefined);
         const hasLeader = status.leader !== "0";
         const alarmed = hasLeader && !status.isLearner && status.errors.length > 0;
         return {
             id: status.header.memberId,
             leaderId: status.leader,
             hasLeader,
-            leader: status.leader === status.header.memberId,
+            leader,
+            loginFailure: loginError?.message,
             learner: status.isLearner,
             space: this.spaceOf(status),
             alarms: alarmed ? (await this.etcd.call("Maintenance/Alarm", { action: alarmActions.list })).alarms : [],
@@ -172,7 +194,7 @@ export class EtcdSupervisor implements Supervisor {
     ): Promise<EtcdObservation["unreadyLeader"]> {
         const { others } = this.cache;
         const unready = others.filter((member) => !ready.includes(member) && this.cache.pod(member));
-        const follows = server?.hasLeader && !server.leader && !server.learner;
+        const follows = server?.hasLeader && !server.leader && !server.learner && !server.loginFailure;
         const listed = follows && unready.length > 0 ? await this.listMembers() : [];
         const leader = listed.find(({ id, name }) => id === server?.leaderId && unready.includes(name))?.name;
         return others
@@ -219,7 +241,7 @@ export class EtcdSupervisor implements Supervisor {
                 await this.actions.transferLeadership({ to: step.to });
                 return "following";
             case "take-leadership":
-                await takeLeadership(cache, this.connect, step);
+                await takeLeadership(cache, this.connect, this.passwords, step);
                 return "leading";
             case "defragment":
                 return this.defragmenter.run(step);
@@ -233,18 +255,6 @@ export class EtcdSupervisor implements Supervisor {
         await this.etcd
             .recountSpace()
             .catch((error: unknown) => this.context.log(`cannot count free space: ${messageOf(error)}`));
-    }
-
-    private etcdStatus(): Promise<Status | undefined> {
-        return this.etcd.call("Maintenance/Status", {}, 1000).catch(() => undefined);
-    }
-
-    /** The member list, by a read which shows that the member is in touch with a majority now, and not merely was. */
-    private readLinearizably(): Promise<Member[] | undefined> {
-        return this.etcd.call("Cluster/MemberList", { linearizable: true }, 1000).then(
-            ({ members }) => members,
-            () => undefined,
-        );
     }
 
     private async listMembers(): Promise<Member[]> {

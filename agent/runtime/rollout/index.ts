@@ -4,7 +4,7 @@ import { claimName, stateName } from "../../contract/names";
 import { errorIsShown, finishedProgress } from "../../contract/progress";
 import type { ClusterSpec } from "../../contract/spec";
 import { decideRollout } from "../../core/decide/rollout";
-import { disruptiveSteps } from "../../core/decide/rollout-steps";
+import { disruptiveSteps, type MemberObservation } from "../../core/decide/rollout-steps";
 import type { Engine } from "../../core/engine";
 import { messageOf, TerminalError } from "../../core/errors";
 import { DisruptionLease } from "../../core/kubernetes/lease";
@@ -39,6 +39,7 @@ class Rollout<S extends ClusterSpec> {
     private readonly lease: DisruptionLease;
     private readonly restorer: Restorer<S>;
     private provisioned = false;
+    private preparedRestarts = false;
     private backupsCleared = false;
     private awaited: string | undefined;
     private restarted: string | undefined;
@@ -144,10 +145,21 @@ class Rollout<S extends ClusterSpec> {
             // What was observed before the Lease was taken may predate its last holder's work.
             return (await lease.acquire()) ? false : "waiting for a member to finish its maintenance";
         }
+        // The members may have changed meanwhile, so they are observed again.
+        if (step.do === "restart" && (await this.prepareRestarts(spec, seen.members))) return false;
         if (step.do === "restart") this.restarted = step.member;
         await context.uninterrupted(act({ context, observer, statefulSet, seen }, step));
         if (step.do !== "record") this.provisioned = step.do === "provision";
         return false;
+    }
+
+    private async prepareRestarts(spec: S, members: MemberObservation[]): Promise<boolean> {
+        if (this.preparedRestarts) return false;
+        const serving = members.filter(({ report }) => report?.serving);
+        const addresses = serving.flatMap(({ name }) => this.observer.addresses.get(name) ?? []);
+        const acted = await this.engine.beforeRestarts?.(this.context, spec, addresses);
+        this.preparedRestarts = true;
+        return acted === true;
     }
 
     private async finish({ service }: ClusterSpec, waitingForPeers: boolean): Promise<true | string> {

@@ -1,4 +1,4 @@
-import type { EtcdSpec } from "../../../agent/contract/etcd";
+import { type EtcdSpec, requiresCertificate, startupConfigOf } from "../../../agent/contract/etcd";
 import { differ } from "../../lib/checksum";
 import type { RestartPolicy } from "../../model/engine";
 
@@ -14,14 +14,19 @@ function trustChanges(before: EtcdSpec, after: EtcdSpec): boolean {
     return differ(trust(before), trust(after));
 }
 
+function consequenceForClients(before: EtcdSpec, after: EtcdSpec): string | undefined {
+    if (before.clientTls !== after.clientTls)
+        return "That means downtime for each client, until it follows tls.enabled.";
+    if (requiresCertificate(before) === requiresCertificate(after)) return undefined;
+    if (requiresCertificate(after)) return "That shuts out each client that has no certificate.";
+    return after.access && "That shuts out each client that has no password.";
+}
+
 /** etcd reads its configuration and the CAs that it trusts only at start. */
 export const etcdRestarts: RestartPolicy<EtcdSpec> = {
-    startupConfig: { of: ({ config, clientTls }) => [config, clientTls], cause: "etcd's flags or quota change" },
+    startupConfig: { of: startupConfigOf, cause: "etcd's flags or quota change" },
     predict: (before, after) => ({
         cause: trustChanges(before, after) ? "the CAs change" : undefined,
-        consequence:
-            before.clientTls === after.clientTls
-                ? undefined
-                : "That means downtime for each client, until it follows tls.enabled.",
+        consequence: consequenceForClients(before, after),
     }),
 };
