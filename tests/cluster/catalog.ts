@@ -63,7 +63,7 @@ export const catalog: Record<string, Entry> = {
     demo: inSandbox(190, ["sandbox/demo/", "sandbox/context"]),
     "dev-stack": anywhere(610, ["stacks/", "Pulumi.yaml", "sandbox/demo/tour", "components/workload/secrets"]),
     "dry-run": inSandbox(20, ["components/", "tests/support/arbitrary-args"]),
-    "etcd-auth-by-hand": anywhere(240, ["agent/engines/etcd/login", "agent/core/decide/lockout"]),
+    "etcd-auth-by-hand": anywhere(200, ["agent/engines/etcd/status", "agent/core/decide/lockout"]),
     "etcd-backup": inSandbox(360, [
         "agent/backup/",
         "agent/adapters/stores/",
@@ -71,6 +71,7 @@ export const catalog: Record<string, Entry> = {
         "agent/adapters/tar",
         "agent/main/wiring/job",
         "agent/engines/etcd/backup",
+        "agent/engines/etcd/scratch-server",
         "agent/runtime/rollout/restore",
         "agent/runtime/init-container/restore-receiver",
         "components/features/backup/",
@@ -84,8 +85,13 @@ export const catalog: Record<string, Entry> = {
     "etcd-chaos": alone(110, ["agent/engines/etcd/decide", "agent/core/decide/start", "tests/chaos/"]),
     "etcd-healing": alone(510, ["agent/engines/etcd/", "agent/adapters/etcd/", ...memberAgent]),
     "etcd-history": inSandbox(20, ["sandbox/load/", "sandbox/go/linearizability/", "tests/chaos/"]),
-    "etcd-passwords": inSandbox(330, [
+    "etcd-logins": inSandbox(25, [
+        "agent/engines/etcd/access",
+        "agent/engines/etcd/login",
+        "agent/engines/etcd/metrics-port",
         "agent/engines/etcd/passwords",
+    ]),
+    "etcd-passwords": inSandbox(200, [
         "agent/engines/etcd/provision",
         "agent/engines/etcd/restored-access",
         "components/etcd-cluster/passwords",

@@ -79,4 +79,15 @@ scenario("etcd-by-hand", "etcd without TLS, whose authentication is enabled by h
         assert.doesNotMatch(await etcd.client(["user", "list"]), /_quorate-agent/);
         assert.equal((await s.kubectl.secret("db-client-tls")).password, undefined);
     });
+
+    it("lets the agent in by its certificate once TLS is on, with no need of root's password", async () => {
+        await etcd.client(["auth", "enable"]);
+        await program({ tls: { enabled: true }, auth: { enabled: true } }).up();
+        assert.equal(await new Etcd(s.kubectl, "db").client(["get", "/a", "--print-value-only"]), "1");
+    });
+
+    it("goes from certificates and auth to neither in one update", async () => {
+        await program().up();
+        assert.equal(await etcd.client(["get", "/a", "--print-value-only"]), "1");
+    });
 });

@@ -108,13 +108,19 @@ scenario("etcd-passwords", "etcd with passwords, and TLS without client certific
         await etcd.whole();
     });
 
-    it("restores a verified backup into a cluster with other passwords", async () => {
+    it("restores a verified backup into a cluster with other passwords, and not into one with none", async () => {
+        // Without this role, root is as in a snapshot from another installation.
+        await logIn(await s.kubectl.secret("db-client-tls"), ["user", "revoke-role", "root", "quorate-user"]);
         await new Backups(s.kubectl, "db").take();
         assert.equal((await etcd.events("BackupVerified")).length, 1);
         const restore = { s3: args.backup.s3, cluster: "db" };
         const auth = { roles, users: { web: { roles: ["app"], generatePassword: true } } };
-        const copyArgs = { namespace: s.namespace, replicas: 1, tls: withPasswords.tls, auth, restore };
-        await s.project().component("EtcdCluster", "copy", copyArgs).up();
+        const copyArgs = { namespace: s.namespace, replicas: 1, tls: withPasswords.tls, restore };
+        const target = s.project();
+        const output = await target.component("EtcdCluster", "copy", copyArgs).failingUp();
+        assert.match(output, /The snapshot has authentication on.*Set auth.enabled to true/);
+        assert.match(output, /whoever can reach etcd can read and write every key/);
+        await target.component("EtcdCluster", "copy", { ...copyArgs, auth }).up();
         const [copy, secret] = [new Etcd(s.kubectl, "copy"), await s.kubectl.secret("copy-user-web")];
         assert.equal(await logIn(secret, read, copy), "1");
         await assert.rejects(logIn({ ...secret, username: "admin", password: given }, read, copy), /failed/);

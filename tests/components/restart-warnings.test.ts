@@ -67,6 +67,15 @@ describe("the warning of a restart", () => {
         assert.match((await warningFor({ tls: { enabled: false } }))!, /downtime for each client/);
     });
 
+    it("says which clients are shut out when etcd stops or starts asking for certificates", async () => {
+        const passwords = await membersOf(EtcdCluster, {
+            tls: { requireClientCertificate: false },
+            auth: { enabled: true },
+        });
+        assert.match(restartWarning(etcdEngine, usual, passwords)!, /each client that has no password/);
+        assert.match(restartWarning(etcdEngine, passwords, usual)!, /each client that has no certificate/);
+    });
+
     it("names the settings that mysqld may not be able to change in place", async () => {
         const [before, after] = [
             { a: 1, b: 1 },

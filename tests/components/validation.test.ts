@@ -53,8 +53,8 @@ describe("a mistake is named with its path, its value and the fix", () => {
         [{ secretNamespaces: ["default"] }, 'secretNamespaces is ["default"]', /remove "default"/],
         [
             { tls: { enabled: false }, auth: { users: { a: {} } } },
-            "tls.enabled is false",
-            /set it to true, or remove auth/,
+            "auth.users.a has no password",
+            /Give it password or generatePassword, or set tls.enabled to true/,
         ],
         [
             { auth: { roles: { app: {} }, users: { a: { roles: ["ap"] } } } },

@@ -120,8 +120,13 @@ const etcd = {
 const nativeEtcd = {
     ...native,
     ...etcd,
-    tls: oneOf({ enabled: true }, { enabled: true, lifetimeSeconds: 600 }, { enabled: false }),
-    auth: some({ users: mapOf(word("aZ0._@-", 1, 64), some({ secretNamespaces })) }),
+    tls: oneOf(
+        { enabled: true },
+        { enabled: true, lifetimeSeconds: 600 },
+        { enabled: false },
+        { requireClientCertificate: false },
+    ),
+    auth: some({ users: mapOf(word("aZ0._@-", 1, 64), some({ secretNamespaces, generatePassword: flag })) }),
 };
 
 const withEitherBackend = (longestName: number): Draw =>

@@ -68,7 +68,11 @@ export const everyArgument: [component: string, args: object][] = [
             version: "3.7",
             extraFlags: { "snapshot-count": 9000 },
             tls: { caSecretName: "ca", lifetimeSeconds: 90_000, clientLifetimeSeconds: 90_000, extraNames: ["a.test"] },
-            auth: { roles: { app: { read: ["/a"], readWrite: ["/b"] } }, users: { app: { roles: ["app"] } } },
+            auth: {
+                roles: { app: { read: ["/a"], readWrite: ["/b"] } },
+                users: { app: { roles: ["app"] }, admin: { password: "hunter2" }, tool: { generatePassword: true } },
+            },
+            triggers: { ...common.triggers, rotatePasswords: { tool: "1" } },
         },
     ],
     ["EtcdCluster", { backend: "operator", namespace: "db", replicas: 3, version: "3.6", labels: map, resources }],

@@ -102,6 +102,9 @@ describe("decideLoss", () => {
 
     const reasonsToWait: Record<string, Parameters<typeof decide>> = {
         "without the argument": [{ afterSeconds: undefined }],
+        "while the sidecars are locked out of their servers": [
+            { reports: names(2).map((member) => aReport(member, { lockedOut: "no password" })) },
+        ],
         "before the time is up": [{}, { lostSeconds: 599 }],
         "on a pod that shows no lost node": [{}, { pod: { uid: "new", awaitsScheduler: true } }],
         "during a recovery": [{ record: aRecord({ recoveringFrom: "m-0" }) }],

@@ -16,7 +16,7 @@ export function failOnLockout(seen: Bootstrapped, members: MemberObservation[]):
     if (!leader?.report?.lockedOut) return undefined;
     if (leader.report.revision !== spec.revision)
         return { do: "wait", why: `waiting for ${leader.name} to read the spec`, member: leader.name };
-    const resizes = members.length !== spec.replicas || seen.scale > members.length || record.leaving !== undefined;
+    const resizes = members.length !== spec.replicas || seen.scale > members.length;
     const upgrades = record.version !== undefined && record.version !== spec.version;
     if (!resizes && !upgrades && members.some((member) => reasonToRestart(seen, member))) return undefined;
     return { do: "fail", why: `${leader.name}: ${leader.report.lockedOut}` };
