@@ -50,10 +50,13 @@ scenario("etcd-passwords", "etcd with passwords, and TLS without client certific
     };
     const read = ["get", "/app/a", "--print-value-only"];
 
-    it("starts with a user who has only a certificate", async () => {
+    it("starts with a user who has only a certificate, and one who sends a password beside it", async () => {
         const [s3] = await Promise.all([startS3(s), s.addNamespace(apps.namespace)]);
         const backup = { s3: await s3.argumentFor(s.kubectl), verify: true };
-        await change({ auth: { roles, users: { web } }, backup }).up();
+        await change({ auth: { roles, users: { web, admin: withPasswords.auth.users.admin } }, backup }).up();
+        const admin = await s.kubectl.secret("db-user-admin");
+        const login = [`--user=${admin.username}`, `--password=${admin.password}`];
+        assert.equal(await etcdctl(etcd.endpoint, tlsIn(admin), [...login, "put", "/other", "0"]), "OK\n");
         await etcdctl(etcd.endpoint, tlsIn(await apps.secret("db-user-web")), ["put", "/app/a", "1"]);
     });
 
