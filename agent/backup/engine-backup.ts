@@ -1,5 +1,6 @@
 // An engine's part in backups and restores. It is apart from `Engine`, so that a member's bundle is free of it.
 import type { Readable } from "node:stream";
+import type { RestoreSpec } from "../contract/backup";
 import type { ClusterSpec } from "../contract/spec";
 import type { Bytes } from "../core/ports/disk";
 import type { Destination } from "../core/ports/network";
@@ -9,15 +10,24 @@ import type { JobContext } from "./ports";
 import type { Repository } from "./repository";
 import type { Store } from "./store";
 
-/** All that one backup or restore works with. */
-export interface BackupContext<S extends ClusterSpec> {
+export interface ScratchContext<S extends ClusterSpec> {
     context: JobContext;
     spec: S;
+    /** An empty directory, with room for the data. */
+    scratch: string;
+}
+
+/** All that one backup or restore works with. */
+export interface BackupContext<S extends ClusterSpec> extends ScratchContext<S> {
     repository: Repository;
     /** The folder in the repository that holds the backups in question. */
     clusterFolder: string;
-    /** An empty directory, with room for the data. */
-    scratch: string;
+}
+
+export interface LoadedData {
+    directory: string;
+    /** What had to be changed or left out, a sentence each. */
+    adapted?: string[];
 }
 
 /** A method that returns a directory has left a server's data there, ready to be the first member's. */
@@ -33,7 +43,9 @@ export interface EngineBackup<S extends ClusterSpec> {
         until?: string,
     ): Promise<{ directory: string; backup: Manifest }>;
     /** Restores a file that the engine's own tools wrote, as in a migration from another installation. */
-    importFile(work: BackupContext<S>, content: Readable): Promise<string>;
+    importFile(work: BackupContext<S>, content: Readable, restore: RestoreSpec): Promise<LoadedData>;
+    /** Makes the data of a spec that `initializes`. */
+    initialize?(work: ScratchContext<S>): Promise<LoadedData>;
     /** Starts a server on restored data and reads all of it. Returns what it found, for an Event. */
     inspect(work: BackupContext<S>, directory: string): Promise<string>;
     /** Drops the logs that no remaining backup needs. */

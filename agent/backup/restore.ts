@@ -4,13 +4,13 @@ import type { ClusterSpec } from "../contract/spec";
 import { messageOf, TerminalError } from "../core/errors";
 import { isOlder, minorOf } from "../core/versions";
 import { candidatesFor, clusterFolderOf, locate, type Manifest, readCatalog } from "./catalog";
-import type { BackupContext, EngineBackup } from "./engine-backup";
+import type { BackupContext, EngineBackup, LoadedData } from "./engine-backup";
 import type { JobContext } from "./ports";
 import { openRepository } from "./repository";
 import { freshScratch } from "./scratch";
 
 /** Data that is ready to be the first member's. */
-export interface RestoredData {
+export interface RestoredData extends Pick<LoadedData, "adapted"> {
     /** The data directory as a tar stream, anew for each call. */
     pack(): AsyncIterable<Buffer>;
     /** Where the data came from, for an Event. */
@@ -28,13 +28,13 @@ async function fromStore<S extends ClusterSpec>(
     work: Omit<BackupContext<S>, "clusterFolder">,
     engine: EngineBackup<S>,
     restore: RestoreSpec,
-): Promise<{ directory: string; origin: string }> {
+): Promise<LoadedData & { origin: string }> {
     const { store } = work.repository;
 
     if (restore.file) {
         const content = await store.get(restore.file);
         if (!content) throw new TerminalError(`restore.file is "${restore.file}", but ${store.name} has no such file.`);
-        return { directory: await engine.importFile({ ...work, clusterFolder: "" }, content), origin: restore.file };
+        return { ...(await engine.importFile({ ...work, clusterFolder: "" }, content, restore)), origin: restore.file };
     }
     const cluster = await locate(store, work.spec.engine, restore, work.context.namespace);
     const clusterFolder = clusterFolderOf(cluster, work.spec.engine);
@@ -46,17 +46,33 @@ async function fromStore<S extends ClusterSpec>(
     };
 }
 
-export async function restoreData<S extends ClusterSpec>(
+async function initialData<S extends ClusterSpec>(
     context: JobContext,
     spec: S,
-    restore: RestoreSpec,
     engine: EngineBackup<S>,
 ): Promise<RestoredData> {
     try {
+        if (!engine.initialize) throw new Error(`${spec.engine} cannot be initialised.`);
+        const { directory, adapted } = await engine.initialize({ context, spec, scratch: freshScratch(context.disk) });
+        return { pack: () => context.packFolder(directory), origin: "its initial statements", adapted };
+    } catch (error) {
+        throw new TerminalError(`The cluster was not created. ${messageOf(error)}`);
+    }
+}
+
+/** Without `spec.restore`, the data is that of `spec.initializes`. */
+export async function restoreData<S extends ClusterSpec>(
+    context: JobContext,
+    spec: S,
+    engine: EngineBackup<S>,
+): Promise<RestoredData> {
+    const { restore } = spec;
+    if (!restore) return initialData(context, spec, engine);
+    try {
         const repository = await openRepository(context, restore.store, "restore");
         const work = { context, spec, repository, scratch: freshScratch(context.disk) };
-        const { directory, origin } = await fromStore(work, engine, restore);
-        return { pack: () => context.packFolder(directory), origin };
+        const { directory, ...rest } = await fromStore(work, engine, restore);
+        return { pack: () => context.packFolder(directory), ...rest };
     } catch (error) {
         const advice = /ENOSPC|No space left/i.test(messageOf(error))
             ? " Set restore.scratchClassName for more room."

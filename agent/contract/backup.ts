@@ -28,6 +28,8 @@ export interface RestoreSpec {
     cluster: string;
     backup?: string;
     file?: string;
+    /** For a file that names none. */
+    database?: string;
     /** The target of a point-in-time recovery (PITR). */
     until?: string;
 }

@@ -63,6 +63,8 @@ export const eventTopics = {
         Cloning: normal("A member began to copy a peer, before it joins the group."),
         LogsPurgedEarly: warning("For lack of room, a member purged binary logs that a peer or the archive may need."),
         Reconfigured: normal("A setting was changed without a restart."),
+        EventsLeftOff: warning("Scheduled events do not run, as it is not known whether they were enabled."),
+        NoTimeZones: warning("A member could not load the time zone tables from its image."),
         Provisioned: normal("Databases, users and their Secrets were brought in line with the program."),
     },
     Certificates: {
@@ -80,7 +82,8 @@ export const eventTopics = {
         BackupVerified: normal("A backup was restored into a scratch server and read."),
         BackupPruned: normal("A backup beyond `backup.keep` was deleted."),
         BackupFailed: warning("A backup, its verification or the pruning after it failed, or its pod was refused."),
-        Restored: normal("The cluster was bootstrapped from a backup or a file."),
+        Restored: normal("The cluster was bootstrapped from a backup, a file or `initSql`."),
+        Adapted: normal("Something in a dump or in `initSql` was changed or left out, so that it works in a group."),
         ShippingFailed: warning("MySQL's binary logs cannot be copied to the store."),
         LogGap: warning(
             "Binary logs were purged before they were shipped. A backup is started, so that PITR works again.",

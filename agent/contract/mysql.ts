@@ -14,7 +14,14 @@ export const mysqlPaths = {
     /** A script that goes before the `mysql` program in the PATH, and gives the agent's account the administrative port. */
     client: `${paths.run}/mysql.sh`,
     socket: "/var/run/mysqld/mysqld.sock",
+    /** These three are on a volume that the server and the sidecar share. */
+    timeZones: "/tmp/time-zones.sql",
+    slowLog: "/tmp/slow.log",
+    generalLog: "/tmp/general.log",
 } as const;
+
+/** A shell command that writes the image's time zones as SQL to the file `$0`. An image without them still starts. */
+export const writeTimeZones = 'mysql_tzinfo_to_sql /usr/share/zoneinfo >"$0" 2>/dev/null || true';
 
 export type MysqlJobCommand = "ship-logs";
 
@@ -25,6 +32,9 @@ export const passwordsKey = "passwords.json";
 export interface MysqlUserSpec {
     databases: string[];
     privileges: string[];
+    globalPrivileges?: string[];
+    maxConnections?: number;
+    authenticationPlugin?: string;
     secretName: string;
     copies: string[];
 }
@@ -33,6 +43,14 @@ export interface DiscoverySpec {
     endpoints: string[];
     prefix: string;
     clientSecret?: { name: string; keys: CertificateKeys };
+}
+
+export interface InitSqlSpec {
+    /** Its keys are the statements' indexes, padded so that they sort. */
+    statementsSecretName?: string;
+    configMapName?: string;
+    secretName?: string;
+    database?: string;
 }
 
 export interface MysqlSpec extends ClusterSpec {
@@ -49,6 +67,7 @@ export interface MysqlSpec extends ClusterSpec {
     /** The user's own Secret with ROOT_PASSWORD, and perhaps USER, PASSWORD and DATABASE. */
     suppliedSecretName?: string;
     discovery?: DiscoverySpec;
+    initSql?: InitSqlSpec;
 }
 
 /** The content of `passwordsKey`. */

@@ -8,3 +8,10 @@ export const jobUidVariable = "QUORATE_JOB_UID";
 
 /** Begins the pod's last message when the cause is in the key `error`, from which Pulumi shows it. */
 export const errorIsShown = "For the cause, see above or run";
+
+/** The keys that come with the last progress. */
+export interface Outcome {
+    error?: string;
+    /** What the user must be told, although it fails no update. */
+    notes?: string;
+}

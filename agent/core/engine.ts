@@ -76,8 +76,8 @@ export interface Actions {
     removeLostMember?: (request: { member: string }) => Promise<void>;
     /** Checks that the cluster can move to that minor version, and saves what a rollback would need. */
     prepareUpgrade: (request: { to: string }) => Promise<void>;
-    /** Brings accounts and privileges in line with the spec. */
-    provision: () => Promise<void>;
+    /** Brings accounts and privileges in line with the spec. It may return what the user must be told. */
+    provision: () => Promise<string[] | void>;
     /** Applies settings without a restart. Needed only if the status can be `unconfigured`. */
     reconfigure?: () => Promise<void>;
 }

@@ -30,7 +30,7 @@ export const peerCalls = {
     transferLeadership: new PeerCall<{ to?: string }>("handOver"),
     removeMember: new PeerCall<{ member: string }>("expel"),
     prepareUpgrade: new PeerCall<{ to: string }>("prepareUpgrade"),
-    provision: new PeerCall("provision"),
+    provision: new PeerCall<void, string[] | void>("provision"),
     reconfigure: new PeerCall("reconfigure"),
     copyBytes: new PeerCall<void, number>("copyBytes"),
 };

@@ -72,8 +72,16 @@ export interface Marker {
 }
 
 /** Names the data that a restore asks for, whichever endpoint and credentials lead to the store. */
-export function restoreKey({ cluster, backup, file, until }: RestoreSpec): string {
-    return fingerprint(JSON.stringify(file ? [file] : [cluster, backup, until]));
+export function restoreKey({ cluster, backup, file, database, until }: RestoreSpec): string {
+    return fingerprint(JSON.stringify(file ? [file, ...(database ? [database] : [])] : [cluster, backup, until]));
+}
+
+/** Stands for the `restoreKey` in a cluster whose spec `initializes`. */
+export const initializedKey = "initialized";
+
+/** Names the data that the update's Job brings a new cluster, if it brings any. */
+export function firstDataKey({ restore, initializes }: ClusterSpec): string | undefined {
+    return restore ? restoreKey(restore) : initializes && initializedKey;
 }
 
 /**

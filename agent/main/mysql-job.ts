@@ -1,4 +1,5 @@
 import { connectEtcd } from "../adapters/etcd/grpc-client";
+import { openScriptSession } from "../adapters/mysql/script-session";
 import { openSession } from "../adapters/mysql/session";
 import type { MysqlJobCommand, MysqlSpec } from "../contract/mysql";
 import { mysqlEngine } from "../engines/mysql";
@@ -6,6 +7,10 @@ import { mysqlBackup } from "../engines/mysql/backup";
 import { shipLogs } from "../engines/mysql/backup/shipper";
 import { backupSpec, runJobCommand } from "./wiring/job";
 
-runJobCommand<MysqlSpec, MysqlJobCommand>(mysqlEngine(openSession, connectEtcd), mysqlBackup(openSession), {
-    "ship-logs": { run: (context) => shipLogs(context, backupSpec()), endless: true },
-});
+runJobCommand<MysqlSpec, MysqlJobCommand>(
+    mysqlEngine(openSession, connectEtcd),
+    mysqlBackup(openSession, openScriptSession),
+    {
+        "ship-logs": { run: (context) => shipLogs(context, backupSpec()), endless: true },
+    },
+);

@@ -12,6 +12,8 @@ export interface WorkloadSpec {
     podLabels: Labels;
     /** Secrets that the agent reads and does not fill. */
     readSecrets: string[];
+    /** What the update's Job alone reads, where the spec `initializes`. */
+    initialSources?: { secrets: string[]; configMaps: string[] };
     /** Secrets that a backup needs in order to read from the server. */
     backupSecrets: string[];
     /** The URLs of whatever the members connect to outside the cluster. */

@@ -20,6 +20,22 @@ export interface MysqlUserArgs {
      */
     privileges?: pulumi.Input<pulumi.Input<string>[]>;
     /**
+     * Privileges on the whole server, as in `["REPLICATION SLAVE", "REPLICATION CLIENT"]`. Changes apply with no restart.
+     * @default none
+     */
+    globalPrivileges?: pulumi.Input<pulumi.Input<string>[]>;
+    /**
+     * How many connections the user may have to each member at once. A change applies to new connections.
+     * @default no limit of its own
+     */
+    maxConnections?: pulumi.Input<number>;
+    /**
+     * "caching_sha2_password", or for old clients "sha256_password" or, on 8.4, "mysql_native_password". The members
+     * restart for the first user of that last one, and after the last.
+     * @default "caching_sha2_password"
+     */
+    authenticationPlugin?: pulumi.Input<string>;
+    /**
      * The password. After a change the previous one keeps working until `triggers.retirePasswords`.
      * @default generated
      */
@@ -66,6 +82,30 @@ export interface MysqlDiscoveryArgs {
     resources?: ResourcesArgs;
 }
 
+/** SQL that runs once, before a new cluster takes clients. It does not run on a cluster that exists or is restored. */
+export interface MysqlInitSqlArgs {
+    /**
+     * Each entry is a statement, or a whole file's text. They run first.
+     * @default none
+     */
+    statements?: pulumi.Input<pulumi.Input<string>[]>;
+    /**
+     * A ConfigMap whose keys are files of SQL. They run next, in the order of their names.
+     * @default none
+     */
+    configMapName?: pulumi.Input<string>;
+    /**
+     * A Secret of the same kind, which runs last.
+     * @default none
+     */
+    secretName?: pulumi.Input<string>;
+    /**
+     * The database that each entry and file starts in. It is created if need be.
+     * @default the only one of `databases`
+     */
+    database?: pulumi.Input<string>;
+}
+
 /** One-off actions. Each is a string that acts once each time it changes. */
 export interface MysqlTriggersArgs extends TriggersArgs {
     /** By account name, "root" included: generates a new password. The old one works until `retirePasswords`. */
@@ -87,6 +127,11 @@ export interface MysqlClusterArgs extends ClusterArgs {
      * @default none
      */
     users?: Record<string, MysqlUserArgs>;
+    /**
+     * SQL that runs once on a new cluster. A change to it later does nothing.
+     * @default none
+     */
+    initSql?: MysqlInitSqlArgs;
     /**
      * Root's password. After a change the previous one keeps working until `triggers.retirePasswords`.
      * @default generated
@@ -143,13 +188,13 @@ export interface MysqlClusterArgs extends ClusterArgs {
 
 /** How an application connects as one user. */
 export interface MysqlUser {
-    /** The Secret with `type`, `host`, `port`, `username`, `password`, `database`, `url` and `ca.crt`. */
+    /** The Secret with `type`, `host`, `port`, `username`, `password`, `database`, `ca.crt` and URLs. */
     secretName: pulumi.Output<string>;
     /** The account's name. */
     username: pulumi.Output<string>;
     /** The password, as a secret. */
     password: pulumi.Output<string>;
-    /** A `mysql://` URL of the primary, as a secret. */
+    /** A `mysql://` URL of the primary, as a secret. It does not ask for TLS, which the driver must. */
     url: pulumi.Output<string>;
 }
 

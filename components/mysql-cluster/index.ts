@@ -13,10 +13,12 @@ import { Guard } from "../workload/guards/guard";
 import type { MysqlClusterArgs, MysqlDiscovery, MysqlUser } from "./args";
 import { createDiscovery } from "./discovery";
 import { fixedArguments } from "./fixed-arguments";
+import { createStatementsSecret, withoutStatements } from "./init-sql";
 import { selectorLabels } from "./labels";
 import { createPasswords, type Passwords, readRootPassword, withoutPasswords } from "./passwords";
 import { parser } from "./rules";
 import { createClientServices, createHeadlessService, serviceNames, sharedServiceName } from "./services";
+import { warnOfSettings } from "./warnings";
 import { mysqlWorkload } from "./workload";
 
 const suffix = "-mysql";
@@ -83,8 +85,12 @@ export class MysqlCluster extends pulumi.ComponentResource {
         const clean = guard.args;
         const ownName = clean.name ?? name;
         const layout = layoutOf(ownName, clean, guard.namespaceOf(this));
-        const values = resolve(parser, name, withoutPasswords(clean));
-        const workload = values.apply((given) => mysqlWorkload(ownName, layout, given));
+        const values = resolve(parser, name, withoutStatements(withoutPasswords(clean)));
+        const workload = values.apply((given): WorkloadSpec => {
+            const resolved = mysqlWorkload(ownName, layout, given);
+            warnOfSettings(given.settings ?? {}, resolved, this);
+            return resolved;
+        });
         const { name: cluster, namespace } = layout;
         const { labels, podLabels } = workload;
         const scope = { prefix: name, cluster, namespace, labels, parent: this };
@@ -93,6 +99,7 @@ export class MysqlCluster extends pulumi.ComponentResource {
         const { whenServing, job } = deployCluster(this, name, layout, workload, {
             beforeMembers: [createHeadlessService(this, name, layout, podLabels), passwords.secret],
             beforeUpdate: [
+                ...createStatementsSecret(scope, clean.initSql),
                 ...createClientServices(this, name, layout, podLabels, clean),
                 createBudget(this, name, layout, { name: cluster, labels, limit: workload.apply(budgetLimit) }),
             ],

@@ -1,6 +1,9 @@
 import { mysqlAccounts, mysqlDatabasePrivileges } from "../../agent/contract/mysql";
 import { quantityOf } from "../../agent/contract/quantity";
 import { mysqlEngine } from "../engines/mysql";
+import { catalogFor } from "../engines/mysql/catalog";
+import { checkSettings } from "../engines/mysql/check-settings";
+import { databaseName, nameCharacter } from "../engines/mysql/database-name";
 import { settingsRule } from "../engines/mysql/settings";
 import { tlsFields } from "../features/tls/rules";
 import * as kubernetes from "../lib/validation/kubernetes";
@@ -26,22 +29,15 @@ import {
 import type { TlsArgs } from "../model/args/tls";
 import { resourcesRule } from "../model/resources";
 import { defaultReplicas } from "../model/settings";
+import { minorOf } from "../model/versions";
 import { checkCopies, secretNamespacesRule } from "../workload/copy-rules";
 import { checkCluster, clusterFields, triggerFields } from "../workload/rules";
 import { checkService, serviceRule } from "../workload/service-rules";
-import type { MysqlClusterArgs, MysqlDiscoveryArgs, MysqlTriggersArgs, MysqlUserArgs } from "./args";
+import type { MysqlClusterArgs, MysqlDiscoveryArgs, MysqlInitSqlArgs, MysqlTriggersArgs, MysqlUserArgs } from "./args";
 import { reservedLabels } from "./labels";
 
 /** What a StatefulSet's 52 characters leave for `<name>-mysql`, and for `<name>-discovery`. */
 const maxNameLength = { alone: 46, withDiscovery: 42 };
-
-/** MySQL keeps names in utf8mb3, which has no characters beyond the basic plane. */
-const nameCharacter = "[^\\p{Cc}\\u{10000}-\\u{10ffff}\\p{Cs}]";
-
-const databaseName = matching(
-    new RegExp(`^(?!(?:mysql|sys|information_schema|performance_schema)$)${nameCharacter}{1,64}(?<! )$`, "iu"),
-    "Use 1 to 64 characters, with no space last, and not the name of one of MySQL's own schemas.",
-);
 
 const ownAccounts = ["root", "mysql\\..*", "__proto__", ...Object.values(mysqlAccounts)];
 const userName = matching(
@@ -58,16 +54,44 @@ export const passwordRule: Rule = (value, path, problems) => {
         : problems.say(`${path} is over 256 bytes, or holds a NUL. Choose another.`);
 };
 
+const upperCase: Rule = (value) => String(value).trim().toUpperCase();
 const privilege: Rule = (value, path, problems) =>
-    oneOf(mysqlDatabasePrivileges)(String(value).trim().toUpperCase(), path, problems);
+    oneOf(mysqlDatabasePrivileges)(upperCase(value, path, problems), path, problems);
 const databases = input(set(input(databaseName), 500));
 
 const user = object<MysqlUserArgs>({
     databases,
     readOnly: input(boolean),
     privileges: input(set(input(privilege))),
+    globalPrivileges: input(set(input(upperCase), 100)),
+    maxConnections: input(integer(1, 100_000)),
+    authenticationPlugin: input(oneOf(["caching_sha2_password", "sha256_password", "mysql_native_password"])),
     password: input(passwordRule),
     secretNamespaces: secretNamespacesRule,
+});
+
+/** A Secret holds 1 MiB. */
+const maxStatementBytes = 1_000_000;
+
+/** The messages never show a statement, which may hold a password. */
+const statements: Rule = (value, path, problems) => {
+    if (!Array.isArray(value))
+        return problems.say(`${path} is not a list. Give a list, whose one entry may be a whole file.`);
+    const statement: Rule = (entry, at) =>
+        typeof entry === "string" ? entry : problems.say(`${at} is not a string. Put it in quotes.`);
+    const clean = list(input(statement))(value, path, problems) as unknown[] | undefined;
+    const bytes = Buffer.byteLength(clean?.filter((entry) => typeof entry === "string").join("") ?? "");
+    if (bytes <= maxStatementBytes) return clean;
+    return problems.say(
+        `${path} take ${bytes} bytes, and at most ${maxStatementBytes} fit. Load a larger file with restore.file.`,
+    );
+};
+
+export const initSqlRule = object<MysqlInitSqlArgs>({
+    statements: input(statements),
+    configMapName: input(kubernetes.objectName),
+    secretName: input(kubernetes.objectName),
+    database: input(databaseName),
 });
 
 const etcdUrl = matching(
@@ -126,11 +150,33 @@ function checkDiscovery({ discovery, name = "", namespace }: MysqlClusterArgs, p
     }
 }
 
+/** What only some versions of MySQL have. */
+function checkForVersion({ users = {}, settings }: MysqlClusterArgs, version: string, problems: Problems): void {
+    const given = known(settings) ?? {};
+    for (const { name, refused, advice } of checkSettings(given, version))
+        if (refused) problems.add(childPath("settings", name), given[name], advice);
+    const { privileges } = catalogFor(version);
+    for (const [name, { globalPrivileges, authenticationPlugin }] of Object.entries(users)) {
+        const path = childPath("users", name);
+        for (const [index, entry] of (known(globalPrivileges) ?? []).entries())
+            if (known(entry) !== undefined) oneOf(privileges)(entry, `${path}.globalPrivileges[${index}]`, problems);
+        if (authenticationPlugin === "mysql_native_password" && !version.startsWith("8.")) {
+            const fix = `MySQL ${version} no longer has it. Use caching_sha2_password, in an update before the upgrade.`;
+            problems.add(`${path}.authenticationPlugin`, authenticationPlugin, fix);
+        }
+    }
+}
+
 function checkMysql(args: MysqlClusterArgs, problems: Problems): void {
     checkCluster(args, reservedLabels, problems);
     checkService("readService", args.readService, problems);
     checkAccounts(args, problems);
     checkDiscovery(args, problems);
+    const version = known(args.version ?? mysqlEngine.versions.default);
+    if (version !== undefined && !problems.concerns("version")) checkForVersion(args, minorOf(version), problems);
+    const { statements: given, configMapName, secretName } = args.initSql ?? {};
+    if (args.initSql && !(given ?? configMapName ?? secretName) && !problems.concerns("initSql"))
+        problems.say("initSql has no SQL. Give statements, configMapName or secretName.");
     const [preferred, replicas] = [known(args.preferredPrimary), known(args.replicas ?? defaultReplicas)];
     if (preferred !== undefined && replicas !== undefined && preferred >= replicas) {
         problems.add("preferredPrimary", preferred, `Members are counted from 0, so give at most ${replicas - 1}.`);
@@ -147,6 +193,7 @@ export const parser: Parser<MysqlClusterArgs> = {
         ...clusterFields(mysqlEngine, maxNameLength.alone),
         databases,
         users: map(userName, () => orEmpty(user), 200),
+        initSql: initSqlRule,
         rootPassword: input(passwordRule),
         secretName: input(kubernetes.objectName),
         settings: settingsRule,

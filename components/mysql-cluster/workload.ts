@@ -4,7 +4,7 @@ import { mysqlDatabasePrivileges, mysqlPort, type MysqlSpec, type MysqlUserSpec 
 import { memberName } from "../../agent/contract/names";
 import { bytesOf } from "../../agent/contract/quantity";
 import { mysqlEngine } from "../engines/mysql";
-import { defaultSettings } from "../engines/mysql/settings";
+import { withDefaultSettings } from "../engines/mysql/settings";
 import { agentCertificates, memberCertificate, serverCertificate } from "../features/tls/certificates";
 import { memberHosts, serviceHosts } from "../features/tls/hosts";
 import { userSecretName } from "../features/tls/secrets";
@@ -15,11 +15,14 @@ import type { WorkloadSpec } from "../model/workload";
 import { commonSpec } from "../workload/spec";
 import type { MysqlClusterArgs } from "./args";
 import { discoverySpec } from "./discovery";
+import { initSqlSpec } from "./init-sql";
 import { fullLabels } from "./labels";
 import { passwordsSecretName } from "./passwords";
 import { serviceNames } from "./services";
 
 type Values = pulumi.Unwrap<MysqlClusterArgs>;
+
+export type MysqlWorkload = WorkloadSpec & { spec: UnstampedSpec<MysqlSpec> };
 
 const readPrivileges = ["SELECT", "SHOW VIEW"];
 
@@ -29,6 +32,9 @@ function userSpecs(cluster: string, { users = {} }: Values): Record<string, Mysq
         {
             databases: user.databases ?? [],
             privileges: user.privileges ?? (user.readOnly ? readPrivileges : mysqlDatabasePrivileges),
+            globalPrivileges: user.globalPrivileges,
+            maxConnections: user.maxConnections,
+            authenticationPlugin: user.authenticationPlugin,
             secretName: userSecretName(cluster, name),
             copies: user.secretNamespaces ?? [],
         },
@@ -48,6 +54,11 @@ function specOf(ownName: string, layout: ClusterLayout, values: Values, settings
         groupHosts,
         ...memberHosts(headlessService, values),
     ];
+    const usesNativePasswords = Object.values(values.users ?? {}).some(
+        ({ authenticationPlugin }) => authenticationPlugin === "mysql_native_password",
+    );
+    // A restored cluster is not a new one.
+    const initSql = values.restore ? undefined : values.initSql;
     const shared = commonSpec(layout, settings);
     return {
         ...shared,
@@ -65,7 +76,10 @@ function specOf(ownName: string, layout: ClusterLayout, values: Values, settings
         service: { host: `${services.primary}.${namespace}.svc`, port: mysqlPort },
         preferredLeader:
             values.preferredPrimary === undefined ? undefined : memberName(cluster, values.preferredPrimary),
-        settings: { ...defaultSettings(settings), ...(values.settings as Record<string, string> | undefined) },
+        settings: withDefaultSettings(settings, {
+            ...(usesNativePasswords && { mysql_native_password: "ON" }),
+            ...(values.settings as Record<string, string> | undefined),
+        }),
         maxLagSeconds: values.maxLagSeconds ?? 30,
         binlogSpaceBytes: values.binlogSpaceLimit === undefined ? undefined : bytesOf(values.binlogSpaceLimit),
         databases: values.databases ?? [],
@@ -73,11 +87,13 @@ function specOf(ownName: string, layout: ClusterLayout, values: Values, settings
         passwordsSecretName: passwordsSecretName(cluster),
         suppliedSecretName: values.secretName,
         discovery: discoverySpec(ownName, namespace, values.discovery),
+        initializes: initSql && true,
+        initSql: initSql && initSqlSpec(cluster, initSql),
     };
 }
 
 /** `ownName` is the `name` argument, which the StatefulSet's name adds a suffix to. */
-export function mysqlWorkload(ownName: string, layout: ClusterLayout, values: Values): WorkloadSpec {
+export function mysqlWorkload(ownName: string, layout: ClusterLayout, values: Values): MysqlWorkload {
     const settings = withDefaults(values, mysqlEngine);
     const spec = specOf(ownName, layout, values, settings);
     const read = [
@@ -92,6 +108,12 @@ export function mysqlWorkload(ownName: string, layout: ClusterLayout, values: Va
         labels: settings.labels ?? {},
         podLabels: fullLabels(ownName, settings.version, settings.labels),
         readSecrets: read.filter((secret) => secret !== undefined),
+        initialSources: {
+            secrets: [spec.initSql?.statementsSecretName, spec.initSql?.secretName].filter(
+                (name) => name !== undefined,
+            ),
+            configMaps: [spec.initSql?.configMapName].filter((name) => name !== undefined),
+        },
         backupSecrets: [spec.passwordsSecretName],
         egressUrls: spec.discovery?.endpoints ?? [],
     };

@@ -3,12 +3,12 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { jobBundle, type JobCommand } from "../../agent/contract/commands";
 import { stateName } from "../../agent/contract/names";
-import { finishedProgress, jobUidVariable } from "../../agent/contract/progress";
+import { finishedProgress, jobUidVariable, type Outcome } from "../../agent/contract/progress";
 import { noBackupsEnv } from "../features/backup/specs";
 import { storePod } from "../features/backup/store-pod";
 import { storeAccess } from "../features/backup/stores/registry";
 import { checksum } from "../lib/checksum";
-import { updateHook } from "../lib/hooks";
+import { updateHook, withUrn } from "../lib/hooks";
 import { detached, valueOf } from "../lib/outputs";
 import type { ClusterLayout } from "../model/layout";
 import type { ChildScope } from "../model/scope";
@@ -17,7 +17,7 @@ import { agentCode } from "../pods/agent-code";
 import { agentContainer } from "../pods/agent-container";
 import { type AgentPod, jobPod } from "../pods/agent-pod";
 import { pulumiTimeout, type StartedJob, startJob } from "../pods/job";
-import { createServiceAccount, updateAccountName } from "../pods/rbac";
+import { allow, createServiceAccount, updateAccountName } from "../pods/rbac";
 import { updateRules } from "./rbac";
 import { revisionOf } from "./statefulset";
 
@@ -26,8 +26,11 @@ export function createUpdateAccount(
     layout: ClusterLayout,
     workload: pulumi.Output<WorkloadSpec>,
 ): pulumi.Resource[] {
-    const rules = workload.apply(({ readSecrets, settings }) =>
-        updateRules(layout, [...readSecrets, ...storeAccess(settings.restore).secrets]),
+    const rules = workload.apply(
+        ({ readSecrets, settings, initialSources: { secrets = [], configMaps = [] } = {} }) => [
+            ...updateRules(layout, [...readSecrets, ...storeAccess(settings.restore).secrets, ...secrets]),
+            ...allow(["get"], "configmaps", configMaps),
+        ],
     );
     return createServiceAccount(
         `${prefix}-update`,
@@ -63,8 +66,8 @@ function updatePod(layout: ClusterLayout, workload: WorkloadSpec, id: string): A
         [],
         [{ name: jobUidVariable, valueFrom: { fieldRef: { fieldPath } } }, ...noBackupsEnv(layout)],
     );
-    if (!settings.restore) return jobPod(cluster, engine, settings, container);
-    const task = { serviceAccount: updateAccountName(cluster), store: settings.restore, container };
+    if (!settings.restore && !workload.spec.initializes) return jobPod(cluster, engine, settings, container);
+    const task = { serviceAccount: updateAccountName(cluster), store: settings.restore ?? {}, container };
     return storePod(layout, settings, { ...task, scratch: true, serverTools: true });
 }
 
@@ -83,9 +86,10 @@ function showProgress(
         "pulumi.com/patchForce": "true",
     };
     // The agent writes this before its pod ends, so it comes before the provider's account of the failed Job.
-    const showError = updateHook(prefix, async ({ newOutputs }) => {
-        const data = await valueOf(newOutputs?.data as { error?: string } | undefined);
-        await showCause(data?.error);
+    const showOutcome = updateHook(prefix, async ({ urn, newOutputs }) => {
+        const { error, notes } = (await valueOf(newOutputs?.data as Outcome | undefined)) ?? {};
+        if (notes) await pulumi.log.warn(notes, withUrn(urn));
+        await showCause(error);
     });
     new k8s.core.v1.ConfigMapPatch(
         `${prefix}-progress`,
@@ -95,7 +99,7 @@ function showProgress(
             dependsOn: uid.apply(() => dependsOn),
             protect: false,
             retainOnDelete: false,
-            hooks: { afterCreate: showError, afterUpdate: showError },
+            hooks: { afterCreate: showOutcome, afterUpdate: showOutcome },
         },
     );
 }

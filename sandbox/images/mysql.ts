@@ -40,6 +40,8 @@ export async function buildMysql(files: ImageFilesystem, version: string): Promi
     // Where this build looks when `plugin_dir` is not set.
     await files.symlink("/usr/lib/plugin", PLUGIN_DIRECTORY);
     await files.copyFolder(join(conda, "share/mysql"), "/usr/share/mysql");
+    // Debian's zone files are "fat" like the stock image's. mysql_tzinfo_to_sql cannot read conda-forge's.
+    await files.copyFolder("/usr/share/zoneinfo", "/usr/share/zoneinfo");
 
     await files.file("/etc/my.cnf", MY_CNF);
     await files.directory("/etc/mysql/conf.d");

@@ -19,6 +19,7 @@ const PACKAGES: Readonly<Record<string, string>> = {
     iptables: "iptables",
     nftables: "nft",
     runc: "runc",
+    tzdata: "/usr/share/zoneinfo/UTC",
 };
 
 function isPresent(evidence: string): boolean {

@@ -27,6 +27,16 @@ scenario("bad-settings", "options that a server rejects", (s) => {
 
     it("are repaired by a revert", () => change({}).up());
 
+    it("are named if they are a time zone that does not exist, in a running cluster and in a new one", async () => {
+        const settings = { default_time_zone: "Europe/Berln" };
+        const named = /rejects settings\.default_time_zone: Unknown or incorrect time zone: 'Europe\/Berln'/;
+        assert.match(await failure(settings, {}), named);
+        const zoned = s.project();
+        const args = { namespace: s.namespace, replicas: 1, ...smallMysql };
+        assert.match(await zoned.component("MysqlCluster", "zoned", { ...args, settings }).failingUp(), named);
+        await zoned.component("MysqlCluster", "zoned", args).up();
+    });
+
     it("are named if they stop the initialisation, which leaves files behind", async () => {
         const settings = { innodb_data_file_path: "ibdata1:1M" };
         const args = { namespace: s.namespace, replicas: 1, headlessServiceName: "small", settings, ...smallMysql };

@@ -46,7 +46,8 @@ export const catalog: Record<string, Entry> = {
         "components/engines/mysql/monitoring",
     ]),
     architectures: inSandbox(320, ["agent/engines/mysql/donors", "agent/engines/mysql/backup/clone"]),
-    "bad-settings": anywhere(240, [
+    "bad-settings": anywhere(320, [
+        "agent/engines/mysql/time-zones",
         "agent/core/server-log",
         "agent/core/decide/faults",
         "agent/engines/mysql/initialization",
@@ -157,8 +158,39 @@ export const catalog: Record<string, Entry> = {
         "agent/adapters/signing",
         "components/mysql-cluster/passwords",
     ]),
+    "mysql-applications": inSandbox(370, [
+        "agent/engines/mysql/scheduled-events",
+        "agent/engines/mysql/decide-events",
+        "agent/engines/mysql/event-dictionary",
+        "agent/engines/mysql/time-zones",
+        "agent/engines/mysql/query-logs",
+        "agent/engines/mysql/upgrade-check",
+        "agent/engines/mysql/backup/init-sql",
+        "components/mysql-cluster/init-sql",
+        "components/engines/mysql/settings",
+        "tests/cluster/support/django",
+    ]),
+    "mysql-drivers": inSandbox(150, [
+        "docs/mysql-clients.md",
+        "agent/engines/mysql/connection-secret",
+        "tests/cluster/support/drivers",
+    ]),
+    "mysql-dumps": inSandbox(80, [
+        "agent/engines/mysql/backup/dump/",
+        "agent/adapters/mysql/",
+        "package-lock.json",
+        "tests/support/dump",
+    ]),
+    "mysql-from-release": inSandbox(290, ["agent/engines/mysql/time-zones", "components/engines/mysql/restarts"]),
+    "mysql-move-in": inSandbox(220, ["agent/engines/mysql/backup/dump/", "agent/engines/mysql/backup/index"]),
+    "mysql-servers": inSandbox(60, [
+        "components/engines/mysql/",
+        "agent/engines/mysql/upgrade-check",
+        "agent/engines/mysql/accounts",
+        "tests/support/mysql-catalog",
+    ]),
     "log-gap": inSandbox(200, ["agent/backup/gap-backup", "agent/engines/mysql/backup/shipper"]),
-    "mysql-backup": inSandbox(840, [
+    "mysql-backup": inSandbox(670, [
         "agent/backup/",
         "agent/adapters/stores/",
         "agent/adapters/programs",

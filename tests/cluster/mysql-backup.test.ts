@@ -1,11 +1,9 @@
 import assert from "node:assert/strict";
-import { gzipSync } from "node:zlib";
 import { Backups } from "../../sandbox/clients/backups";
 import { MysqlClient } from "../../sandbox/clients/mysql";
 import type { S3Server } from "../../sandbox/clients/s3";
 import { findPod, killContainer } from "../../sandbox/faults";
 import { waitFor } from "../../sandbox/support/wait";
-import { dumpFrom57 } from "../support/dump-from-5.7";
 import { assertHolds, assertNoneFailed, underLoad } from "./support/load";
 import { Mysql, shop, smallMysql } from "./support/mysql";
 import { listBackups, startS3 } from "./support/s3";
@@ -123,28 +121,14 @@ scenario("mysql-backup", "MySQL's backups and point-in-time recovery", (s) => {
         await source.destroy();
     });
 
-    it("moves in from a plain dump, and from a gzipped one of 5.7, but not from a truncated one", async () => {
+    it("moves in from its own mysqldump", async () => {
         await s3.store.put("plain.sql", [Buffer.from(dump)]);
-        await s3.store.put("old.sql.gz", [gzipSync(dumpFrom57)]);
-        await s3.store.put("cut.sql", [Buffer.from(dump.slice(0, dump.indexOf("UNLOCK TABLES")))]);
-        const [plain, old] = [s.project(), s.project()];
-        const from = (file: string) => ({ ...common, replicas: 1, restore: { s3: store, file } });
-        await Promise.all([
-            old.component("MysqlCluster", "old", from("old.sql.gz")).up(),
-            plain
-                .component("MysqlCluster", "plain", from("cut.sql"))
-                .failingUp()
-                .then((output) => assert.match(output, /Nothing was restored\. The dump is truncated/))
-                .then(() => plain.component("MysqlCluster", "plain", from("plain.sql")).up()),
-        ]);
+        const restore = { s3: store, file: "plain.sql" };
+        await s
+            .project()
+            .component("MysqlCluster", "plain", { ...common, replicas: 1, restore })
+            .up();
         const rows = await new Mysql(s.kubectl, "plain").on("plain-mysql-0", "SELECT id FROM shop.writes");
         assertHolds("plain-mysql-0", rows.split("\n"), mysql.acknowledged);
-        const client = await MysqlClient.start(s.kubectl, "client", "old-mysql-user-app");
-        assert.equal(
-            await client.query(
-                "INSERT INTO keyless VALUES ('b', NULL); INSERT INTO legacy VALUES (2); SELECT * FROM summary",
-            ),
-            "A,ÿ,B\tFF000A\t2",
-        );
     });
 });

@@ -112,6 +112,7 @@ export const everyArgument: [component: string, args: object][] = [
             users: {
                 app: { databases: ["shop"], readOnly: true, password: "hunter2", secretNamespaces: ["web"] },
                 tool: { databases: ["shop"], privileges: ["SELECT"] },
+                cdc: { globalPrivileges: ["RELOAD"], maxConnections: 5, authenticationPlugin: "sha256_password" },
             },
             rootPassword: "hunter3",
             settings: { max_connections: 500 },
@@ -130,11 +131,16 @@ export const everyArgument: [component: string, args: object][] = [
         "MysqlCluster",
         {
             secretName: "root",
+            initSql: { statements: ["DO 1"], configMapName: "files", secretName: "private", database: "shop" },
             triggers: { rotateCa: "1", retireCa: "1" },
             namespace: "db",
             labels: map,
             discovery: { enabled: true, resources },
         },
+    ],
+    [
+        "MysqlCluster",
+        { namespace: "db", labels: map, restore: { volumeClaimName: "old", file: "shop.sql", database: "shop" } },
     ],
     ["KubeEtcdService", { namespace: "db", addresses: ["192.0.2.1"], notReadyAddresses: ["192.0.2.2"], port: 2379 }],
     [

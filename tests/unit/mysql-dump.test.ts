@@ -1,82 +1,85 @@
 import assert from "node:assert/strict";
-import { Readable } from "node:stream";
-import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
-import { adaptDump, decompressed } from "../../agent/engines/mysql/backup/dump";
+import { equivalentCollation } from "../../agent/engines/mysql/backup/dump/adapt";
+import { linesOf } from "../../agent/engines/mysql/backup/dump/lines";
+import { Splitter } from "../../agent/engines/mysql/backup/dump/statements";
+import type { Bytes } from "../../agent/core/ports/disk";
 import { dumpFrom57 } from "../support/dump-from-5.7";
 import { failingAfter } from "./support/archive";
 
-function inChunks(bytes: Buffer, size: number): Readable {
+function inChunks(bytes: Buffer, size: number): Buffer[] {
     const count = Math.ceil(bytes.length / size);
-    return Readable.from(Array.from({ length: count }, (_, index) => bytes.subarray(index * size, (index + 1) * size)));
+    return Array.from({ length: count }, (_, index) => bytes.subarray(index * size, (index + 1) * size));
 }
 
-async function adapted(dump: Buffer | string, chunkSize = 65_536): Promise<string> {
-    return (await buffer(adaptDump(decompressed(inChunks(Buffer.from(dump), chunkSize))))).toString("latin1");
+/** Each with its line. */
+async function statementsIn(content: Bytes | string): Promise<string[]> {
+    const splitter = new Splitter({ characterSet: "utf8mb4", backslashEscapes: true });
+    const statements = [];
+    for await (const lines of linesOf(typeof content === "string" ? [Buffer.from(content)] : content))
+        for (const line of lines) statements.push(...splitter.take(line));
+    return [...statements, ...splitter.end()]
+        .filter(({ isComment }) => !isComment)
+        .map(({ line, text }) => `${line} ${text.trimEnd()}`);
 }
 
-const ofOneDatabase = (name: string): string =>
-    `-- MySQL dump 10.13\n-- Host: db    Database: ${name}\n\n-- Table structure for table \`a\`\nCREATE TABLE a;\n` +
-    "-- Table structure for table `b`\nCREATE TABLE b;\n-- Dump completed\n";
-
-describe("a mysqldump file", () => {
-    let loaded: string;
-    before(async () => (loaded = await adapted(dumpFrom57)));
-
-    it("loses the old server's own schema, and keeps the user's", () => {
-        assert.deepEqual(loaded.match(/^(USE|CREATE TABLE) `\w+`/gm), [
-            "USE `shop`",
-            "CREATE TABLE `legacy`",
-            "CREATE TABLE `keyless`",
+describe("a file of SQL", () => {
+    it("is split at delimiters, but not at one in a string, a name or a comment", async () => {
+        const text = `a ';\\';' "b;" \`c;\\\`; d /* ; */ # ;\n-- ;\ne;;f '\n;';\n----\n/* it's\n; */ g`;
+        assert.deepEqual(await statementsIn(text), [
+            `1 a ';\\';' "b;" \`c;\\\``,
+            "1 d /* ; */ # ;\n-- ;\ne",
+            "3 f '\n;'",
+            "7 g",
         ]);
     });
 
-    it("loses that schema also when it has no comments, or no other schema", async () => {
-        const bare = await adapted(dumpFrom57.toString("latin1").replace(/^--.*\n/gm, ""));
-        assert.deepEqual(bare.match(/`(mysql|user|shop)`/g), ["`shop`", "`shop`"]);
-        assert.doesNotMatch(await adapted(ofOneDatabase("mysql")), /USE|CREATE/);
-    });
-
-    it("loses the mode and the definer that the new server lacks", () => {
-        assert.match(loaded, /sql_mode += 'STRICT_TRANS_TABLES,NO_ENGINE_SUBSTITUTION' /);
-        assert.deepEqual(loaded.match(/DEFINER=\S+`/g), ["DEFINER=`root`@`%`", "DEFINER=`root`@`%`"]);
-    });
-
-    it("keeps every byte of its rows, whatever they look like", async () => {
-        assert.ok(loaded.includes("('\xc3\xbf',_binary '\xff\\0\\n');\n"));
-        const row = "INSERT INTO t VALUES ('DEFINER=`root`@`localhost` SET sql_mode='NO_AUTO_CREATE_USER'\r');\n";
-        assert.equal(await adapted(row), row);
-    });
-
-    it("reads the same when it is gzipped, and however it is cut into chunks", async () => {
-        assert.equal(await adapted(dumpFrom57, 7), loaded);
-        assert.equal(await adapted(gzipSync(dumpFrom57)), loaded);
-        assert.equal(await adapted(gzipSync("SELECT 1;"), 1), "SELECT 1;\n");
-    });
-
-    it("of one database is loaded into a database of that name", async () => {
-        const text = Buffer.from(await adapted(ofOneDatabase("grö`ße")), "latin1").toString();
-        assert.deepEqual(text.match(/^(CREATE|USE) .*/gm), [
-            "CREATE DATABASE IF NOT EXISTS `grö``ße`;",
-            "USE `grö``ße`;",
-            "CREATE TABLE a;",
-            "CREATE TABLE b;",
+    it("follows DELIMITER, and takes USE without one", async () => {
+        assert.deepEqual(await statementsIn("use a\ndelimiter $$\nb; c$$ d\ndelimiter e$$\n  DELIMITER ;\nf;"), [
+            "1 use a",
+            "3 b; c",
+            "3 d\ndelimiter e",
+            "6 f",
         ]);
     });
 
-    it("is refused when it ends early, even between statements or after another whole dump", async () => {
-        for (const end of ["CREATE TABLE `user`", "DROP TABLE IF EXISTS `keyless`", "-- Dump completed"]) {
-            const cut = dumpFrom57.subarray(0, dumpFrom57.indexOf(end));
-            await assert.rejects(adapted(cut), /The dump is truncated/);
-            await assert.rejects(adapted(Buffer.concat([dumpFrom57, cut])), /The dump is truncated/);
-        }
-        await assert.rejects(adapted(gzipSync("SELECT 1;").subarray(0, -4)), { code: "Z_BUF_ERROR" });
+    it("has MySQL's versioned comments as statements, and not MariaDB's or a stray warning", async () => {
+        const text =
+            "mysqldump: [Warning] x\n/*!999999\\- it's */\n/*M!100616 a; */;\n/*!100100 b */;\n/*!40101 SET c = ';' */;";
+        assert.deepEqual(await statementsIn(text), ["5 /*!40101 SET c = ';' */"]);
+    });
+
+    it("reads the same however it is saved, and however it is cut into chunks", async () => {
+        const expected = await statementsIn([dumpFrom57]);
+        assert.ok(expected.some((statement) => statement.endsWith("('\xc3\xbf',_binary '\xff\\0\\n')")));
+        const ending = (end: string) =>
+            Buffer.from(`\xef\xbb\xbf${dumpFrom57.toString("latin1").replaceAll("\n", end)}`, "latin1");
+        for (const saved of [dumpFrom57, gzipSync(dumpFrom57), ending("\r\n"), ending("\r")])
+            for (const size of [1, 7, 65_536]) assert.deepEqual(await statementsIn(inChunks(saved, size)), expected);
+    });
+
+    it("is refused by name in another compression", async () => {
+        await assert.rejects(statementsIn("PK\x03\x04..."), /compressed with zip\. Give it plain, or gzipped/);
     });
 
     it("fails with its source", async () => {
-        for (const start of [dumpFrom57, gzipSync(dumpFrom57)]) {
-            const source = Readable.from(failingAfter(start.subarray(0, 100)));
-            await assert.rejects(buffer(adaptDump(decompressed(source))), /the source broke/);
-        }
+        for (const start of [dumpFrom57, gzipSync(dumpFrom57)])
+            await assert.rejects(statementsIn(failingAfter(start.subarray(0, 100))), /the source broke/);
     });
+});
+
+describe("MariaDB's collations", () => {
+    const equivalents = {
+        utf8mb4_uca1400_ai_ci: "utf8mb4_0900_ai_ci",
+        utf8mb4_uca1400_nopad_as_cs: "utf8mb4_0900_as_cs",
+        uca1400_as_ci: "utf8mb4_0900_as_ci",
+        utf8mb3_uca1400_ai_ci: "utf8mb3_unicode_520_ci",
+        utf8mb4_uca1400_german2_nopad_ai_ci: "utf8mb4_german2_ci",
+        utf8mb4_nopad_bin: "utf8mb4_0900_bin",
+        latin1_swedish_nopad_ci: "latin1_swedish_ci",
+        utf8mb4_uca1400_swedish_as_cs: undefined,
+        utf8mb4_general_ci: undefined,
+    };
+    for (const [name, equivalent] of Object.entries(equivalents))
+        it(`have for ${name} ${equivalent ?? "no other"}`, () => assert.equal(equivalentCollation(name), equivalent));
 });

@@ -1,6 +1,12 @@
 import assert from "node:assert/strict";
 import type { MysqlSpec } from "../../agent/contract/mysql";
-import { defaultOptions, initializeOptions, serverOptions, startupScript } from "../../agent/engines/mysql/config";
+import {
+    defaultOptions,
+    runsEvents,
+    initializeOptions,
+    serverOptions,
+    startupScript,
+} from "../../agent/engines/mysql/config";
 import { changedSettings, settingLiteral } from "../../agent/engines/mysql/settings";
 import { memorySettings } from "../../components/engines/mysql/memory";
 import { settingsRule } from "../../components/engines/mysql/settings";
@@ -47,11 +53,26 @@ describe("mysqld's option file", () => {
     });
 
     it("sets nothing that a user may set too, so that no setting is silently overridden", () => {
-        const own = optionsIn(render());
+        // The sidecar honours the scheduler's setting, as the next test shows.
+        const own = { ...optionsIn(render()), event_scheduler: undefined };
         assert.ok("gtid_mode" in own);
         const settable = settingsRule(own, "settings", new Problems("test")) as Record<string, string>;
         assert.deepEqual(settable, defaultOptions(aSpec<MysqlSpec>()));
         for (const name of Object.keys(settable)) assert.equal(optionsIn(render({ [name]: "mine" }))[name], "mine");
+    });
+
+    it("leaves the event scheduler and the time zone to the sidecar, under any spelling", () => {
+        const given = { loose_event_scheduler: "ON", loose_default_time_zone: "Asia/Tokyo" };
+        assert.equal(render(given), render());
+        assert.equal(optionsIn(render()).event_scheduler, "OFF");
+        const settings = [
+            {},
+            given,
+            { event_scheduler: "off" },
+            { event_scheduler: "DISABLED" },
+            { skip_event_scheduler: "ON" },
+        ];
+        assert.deepEqual(settings.map(runsEvents), [true, true, false, false, false]);
     });
 });
 

@@ -42,9 +42,11 @@ const overTcp = ({ ca, ...login }: Login): ConnectionOptions => ({
     ssl: { ca, rejectUnauthorized: ca !== undefined },
 });
 
+export const connectionOptions = (login: Login | undefined): ConnectionOptions => (login ? overTcp(login) : overSocket);
+
 async function connect(login: Login | undefined, timeout: number): Promise<Connection> {
     const connection = await createConnection({
-        ...(login ? overTcp(login) : overSocket),
+        ...connectionOptions(login),
         charset: "utf8mb4_bin",
         connectTimeout: timeout,
         disableEval: true,

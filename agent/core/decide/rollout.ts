@@ -1,4 +1,4 @@
-import { isMajority, newestCopy, restoreKey } from "../record";
+import { firstDataKey, initializedKey, isMajority, newestCopy, restoreKey } from "../record";
 import { isOlder, minorOf } from "../versions";
 import { failOnFault } from "./faults";
 import { failOnLockout } from "./lockout";
@@ -68,7 +68,7 @@ function restoreOnto(seen: RolloutObservation, initialMembers: MemberObservation
     const empty =
         initialMembers.every(({ volumeInfo }) => volumeInfo) &&
         !seen.members.some(({ volumeInfo }) => volumeInfo?.holdsData);
-    if (!seen.spec.restore || !empty || !first?.pod || first.pod.terminating) return undefined;
+    if (!firstDataKey(seen.spec) || !empty || !first?.pod || first.pod.terminating) return undefined;
     return growClaims(seen, initialMembers) ?? awaitGrowth(seen, [first]) ?? { do: "restore-data", member: first.name };
 }
 
@@ -80,7 +80,8 @@ function refuseImpossible(
     const { spec, record } = seen;
     // Success would tell the user that the cluster holds the data that was asked for.
     if (spec.restore && restoreKey(spec.restore) !== record.restored) {
-        const origin = record.restored ? "was restored from other data" : "exists already";
+        const origin =
+            record.restored && record.restored !== initializedKey ? "was restored from other data" : "exists already";
         const why = `restore is set, but the cluster ${origin}, and a restore never overwrites data. Remove restore, or restore under another name.`;
         return { do: "fail", why };
     }

@@ -71,7 +71,7 @@ export const etcdBackup = (connect: ConnectEtcd): EngineBackup<EtcdSpec> => ({
 
     async importFile(work, content) {
         await pipeline(content, work.context.fileSink(snapshotIn(work)));
-        return restoreSnapshot(work, connect);
+        return { directory: await restoreSnapshot(work, connect) };
     },
 
     async inspect(work, directory) {

@@ -2,13 +2,23 @@
 import { pbkdf2Sync, randomBytes } from "node:crypto";
 import { mysqlDatabasePrivileges } from "../../contract/mysql";
 import type { Session } from "./port";
-import { identifier, literal } from "./sql";
+import { account, identifier, literal } from "./sql";
 
 export interface Account {
     name: string;
     password: string;
     /** Privileges by database, or "all" for every global one. */
     grants: Record<string, string[]> | "all";
+    globalPrivileges?: string[];
+    maxConnections?: number;
+    authenticationPlugin?: string;
+}
+
+/** What the program asks for. */
+export interface Declared {
+    databases: string[];
+    accounts: Account[];
+    rotation: Rotation;
 }
 
 /**
@@ -22,6 +32,12 @@ export interface Mark {
     owner: string;
     /** The last `triggers.retirePasswords` that was honoured. */
     retired: string;
+    /** These three are what the program last gave, so that what was set by hand is left alone. */
+    globalPrivileges?: string[];
+    maxConnections?: number;
+    authenticationPlugin?: string;
+    /** Set while the account is no longer in the program, and kept only as a definer. */
+    locked?: true;
 }
 
 export interface Rotation {
@@ -33,24 +49,39 @@ export interface Rotation {
 export interface Existing {
     mark?: Mark;
     grants: Record<string, string[]>;
+    plugin?: string;
+    /** Whether a view, routine, trigger or event runs as it. This is read only if it is no longer wanted. */
+    isDefiner?: boolean;
 }
 
-const userOf = (name: string): string => `${literal(name)}@'%'`;
+const userOf = (name: string): string => account(name, "%");
 const hashOf = (password: string, salt: string): string =>
     pbkdf2Sync(password, salt, 20_000, 16, "sha256").toString("hex");
-const attribute = (mark: Partial<Mark>): string => `ATTRIBUTE ${literal(JSON.stringify({ quorate: mark }))}`;
+/** mysqld merges it into the stored one, from which null removes a key. */
+const attribute = (mark: { [Key in keyof Mark]?: Mark[Key] | null }): string =>
+    `ATTRIBUTE ${literal(JSON.stringify({ quorate: mark }))}`;
 
-function passwordStatements({ name, password }: Account, existing: Existing | undefined, rotation: Rotation): string[] {
+/** The plugin that the account must move to, if any. */
+function newPlugin({ authenticationPlugin }: Account, existing: Existing | undefined): string | undefined {
+    const keepsItsOwn = !existing?.plugin || (existing.mark && !existing.mark.authenticationPlugin);
+    const wanted = authenticationPlugin ?? (keepsItsOwn ? undefined : "caching_sha2_password");
+    return wanted === existing?.plugin ? undefined : wanted;
+}
+
+function passwordStatements(wanted: Account, existing: Existing | undefined, rotation: Rotation): string[] {
+    const { name, password } = wanted;
     const user = userOf(name);
     const old = existing?.mark;
     const salt = randomBytes(8).toString("hex");
     const mark = { salt, hash: hashOf(password, salt), owner: rotation.owner };
-    const identified = `IDENTIFIED BY ${literal(password)}`;
+    const plugin = newPlugin(wanted, existing);
+    const identified = `IDENTIFIED ${plugin ? `WITH ${plugin} ` : ""}BY ${literal(password)}`;
     const retired = rotation.retire ?? "";
     if (!existing) return [`CREATE USER ${user} ${identified} ${attribute({ ...mark, retired })}`];
 
     const discard = `ALTER USER ${user} DISCARD OLD PASSWORD`;
-    if (old?.owner !== rotation.owner)
+    // A previous password cannot pass to another plugin.
+    if (old?.owner !== rotation.owner || plugin)
         return [discard, `ALTER USER ${user} ${identified} ${attribute({ ...mark, retired })}`];
     return [
         ...(hashOf(password, old.salt) === old.hash
@@ -60,15 +91,38 @@ function passwordStatements({ name, password }: Account, existing: Existing | un
     ];
 }
 
+/** Global privileges are revoked before the mark forgets them, and granted after it has them. */
+function optionStatements(wanted: Account, old: Mark | undefined): string[] {
+    const user = userOf(wanted.name);
+    const { globalPrivileges = [], maxConnections, authenticationPlugin } = wanted;
+    const revoked = old?.globalPrivileges?.filter((privilege) => !globalPrivileges.includes(privilege)) ?? [];
+    const limit = maxConnections === old?.maxConnections ? "" : `WITH MAX_USER_CONNECTIONS ${maxConnections ?? 0} `;
+    const unlock = old?.locked ? "ACCOUNT UNLOCK " : "";
+    const differs =
+        String(globalPrivileges) !== String(old?.globalPrivileges ?? []) ||
+        authenticationPlugin !== old?.authenticationPlugin;
+    const mark = attribute({
+        globalPrivileges,
+        maxConnections: maxConnections ?? null,
+        authenticationPlugin: authenticationPlugin ?? null,
+        locked: null,
+    });
+    return [
+        ...(revoked.length > 0 ? [`REVOKE IF EXISTS ${revoked.join(", ")} ON *.* FROM ${user}`] : []),
+        ...(differs || limit || unlock ? [`ALTER USER ${user} ${limit}${unlock}${mark}`] : []),
+        ...(globalPrivileges.length > 0 ? [`GRANT ${globalPrivileges.join(", ")} ON *.* TO ${user}`] : []),
+    ];
+}
+
+/** In a grant, _ and % match any characters, so that "a_b" would open "axb" too. */
+export const databasePattern = (database: string, wildcards: boolean): string =>
+    wildcards ? database.replace(/[\\_%]/g, "\\$&") : database;
+
 function grantStatements({ name, grants }: Account, held: Record<string, string[]>, wildcards: boolean): string[] {
     const user = userOf(name);
     if (grants === "all") return [`GRANT ALL ON *.* TO ${user} WITH GRANT OPTION`];
-    // In a grant, _ and % match any characters, so that "a_b" would open "axb" too.
     const wanted = new Map(
-        Object.entries(grants).map(([database, list]) => [
-            wildcards ? database.replace(/[\\_%]/g, "\\$&") : database,
-            list,
-        ]),
+        Object.entries(grants).map(([database, list]) => [databasePattern(database, wildcards), list]),
     );
     const present = new Map(Object.entries(held));
     const differences = (from: Map<string, string[]>, less: Map<string, string[]>): string[] =>
@@ -82,6 +136,15 @@ function grantStatements({ name, grants }: Account, held: Record<string, string[
     ];
 }
 
+const unwanted = (wanted: Account[], existing: Map<string, Existing>): [string, Existing][] =>
+    [...existing].filter(([name, { mark }]) => mark && !wanted.some((account) => account.name === name));
+
+/** What runs as an account that is gone fails, and a failing trigger fails every write to its table. */
+function removalStatements([name, { mark, isDefiner }]: [string, Existing]): string[] {
+    if (!isDefiner) return [`DROP USER ${userOf(name)}`];
+    return mark?.locked ? [] : [`ALTER USER ${userOf(name)} ACCOUNT LOCK ${attribute({ locked: true })}`];
+}
+
 /** The statements that turn the accounts that exist into those that are wanted. */
 export function accountStatements(
     wanted: Account[],
@@ -89,15 +152,13 @@ export function accountStatements(
     rotation: Rotation,
     wildcards: boolean,
 ): string[] {
-    const dropped = [...existing].filter(
-        ([name, { mark }]) => mark && !wanted.some((account) => account.name === name),
-    );
     return [
         ...wanted.flatMap((account) => [
             ...passwordStatements(account, existing.get(account.name), rotation),
+            ...optionStatements(account, existing.get(account.name)?.mark),
             ...grantStatements(account, existing.get(account.name)?.grants ?? {}, wildcards),
         ]),
-        ...dropped.map(([name]) => `DROP USER ${userOf(name)}`),
+        ...unwanted(wanted, existing).flatMap(removalStatements),
     ];
 }
 
@@ -112,8 +173,8 @@ function columnOf(privilege: string): string {
 }
 
 async function readAccounts(session: Session): Promise<Map<string, Existing>> {
-    const users = await session.query<{ name: string; mark: Mark | null }>(
-        "SELECT User AS name, User_attributes->'$.metadata.quorate' AS mark FROM mysql.user WHERE Host = '%'",
+    const users = await session.query<{ name: string; plugin: string; mark: Mark | null }>(
+        "SELECT User AS name, plugin, User_attributes->'$.metadata.quorate' AS mark FROM mysql.user WHERE Host = '%'",
     );
     const rows = await session.query<Record<string, string>>("SELECT * FROM mysql.db WHERE Host = '%'");
     const grantsOf = (name: string): [string, string[]][] =>
@@ -124,32 +185,53 @@ async function readAccounts(session: Session): Promise<Map<string, Existing>> {
                 mysqlDatabasePrivileges.filter((privilege) => row[columnOf(privilege)] === "Y"),
             ]);
     return new Map(
-        users.map(({ name, mark }) => [name, { mark: mark ?? undefined, grants: Object.fromEntries(grantsOf(name)) }]),
+        users.map(({ name, plugin, mark }) => [
+            name,
+            { plugin, mark: mark ?? undefined, grants: Object.fromEntries(grantsOf(name)) },
+        ]),
     );
 }
 
-export async function syncAccounts(
-    session: Session,
-    databases: string[],
-    wanted: Account[],
-    rotation: Rotation,
-): Promise<void> {
+async function isDefiner(session: Session, name: string): Promise<boolean> {
+    const selects = ["VIEWS", "ROUTINES", "TRIGGERS", "EVENTS"].map(
+        (view) => `SELECT 1 FROM information_schema.${view} WHERE DEFINER = ${literal(`${name}@%`)}`,
+    );
+    return (await session.query(`${selects.join(" UNION ")} LIMIT 1`, 60_000)).length > 0;
+}
+
+/** How the server reads a database's name in a grant. */
+export interface Naming {
+    wildcards: boolean;
+    folds: boolean;
+}
+
+export async function readNaming(session: Session): Promise<Naming> {
     const [server] = await session.query<{ partial: number; folded: number }>(
         "SELECT @@partial_revokes AS partial, @@lower_case_table_names AS folded",
     );
-    // A server that folds names stores its grants folded too.
-    const fold = (account: Account): Account =>
-        account.grants === "all" || !server?.folded
-            ? account
-            : {
-                  ...account,
-                  grants: Object.fromEntries(
-                      Object.entries(account.grants).map(([database, list]) => [database.toLowerCase(), list]),
-                  ),
-              };
+    return { wildcards: !server?.partial, folds: Boolean(server?.folded) };
+}
+
+/** A server that folds names stores its grants folded too. */
+export function foldedAccounts(accounts: Account[], { folds }: Naming): Account[] {
+    return accounts.map((account) => {
+        if (account.grants === "all" || !folds) return account;
+        const grants = Object.entries(account.grants).map(
+            ([database, list]) => [database.toLowerCase(), list] as const,
+        );
+        return { ...account, grants: Object.fromEntries(grants) };
+    });
+}
+
+/** Returns the users who are no longer declared, and are kept as definers. */
+export async function syncAccounts(session: Session, { databases, accounts, rotation }: Declared): Promise<string[]> {
+    const [naming, existing] = [await readNaming(session), await readAccounts(session)];
+    const removed = unwanted(accounts, existing);
+    for (const [name, found] of removed) found.isDefiner = await isDefiner(session, name);
     const statements = [
         ...databases.map((database) => `CREATE DATABASE IF NOT EXISTS ${identifier(database)}`),
-        ...accountStatements(wanted.map(fold), await readAccounts(session), rotation, !server?.partial),
+        ...accountStatements(foldedAccounts(accounts, naming), existing, rotation, naming.wildcards),
     ];
     for (const statement of statements) await session.query(statement, 60_000);
+    return removed.flatMap(([name, found]) => (found.isDefiner ? name : []));
 }

@@ -15,12 +15,14 @@ import { JoinAttempts } from "./join-attempts";
 import { type OpenSession, type Session, withSession } from "./port";
 import type { MysqlStatus } from "./status";
 import { switchOver } from "./switchover";
+import { TimeZones } from "./time-zones";
 
 /** How long a statement may hold up a member that is going read-only, since it could still commit. */
 const graceMs = 250;
 
 export class Actor {
     readonly joins: JoinAttempts;
+    readonly timeZones: TimeZones;
     /** Whether mysqld has ever run on this data. */
     started: boolean;
     /** Whether clients may have connected while the member was the primary. */
@@ -36,6 +38,7 @@ export class Actor {
         private readonly absences: Absences,
     ) {
         this.joins = new JoinAttempts(cache.context.clock);
+        this.timeZones = new TimeZones(cache, session, openSession);
         this.started = cache.volume.marker()?.started === true;
         this.group = new Group(session);
     }
@@ -48,6 +51,8 @@ export class Actor {
     ): Promise<string | void> {
         const { cache, group, password } = this;
         const { context, self } = cache;
+        const entersGroup = step.do === "join" || step.do === "bootstrap";
+        if (entersGroup && !(await this.timeZones.areReady())) return "setting up its time zones";
         switch (step.do) {
             case "mark-started":
                 cache.volume.update({ started: true });

@@ -1,18 +1,20 @@
 import type { MysqlSpec } from "../../contract/mysql";
 import type { ClusterCache } from "../../core/cluster-cache";
 import type { Actions } from "../../core/engine";
-import { TerminalError } from "../../core/errors";
 import { peerCalls } from "../../core/peers";
 import { Group } from "./group";
 import { type OpenSession, type Session, withSession } from "./port";
 import { provision } from "./provision";
+import type { ScheduledEvents } from "./scheduled-events";
 import type { LiveSettings } from "./settings";
 import { switchOver } from "./switchover";
+import { checkUpgrade } from "./upgrade-check";
 
 export function mysqlActions(
     cache: ClusterCache<MysqlSpec>,
     openSession: OpenSession,
     settings: LiveSettings,
+    events: ScheduledEvents,
 ): Actions {
     const { context, self } = cache;
     // Each action has a session of its own, so that a slow one holds up neither the sidecar's loop nor its reports.
@@ -30,16 +32,16 @@ export function mysqlActions(
             await inSession((session) => new Group(session).leave());
             await context.recordEvent("MemberRemoved", `${self} left the group.`);
         },
-        prepareUpgrade({ to }) {
-            const from = cache.record.version ?? to;
-            if (Number(to.split(".")[0]) - Number(from.split(".")[0]) <= 1) return Promise.resolve();
-            return Promise.reject(
-                new TerminalError(
-                    `version is ${to}, but MySQL cannot upgrade from ${from} past the next major version.`,
-                ),
-            );
+        prepareUpgrade: ({ to }) => inSession((session) => checkUpgrade(session, cache.record.version ?? to, to)),
+        async provision() {
+            const { spec, record } = cache;
+            const notes = await inSession((session) => provision(cache, session));
+            if (spec.initSql && !record.restored)
+                notes.push(
+                    "initSql has not run, as the cluster existed before it was given. Run it by hand, and remove it.",
+                );
+            return [...notes, await events.reconcile(true, true)].filter((note) => note !== undefined);
         },
-        provision: () => inSession((session) => provision(cache, session)),
         reconfigure: () => inSession((session) => settings.apply(session)),
     };
 }

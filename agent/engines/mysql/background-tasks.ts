@@ -1,5 +1,5 @@
 // A MySQL sidecar's tasks that run beside its reconcile loop, so that none of them can delay a failover.
-import type { MysqlSpec } from "../../contract/mysql";
+import { mysqlPaths, type MysqlSpec } from "../../contract/mysql";
 import type { ClusterCache } from "../../core/cluster-cache";
 import type { DiskFault } from "../../core/report";
 import { repeat } from "../../core/timing";
@@ -14,6 +14,8 @@ import { DeadEnds } from "./dead-ends";
 import { type PublishedRole, Publisher } from "./discovery";
 import { Group } from "./group";
 import { type OpenSession, type Session, withoutTimeouts } from "./port";
+import { QueryLog } from "./query-logs";
+import { ScheduledEvents } from "./scheduled-events";
 import { isServing, readLagSeconds, readTransactions, type ServerState } from "./server";
 import { Takeover } from "./takeover";
 
@@ -30,6 +32,7 @@ const progressMs = 5000;
 export class BackgroundTasks {
     readonly consensus = new ConsensusProbe();
     readonly absences: Absences;
+    readonly events: ScheduledEvents;
     lagSeconds = 0;
     private readonly backlog = new Backlog();
 
@@ -79,6 +82,21 @@ export class BackgroundTasks {
         repeat(context, "purge binary logs", async () => {
             if (answers()) await purge.reconcile();
             return 2000;
+        });
+        this.events = new ScheduledEvents(cache, withoutTimeouts(openSession()));
+        repeat(context, "keep the scheduled events on the primary", async () => {
+            if (answers()) await this.events.reconcile(observed().role === "primary");
+            else this.events.forgetScheduler();
+            return 1000;
+        });
+        const logs = [
+            new QueryLog(context, "slow", mysqlPaths.slowLog),
+            new QueryLog(context, "general", mysqlPaths.generalLog),
+        ];
+        const logsSession = openSession();
+        repeat(context, "print the query logs", async () => {
+            for (const log of logs) await log.forward(logsSession);
+            return 1000;
         });
         const publisher = new Publisher(cache, connectEtcd);
         repeat(context, "publish this member in etcd", async () => {

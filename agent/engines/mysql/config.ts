@@ -42,6 +42,8 @@ export function defaultOptions({ storage }: MysqlSpec): Record<string, string> {
         create_admin_listener_thread: "ON",
         // Binary and relay logs are purged a file at a time, so a file must be a small part of the volume.
         max_binlog_size: `${Math.min(1024, Math.ceil(mebibytes / 64))}M`,
+        slow_query_log_file: mysqlPaths.slowLog,
+        general_log_file: mysqlPaths.generalLog,
         // A member that catches up fetches its donor's logs faster than it applies them.
         relay_log_space_limit: `${Math.ceil(mebibytes / 8)}M`,
     };
@@ -52,6 +54,16 @@ export function settingsFixedAtCreation(settings: Record<string, string>): Recor
         Object.entries(settings).filter(([name]) => fixedAtCreation.includes(name.replace(/^loose_/, ""))),
     );
 }
+
+/** The sidecar turns the scheduler on, and only on the primary. */
+export const isSchedulerSetting = (name: string): boolean =>
+    /^((loose|skip|disable|enable)_)*event_scheduler$/.test(name);
+
+export const runsEvents = (settings: Record<string, string>): boolean =>
+    Object.entries(settings).every(
+        ([name, value]) =>
+            !isSchedulerSetting(name) || !(/skip_|disable_/.test(name) || /^(OFF|0|FALSE|DISABLED)$/i.test(value)),
+    );
 
 export function hostOf(namespace: string, spec: MysqlSpec, member: string): string {
     return `${member}.${spec.headlessService}.${namespace}`;
@@ -82,11 +94,14 @@ export function initializeOptions(dataDirectory: string, settings: Record<string
 
 export function serverOptions(identity: ServerIdentity, spec: MysqlSpec, settings: Record<string, string>): string {
     const host = hostOf(identity.namespace, spec, identity.member);
+    // mysqld would not start with a time zone's name before it has loaded the tables.
+    const isSetBySidecar = (name: string): boolean => isSchedulerSetting(name) || name.endsWith("default_time_zone");
     return optionFile({
         // The plugins come first, since options that belong to a plugin are read only once it is loaded.
         plugin_load_add: plugins,
         ...defaultOptions(spec),
-        ...settings,
+        ...Object.fromEntries(Object.entries(settings).filter(([name]) => !isSetBySidecar(name))),
+        event_scheduler: "OFF",
         datadir: identity.dataDirectory,
         socket: mysqlPaths.socket,
         pid_file: join(dirname(mysqlPaths.socket), "mysqld.pid"),

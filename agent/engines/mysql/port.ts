@@ -43,3 +43,11 @@ export function isServerError(error: unknown): boolean {
     const { sqlState, fatal } = error as { sqlState?: string; fatal?: boolean };
     return Boolean(sqlState) && !fatal;
 }
+
+/** One connection for a user's SQL. Its text, results and errors are bytes, one to a character. */
+export interface ScriptSession {
+    run(sql: string): Promise<{ rows: string[][]; warnings: number }>;
+    close(): void;
+}
+
+export type OpenScriptSession = () => Promise<ScriptSession>;

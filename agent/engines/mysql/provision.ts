@@ -1,18 +1,19 @@
-import { mysqlAccounts, mysqlDatabasePrivileges, mysqlPort, type MysqlSpec, mysqlUrl } from "../../contract/mysql";
+import { mysqlAccounts, mysqlDatabasePrivileges, type MysqlSpec } from "../../contract/mysql";
 import type { ClusterCache } from "../../core/cluster-cache";
 import { messageOf, TerminalError } from "../../core/errors";
 import { contentOf, publishSecret } from "../../core/kubernetes/secrets";
 import type { PodContext } from "../../core/pod-context";
 import { installed } from "../../tls/credentials";
-import { type Account, syncAccounts } from "./accounts";
+import { type Account, type Declared, syncAccounts } from "./accounts";
+import { connectionSecret } from "./connection-secret";
 import { readPasswords } from "./passwords";
 import { errorNumberOf, type Session } from "./port";
 
 /**
- * mysqld's errors for a password that the server's policy forbids, a name that is too long or invalid, or a user who
- * defines a routine.
+ * mysqld's errors for a password that the server's policy forbids, a name that is too long or invalid, a user who
+ * defines a routine, or a plugin or privilege that it lacks.
  */
-const lastingErrors = [1819, 1470, 1102, 1059, 4006, 3638];
+const lastingErrors = [1819, 1470, 1102, 1059, 4006, 3638, 1524, 1149, 3929];
 
 async function suppliedAccounts(
     context: PodContext,
@@ -36,50 +37,47 @@ async function suppliedAccounts(
     return { databases: database ? [database] : [], accounts };
 }
 
-/** Makes the accounts, and only then gives clients their Secrets, so that a Secret's password always works. */
-export async function provision(cache: ClusterCache<MysqlSpec>, session: Session): Promise<void> {
-    const { context, spec } = cache;
+/** `owner` is the StatefulSet's uid. */
+export async function readDeclared(context: PodContext, spec: MysqlSpec, owner = ""): Promise<Declared> {
     const passwords = await readPasswords(context, spec);
     const supplied = await suppliedAccounts(context, spec);
-    const users = Object.entries(spec.users).map(([name, user]) => {
+    const users = Object.entries(spec.users).map(([name, user]): Account => {
         const password = passwords.users[name];
         if (password === undefined) throw new Error(`the password of ${name} is not there yet`);
-        return {
-            name,
-            password,
-            user,
-            grants: Object.fromEntries(user.databases.map((database) => [database, user.privileges])),
-        };
+        const { databases, privileges, globalPrivileges, maxConnections, authenticationPlugin } = user;
+        const grants = Object.fromEntries(databases.map((database) => [database, privileges]));
+        return { name, password, grants, globalPrivileges, maxConnections, authenticationPlugin };
     });
     const root: Account[] =
         passwords.root === undefined ? [] : [{ name: "root", password: passwords.root, grants: "all" }];
-    const rotation = { owner: cache.clusterUid ?? "", retire: spec.triggers.retirePasswords };
-    try {
-        await syncAccounts(
-            session,
-            [...spec.databases, ...supplied.databases],
-            [...root, ...supplied.accounts, ...users],
-            rotation,
-        );
-    } catch (error) {
+    return {
+        databases: [...new Set([...spec.databases, ...supplied.databases])],
+        accounts: [...root, ...supplied.accounts, ...users],
+        rotation: { owner, retire: spec.triggers.retirePasswords },
+    };
+}
+
+/**
+ * Makes the accounts, and only then gives clients their Secrets, so that a Secret's password always works. Returns what
+ * the user must be told.
+ */
+export async function provision(cache: ClusterCache<MysqlSpec>, session: Session): Promise<string[]> {
+    const { context, spec } = cache;
+    const declared = await readDeclared(context, spec, cache.clusterUid);
+    const definers = await syncAccounts(session, declared).catch((error: unknown) => {
         throw lastingErrors.includes(errorNumberOf(error) ?? 0)
             ? new TerminalError(`mysqld rejects an account or database: ${messageOf(error)}`)
             : error;
-    }
-
-    const { host } = spec.service;
-    for (const { name, password, user } of users) {
-        const [database] = user.databases;
-        await publishSecret(context.api, user.secretName, [context.namespace, ...user.copies], {
-            type: "mysql",
-            host,
-            port: String(mysqlPort),
-            username: name,
-            password,
-            database: database ?? "",
-            url: mysqlUrl(name, password, host, database),
-            "ca.crt": installed(context.disk, "server").ca,
-        });
+    });
+    const { ca } = installed(context.disk, "server");
+    for (const { name, password } of declared.accounts) {
+        const user = new Map(Object.entries(spec.users)).get(name);
+        if (!user) continue;
+        const content = connectionSecret({ host: spec.service.host, name, password, database: user.databases[0], ca });
+        await publishSecret(context.api, user.secretName, [context.namespace, ...user.copies], content);
     }
     await context.recordEvent("Provisioned", "Databases, users and their Secrets match the spec.");
+    return definers.map(
+        (name) => `The user ${name} is locked and not dropped, as views, routines, triggers or events still run as it.`,
+    );
 }

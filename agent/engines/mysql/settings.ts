@@ -4,7 +4,7 @@ import { paths } from "../../contract/paths";
 import type { ClusterCache } from "../../core/cluster-cache";
 import { messageOf, TerminalError } from "../../core/errors";
 import { readJson } from "../../core/ports/disk";
-import { defaultOptions } from "./config";
+import { defaultOptions, isSchedulerSetting } from "./config";
 import { errorNumberOf, isServerError, type Session } from "./port";
 import { appliedSettingsFile, serverIdentityOf, writeServerOptions } from "./prepare";
 import { literal } from "./sql";
@@ -27,6 +27,9 @@ export function settingLiteral(value: string | undefined): string {
     if (digits) return String(BigInt(digits) * 1024n ** BigInt("KMGT".indexOf(suffix.toUpperCase()) + 1));
     return /^-?\d+(\.\d+)?$/.test(value) ? value : literal(value);
 }
+
+const variableOf = (option: string): string =>
+    option.replace(/^loose_/, "").replace(/^default_time_zone$/, "time_zone");
 
 export function changedSettings(from: Settings, to: Settings): string[] {
     return [...new Set([...Object.keys(from), ...Object.keys(to)])].filter((name) => from[name] !== to[name]);
@@ -53,11 +56,13 @@ export class LiveSettings {
 
     async apply(session: Session): Promise<void> {
         const { spec, context, self, record, volume, volumeId } = this.cache;
-        for (const name of this.pending) {
+        // Removals come first, so that they do not undo the same option under another spelling.
+        for (const name of this.pending.toSorted((a, b) => Number(a in spec.settings) - Number(b in spec.settings))) {
             const value = spec.settings[name];
             const wanted = settingLiteral(value ?? defaultOptions(spec)[name]);
             try {
-                await session.query(`SET GLOBAL ${name.replace(/^loose_/, "")} = ${wanted}`, 600_000);
+                if (!isSchedulerSetting(name))
+                    await session.query(`SET GLOBAL ${variableOf(name)} = ${wanted}`, 600_000);
             } catch (error) {
                 const number = errorNumberOf(error) ?? 0;
                 if (rejected.includes(number) && value !== undefined)

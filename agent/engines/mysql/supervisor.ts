@@ -23,6 +23,7 @@ import { labelChanges, Labeller, type Labels } from "./labels";
 import { serverMetrics } from "./metrics";
 import type { OpenSession, Session } from "./port";
 import { replicationPasswordFile } from "./prepare";
+import { eventsRoute } from "./scheduled-events";
 import {
     isChangingSchema,
     isCloning,
@@ -84,11 +85,11 @@ export class MysqlSupervisor implements Supervisor {
         this.settings = new LiveSettings(cache);
         this.stopwatch = new Stopwatch(context.clock);
         this.initialization = new Initialization(context.clock);
-        this.actions = mysqlActions(cache, openSession, this.settings);
-        this.routes = binlogRoutes(context, volume.data, openSession);
+        this.routes = [...binlogRoutes(context, volume.data, openSession), eventsRoute(openSession)];
         this.answeredInstance = context.disk.read(answeredFile);
         this.labeller = new Labeller(context);
         this.tasks = new BackgroundTasks(cache, openSession, connectEtcd, password, () => this.current);
+        this.actions = mysqlActions(cache, openSession, this.settings, this.tasks.events);
         this.actor = new Actor(cache, this.sessions.loop, openSession, password, this.tasks.absences);
     }
 
@@ -136,7 +137,7 @@ export class MysqlSupervisor implements Supervisor {
             position: transactions && positionOf(transactions),
             executed: transactions?.executed,
             restartFor: restart ? `its settings changed (${pending.join(", ")})` : undefined,
-            fault: this.initialization.fault ?? this.joinFault,
+            fault: this.initialization.fault ?? this.joinFault ?? actor.timeZones.fault,
             unconfigured: pending.length > 0,
         };
     }

@@ -42,9 +42,7 @@ export function runJobCommand<S extends ClusterSpec, Own extends string>(
             run(context, [revision = "", update = "", timeoutSeconds]) {
                 const noBackups = Boolean(process.env[noBackupsVariable]);
                 const request = { revision, update, timeoutSeconds: Number(timeoutSeconds), noBackups };
-                return runRollout(context, engine, request, (spec, restore) =>
-                    restoreData(context, spec, restore, engineBackup),
-                );
+                return runRollout(context, engine, request, (spec) => restoreData(context, spec, engineBackup));
             },
         },
         "install-toolbox": {

@@ -8,7 +8,7 @@ import { writeHosts } from "../../core/hosts";
 import { Peers } from "../../core/peers";
 import { type PodContext, specOf } from "../../core/pod-context";
 import type { PeerServer } from "../../core/ports/network";
-import { bootstrapRecord, type ClusterRecord, restoreKey, withMembership } from "../../core/record";
+import { bootstrapRecord, type ClusterRecord, firstDataKey, withMembership } from "../../core/record";
 import { readRecord, readVolumeInfos, restoreRecord, swapRecord, writeOwnVolumeInfo } from "../../core/record-store";
 import { Volume } from "../../core/volume";
 import { growOwnClaim } from "../../core/volume-expansion";
@@ -94,7 +94,7 @@ class InitContainer<S extends ClusterSpec> {
             volumes: await readVolumeInfos(context, context.members(spec)),
             // Members in other Kubernetes clusters have no agent to ask here, so the engine checks them when it joins.
             othersServe: leader !== undefined || (spec.spread !== undefined && !holdsData),
-            restore: spec.restore && restoreKey(spec.restore),
+            restore: firstDataKey(spec),
         };
         return { spec, seen, leader };
     }

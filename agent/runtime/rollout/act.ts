@@ -24,8 +24,11 @@ interface Observed {
 /** A snapshot or a resized buffer pool takes as long as the data is large. The update's own limit still applies. */
 const longActionMs = 3_600_000;
 
-/** Carries out one step. A step that loses a race does nothing, and the next observation shows why. */
-export async function act({ context, observer, statefulSet, seen }: Observed, step: Action): Promise<void> {
+/**
+ * Carries out one step. A step that loses a race does nothing, and the next observation shows why. It may return
+ * what the user must be told.
+ */
+export async function act({ context, observer, statefulSet, seen }: Observed, step: Action): Promise<string[] | void> {
     const { spec, record } = seen;
     const { peers } = observer;
     const at = (member: string): Destination => ({ member, address: observer.addresses.get(member) ?? "" });

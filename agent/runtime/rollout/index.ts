@@ -1,7 +1,7 @@
 // The update's Job: rolls the spec out to the running members. Its exit code is the result of `pulumi up`.
 import { clearBackupWorkloads } from "../../backup/members";
 import { claimName, stateName } from "../../contract/names";
-import { errorIsShown, finishedProgress } from "../../contract/progress";
+import { errorIsShown, finishedProgress, type Outcome } from "../../contract/progress";
 import type { ClusterSpec } from "../../contract/spec";
 import { decideRollout } from "../../core/decide/rollout";
 import { disruptiveSteps, type MemberObservation } from "../../core/decide/rollout-steps";
@@ -27,8 +27,9 @@ export interface RolloutRequest {
 }
 
 /** Pulumi shows each value of the key `progress` while it waits for the last. Returns whether it was written. */
-function writeProgress(context: PodContext, progress: string, error: string | null = null): Promise<boolean> {
-    return context.api.patch("configmaps", stateName(context.cluster), { data: { progress, error } }).then(
+function writeProgress(context: PodContext, progress: string, { error, notes }: Outcome = {}): Promise<boolean> {
+    const data = { progress, error: error ?? null, notes: notes ?? null };
+    return context.api.patch("configmaps", stateName(context.cluster), { data }).then(
         () => true,
         () => false,
     );
@@ -39,6 +40,7 @@ class Rollout<S extends ClusterSpec> {
     private readonly lease: DisruptionLease;
     private readonly restorer: Restorer<S>;
     private provisioned = false;
+    private provisionNotes: string[] = [];
     private preparedRestarts = false;
     private backupsCleared = false;
     private awaited: string | undefined;
@@ -73,6 +75,13 @@ class Rollout<S extends ClusterSpec> {
             this.ended = true;
             await this.releaseLease();
         }
+    }
+
+    get notes(): string | undefined {
+        const { adapted } = this.restorer;
+        const list =
+            adapted.length > 0 ? ["The SQL was adapted as it loaded:", ...adapted.map((line) => `  - ${line}`)] : [];
+        return [...list, ...this.provisionNotes].join("\n") || undefined;
     }
 
     private async releaseLease(): Promise<void> {
@@ -148,7 +157,8 @@ class Rollout<S extends ClusterSpec> {
         // The members may have changed meanwhile, so they are observed again.
         if (step.do === "restart" && (await this.prepareRestarts(spec, seen.members))) return false;
         if (step.do === "restart") this.restarted = step.member;
-        await context.uninterrupted(act({ context, observer, statefulSet, seen }, step));
+        const notes = await context.uninterrupted(act({ context, observer, statefulSet, seen }, step));
+        if (step.do === "provision") this.provisionNotes = notes ?? [];
         if (step.do !== "record") this.provisioned = step.do === "provision";
         return false;
     }
@@ -200,11 +210,16 @@ export async function runRollout<S extends ClusterSpec>(
     request: RolloutRequest,
     restoreData: RestoreData<S>,
 ): Promise<void> {
+    const rollout = new Rollout(context, engine, request, restoreData);
     // Pulumi waits for this value, so it is written after a failure too.
     const finish = (error?: string): Promise<boolean> =>
-        waitUntil(context.clock, () => writeProgress(context, finishedProgress(request.update), error), 20_000);
+        waitUntil(
+            context.clock,
+            () => writeProgress(context, finishedProgress(request.update), { error, notes: rollout.notes }),
+            20_000,
+        );
     try {
-        await new Rollout(context, engine, request, restoreData).run();
+        await rollout.run();
     } catch (error) {
         if (!(await finish(messageOf(error))) || !(error instanceof TerminalError)) throw error;
         // The provider prints the pod's last message too, and the user would read the cause twice.

@@ -1,17 +1,16 @@
 import { text } from "node:stream/consumers";
 import type { RestoredData } from "../../backup/restore";
-import type { RestoreSpec } from "../../contract/backup";
 import type { ClusterSpec } from "../../contract/spec";
 import { messageOf, TerminalError } from "../../core/errors";
 import { deliverRestore, type Peers } from "../../core/peers";
 import type { PodContext } from "../../core/pod-context";
 import type { Destination } from "../../core/ports/network";
-import { restoreKey } from "../../core/record";
+import { firstDataKey } from "../../core/record";
 import { readRecord } from "../../core/record-store";
 import { waitUntil } from "../../core/timing";
 
-/** Restores the data of `spec.restore` in the Job's scratch directory. */
-export type RestoreData<S extends ClusterSpec> = (spec: S, restore: RestoreSpec) => Promise<RestoredData>;
+/** Makes a new cluster's first data in the Job's scratch directory. */
+export type RestoreData<S extends ClusterSpec> = (spec: S) => Promise<RestoredData>;
 
 /** Restores the data once, and sends it to the first member as often as that takes. */
 export class Restorer<S extends ClusterSpec> {
@@ -23,16 +22,22 @@ export class Restorer<S extends ClusterSpec> {
         private readonly showProgress: (progress: string) => Promise<void>,
     ) {}
 
+    get adapted(): string[] {
+        return this.restored?.adapted ?? [];
+    }
+
     async restore(spec: S, peers: Peers, first: Destination): Promise<void> {
         const { context } = this;
-        if (!spec.restore) return;
+        const key = firstDataKey(spec);
+        if (!key) return;
         if (!this.restored) {
             await this.showProgress("restoring the data in a scratch directory");
-            this.restored = await this.restoreData(spec, spec.restore);
+            this.restored = await this.restoreData(spec);
+            for (const line of this.adapted) await context.recordEvent("Adapted", line);
             await this.showProgress(`copying the restored data to ${first.member}`);
         }
         await peers
-            .stream(first, deliverRestore, { restore: restoreKey(spec.restore) }, this.restored.pack())
+            .stream(first, deliverRestore, { restore: key }, this.restored.pack())
             .then(text)
             .catch((error: unknown) => {
                 if (!/ENOSPC/.test(messageOf(error))) throw error;

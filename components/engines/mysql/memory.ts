@@ -1,4 +1,5 @@
 // mysqld's memory budget. A bulk load must fit the limit with a fifth to spare, which `bench/` measures.
+import { quantityOf } from "../../../agent/contract/quantity";
 import type { EnvVar } from "../../model/kubernetes";
 
 const mebibyte = 2 ** 20;
@@ -43,4 +44,26 @@ export function memorySettings(memoryBytes: number): Record<string, string> {
         performance_schema_events_waits_history_long_size: 500,
     };
     return Object.fromEntries(Object.entries(settings).map(([name, value]) => [name, String(value)]));
+}
+
+/** A size as an option file has it. */
+function bytesIn(value: string): number {
+    const [, digits, suffix = ""] = /^(\d+)([KMGT]?)$/i.exec(value.trim()) ?? [];
+    return Number(digits) * 1024 ** ["", "K", "M", "G", "T"].indexOf(suffix.toUpperCase());
+}
+
+/** What mysqld makes of the size: whole chunks in each instance, of which a pool under 1 GiB has one. */
+export function bufferPoolBytes(settings: Record<string, string>): number {
+    const [size = 0, instances = 1, chunk = chunkBytes] = ["size", "instances", "chunk_size"].map((end) => {
+        const value = settings[`innodb_buffer_pool_${end}`] ?? settings[`loose_innodb_buffer_pool_${end}`];
+        return value === undefined ? undefined : bytesIn(value);
+    });
+    const step = Math.min(chunk * (size < 2 ** 30 ? 1 : instances), size);
+    return Math.ceil(size / step) * step;
+}
+
+export function bufferPoolWarning(settings: Record<string, string>, limit: string | undefined): string | undefined {
+    const [pool, room] = [bufferPoolBytes(settings), (quantityOf(limit ?? "") ?? Infinity) - baseBytes];
+    if (!(pool > Math.max(room, chunkBytes))) return undefined;
+    return `settings give mysqld a buffer pool of ${pool / mebibyte} MiB, once it has rounded that up to whole chunks, and it needs ${baseBytes / mebibyte} MiB more under load. resources.limits.memory is ${limit}, so it may be killed. Lower innodb_buffer_pool_size, or raise the limit.`;
 }

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { mysqlContract, mysqlPaths, mysqlPort } from "../../../agent/contract/mysql";
+import { mysqlContract, mysqlPaths, mysqlPort, writeTimeZones } from "../../../agent/contract/mysql";
 import { containerNames } from "../../../agent/contract/names";
 import type { ServerPod } from "../../model/engine";
 import { allocatorEnv } from "./memory";
@@ -25,12 +25,23 @@ export const mysqlPod: ServerPod = {
         env: allocatorEnv,
         ports: [{ name: "mysql", containerPort: mysqlPort }],
     },
-    initContainers: [{ name: containerNames.initialize, command: mysqld(mysqlPaths.initializeConfig) }],
+    initContainers: [
+        {
+            name: containerNames.initialize,
+            command: [
+                "sh",
+                "-c",
+                `${writeTimeZones}; exec "$@"`,
+                mysqlPaths.timeZones,
+                ...mysqld(mysqlPaths.initializeConfig),
+            ],
+        },
+    ],
     volumes: [
         { name: socketMount.name, emptyDir: { medium: "Memory" } },
         { name: tmpMount.name, emptyDir: {} },
     ],
     serverMounts: [socketMount, tmpMount],
     serverFiles: { "/usr/local/sbin/mysql": mysqlPaths.client },
-    agentMounts: [socketMount],
+    agentMounts: [socketMount, tmpMount],
 };

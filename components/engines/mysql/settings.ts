@@ -1,6 +1,7 @@
 import { quantityOf } from "../../../agent/contract/quantity";
 import { input, map, type Rule } from "../../lib/validation/rules";
 import type { Settings } from "../../model/settings";
+import { optionOf } from "./check-settings";
 import { memorySettings } from "./memory";
 
 /** Options that the agent sets, or whose other values would break replication or lose acknowledged writes. */
@@ -84,8 +85,7 @@ const settingName: Rule = (value, path, problems) => {
     const name = String(value).replace(/^--/, "").replaceAll("-", "_").toLowerCase();
     if (!/^[a-z][a-z0-9_.]{0,127}$/.test(name))
         return problems.add(path, value, "Give the name of a mysqld option, such as max_connections.");
-    // mysqld takes each of these prefixes on any option.
-    if (!managed.includes(name.replace(/^(?:(?:loose|skip|disable|enable|maximum)_)+/, ""))) return name;
+    if (!managed.includes(optionOf(name))) return name;
     const fix = name.endsWith("require_secure_transport") ? "Use tls.enabled instead." : "Remove it.";
     return problems.add(path, value, `Quorate manages that option itself. ${fix}`);
 };
@@ -103,7 +103,7 @@ const settingValue: Rule = (value, path, problems) => {
 
 export const settingsRule = input(map(settingName, () => input(settingValue), 300));
 
-export function defaultSettings({ resources, tls }: Settings): Record<string, string> {
+function defaultSettings({ resources, tls }: Settings): Record<string, string> {
     const memory = quantityOf(resources.limits?.memory ?? resources.requests?.memory ?? "0") ?? 0;
     return {
         ...memorySettings(memory),
@@ -112,8 +112,13 @@ export function defaultSettings({ resources, tls }: Settings): Record<string, st
         character_set_server: "utf8mb4",
         // Group Replication refuses writes to a table without a key.
         sql_generate_invisible_primary_key: "ON",
-        // Group Replication replicates none of these engines' writes safely.
+        // Group Replication replicates none of these engines' writes safely. The first read of a MEMORY table after a
+        // restart even logs a TRUNCATE, which outside the group is an errant transaction.
         disabled_storage_engines: "MyISAM,BLACKHOLE,FEDERATED,ARCHIVE,MEMORY",
+        // MySQL's default without NO_ENGINE_SUBSTITUTION, so that a table in one of those engines becomes an InnoDB one.
+        sql_mode: "ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO",
+        // The check guards statement-based replication, and would keep triggers and functions for users with SUPER.
+        log_bin_trust_function_creators: "ON",
         binlog_expire_logs_seconds: String(7 * 86_400),
         // A pod's address passes to other pods, which must not inherit a block.
         host_cache_size: "0",
@@ -123,5 +128,15 @@ export function defaultSettings({ resources, tls }: Settings): Record<string, st
         // Without this timeout a primary that is cut off holds its clients' commits for ever.
         group_replication_unreachable_majority_timeout: "10",
         group_replication_components_stop_timeout: "30",
+    };
+}
+
+/** A default gives way to the user's option in any spelling, since mysqld takes whichever comes last. */
+export function withDefaultSettings(settings: Settings, given: Record<string, string>): Record<string, string> {
+    const taken = Object.keys(given).flatMap((name) => (name.includes("maximum_") ? [] : optionOf(name)));
+    if (taken.includes("ansi")) taken.push("sql_mode");
+    return {
+        ...Object.fromEntries(Object.entries(defaultSettings(settings)).filter(([name]) => !taken.includes(name))),
+        ...given,
     };
 }

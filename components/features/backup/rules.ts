@@ -36,7 +36,9 @@ export function backupRule(engine: Engine): Rule {
 }
 
 export function restoreRule(engine: Engine): Rule {
-    const { logShipping } = engine.backup;
+    const { logShipping, databaseRule } = engine.backup;
+    const noDatabases: Rule = (value, path, problems) =>
+        problems.add(path, value, `${engine.title} has no databases. Remove it.`);
     return object<RestoreArgs>({
         ...storeFields,
         cluster: input(
@@ -49,6 +51,7 @@ export function restoreRule(engine: Engine): Rule {
             matching(/^(latest|\d{8}T\d{6}Z-[0-9a-f]+)$/, 'Give "latest", or an id that `npx quorate backups` lists.'),
         ),
         file: input(filePath),
+        database: databaseRule ? input(databaseRule) : noDatabases,
         until: logShipping ? input(logShipping.untilRule) : noPointInTime(engine),
         resources: jobResources(engine),
     });
@@ -66,7 +69,12 @@ function checkOneStore(path: string, args: StoreArgs, problems: Problems): void 
 export function checkStores(args: { backup?: BackupArgs; restore?: RestoreArgs }, problems: Problems): void {
     if (args.backup) checkOneStore("backup", args.backup, problems);
     if (args.restore) checkOneStore("restore", args.restore, problems);
-    if (args.restore?.file === undefined) return;
+    if (args.restore?.file === undefined) {
+        const { database } = args.restore ?? {};
+        if (database !== undefined && !problems.concerns("restore.file"))
+            problems.add("restore.database", database, "It is for a dump, so give restore.file too, or remove it.");
+        return;
+    }
     for (const field of ["cluster", "backup", "until", "encryptionSecretName"] as const) {
         const value = args.restore[field];
         if (value !== undefined)

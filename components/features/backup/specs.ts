@@ -33,7 +33,7 @@ export const noBackupsEnv = ({ backups }: ClusterLayout): EnvVar[] =>
 
 export function restoreSpec(layout: ClusterLayout, settings: Settings): RestoreSpec | undefined {
     if (!settings.restore) return undefined;
-    const { cluster = filedAs(layout, settings), backup, file, until } = settings.restore;
+    const { cluster = filedAs(layout, settings), backup, file, database, until } = settings.restore;
     const store = storeAccess(settings.restore).spec;
-    return { store, cluster, backup: backup === "latest" ? undefined : backup, file, until };
+    return { store, cluster, backup: backup === "latest" ? undefined : backup, file, database, until };
 }

@@ -11,12 +11,17 @@ function editDistance(a: string, b: string): number {
     return previous[b.length] ?? 0;
 }
 
-/** What to tell someone who wrote `name` where only the `known` names exist. */
-export function suggestion(name: string, known: string[]): string {
+/** The one of the `known` names that `name` may be a slip for. */
+export function nearest(name: string, known: string[]): string | undefined {
     const typed = name.slice(0, 100).toLowerCase();
     const [best] = known
         .map((candidate) => ({ candidate, distance: editDistance(typed, candidate.toLowerCase()) }))
         .toSorted((a, b) => a.distance - b.distance);
-    const close = best && best.distance <= Math.max(2, typed.length / 3);
-    return close ? `Did you mean ${best.candidate}?` : `Use one of: ${known.join(", ")}.`;
+    return best && best.distance <= Math.max(2, typed.length / 3) ? best.candidate : undefined;
+}
+
+/** What to tell someone who wrote `name` where only the `known` names exist. */
+export function suggestion(name: string, known: string[]): string {
+    const close = nearest(name, known);
+    return close === undefined ? `Use one of: ${known.join(", ")}.` : `Did you mean ${close}?`;
 }

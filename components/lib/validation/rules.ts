@@ -56,8 +56,8 @@ export function object<T>(fields: Fields<T>): Rule {
     return (value, path, problems) => {
         if (!isPlainObject(value)) {
             const fix = `Give an object with any of: ${[...rules.keys()].join(", ")}.`;
-            // The likeliest wrong value where a user belongs is that user's password.
-            return rules.has("password")
+            // The likeliest wrong value where a user belongs is that user's password, and SQL may hold one too.
+            return rules.has("password") || rules.has("statements")
                 ? problems.say(`${path} is not an object. ${fix}`)
                 : problems.add(path || "args", value, fix);
         }

@@ -126,6 +126,11 @@ export interface RestoreArgs extends StoreArgs {
      */
     file?: pulumi.Input<string>;
     /**
+     * MySQL only: the database for a `file` that has no `USE` statement. It is created if need be.
+     * @default the one in mysqldump's header, or else the only one of `databases`
+     */
+    database?: pulumi.Input<string>;
+    /**
      * MySQL only, for point-in-time recovery (PITR): a time with its zone, the GTID of the first transaction to leave
      * out, or "latest" for all logs.
      * @default the backup alone

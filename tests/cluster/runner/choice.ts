@@ -5,7 +5,7 @@ import { type Entry, fileOf } from "../catalog";
  * Sums of the scenarios' `seconds`. Two run side by side, so a run takes about half the total, which leaves the other
  * checks their time. The total must hold the scenarios of every run and the two longest others.
  */
-export const budget = { total: 3040, rotation: 600 };
+export const budget = { total: 2870, rotation: 600 };
 
 export interface Change {
     /** The paths that changed, the most recently changed first. */

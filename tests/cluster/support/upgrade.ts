@@ -79,7 +79,14 @@ export function upgradeFrom(commit: string, s: Scenario) {
         const [before, pods] = [await lasting(), await both.incarnations()];
         const [onEtcd] = await both.underLoad(() => project.up());
         assertNoneFailed(onEtcd);
-        assert.deepEqual(await lasting(), before);
+        const after = await lasting();
+        // A user's Secret gains these two keys, and keeps the others.
+        const [, binding] = after["Secret shop-mysql-user-app"];
+        for (const key of ["mysql2-url", "jdbc-url"]) {
+            assert.ok(binding[key], key);
+            before["Secret shop-mysql-user-app"][1][key] ??= binding[key];
+        }
+        assert.deepEqual(after, before);
         for (const [engine, cluster] of Object.entries({ etcd: both.etcd, mysql: both.mysql }))
             for (const [member, incarnation] of Object.entries(await cluster.incarnations()))
                 assert.equal(incarnation !== pods[member], hasAnotherAgent(engine), `whether ${member} restarted`);

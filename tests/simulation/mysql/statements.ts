@@ -142,6 +142,10 @@ const statements: [pattern: RegExp, run: (query: Query, captured: string) => Row
     [/^KILL \d+$/, () => []],
     [/^ALTER INSTANCE RELOAD TLS$/, () => []],
 
+    [/^SELECT 1 FROM mysql.time_zone_name /, () => [{}]],
+    [/^SELECT 1 FROM information_schema.EVENTS /, () => []],
+    [/^SET GLOBAL event_scheduler = /, () => []],
+    [/^SELECT CONCAT.* LIMIT 20$/, () => []],
     [/^SELECT @@partial_revokes AS partial,/, () => [{ partial: 0, folded: 0 }]],
     [/^SELECT .* FROM mysql.(user|db) WHERE Host = '%'$/, () => []],
     [

@@ -1,21 +1,24 @@
 // MySQL's backups are physical: a clone of a replica, shut down cleanly, as a tar file.
 import { backupFolderOf } from "../../../backup/catalog";
-import type { EngineBackup } from "../../../backup/engine-backup";
+import type { EngineBackup, LoadedData } from "../../../backup/engine-backup";
 import { getObject } from "../../../backup/objects";
 import { refuseNewer } from "../../../backup/restore";
 import type { MysqlSpec } from "../../../contract/mysql";
 import { TerminalError } from "../../../core/errors";
 import { compact } from "../gtids";
-import { type OpenSession, type Session, unlimitedMs } from "../port";
-import { identifier, literal } from "../sql";
+import { type OpenScriptSession, type OpenSession, type Session, unlimitedMs } from "../port";
+import { readDeclared } from "../provision";
+import { identifier, isUsersSchema, literal } from "../sql";
+import { applyDefaultTimeZone } from "../time-zones";
 import { chooseRange, pruneLogs, readRanges, targetOf } from "./binlog-catalog";
 import { clonableMembers, cloneFrom } from "./clone";
-import { loadDump, systemSchemas } from "./dump";
+import { type LoadRequest, loadSql } from "./dump";
+import { readInitSql } from "./init-sql";
 import { fetchLogs, replayLogs } from "./replay";
-import { dataIn, initialize, type MysqlBackupContext, withServer } from "./scratch-server";
+import { addTimeZones, dataIn, initialize, type MysqlScratch, withServer } from "./scratch-server";
 
 /** Clears the old cluster's replication state. A new GTID that is in no log makes later members clone the first. */
-async function detach({ context }: MysqlBackupContext, session: Session): Promise<void> {
+async function detach({ context }: MysqlScratch, session: Session): Promise<void> {
     // Each channel is named, since RESET REPLICA ALL alone passes over Group Replication's channels.
     const channels = await session.query<{ name: string }>(
         "SELECT Channel_name AS name FROM mysql.slave_relay_log_info",
@@ -25,7 +28,25 @@ async function detach({ context }: MysqlBackupContext, session: Session): Promis
     await session.query(`SET GLOBAL gtid_purged = '${context.randomUuid()}:1'`);
 }
 
-export const mysqlBackup = (openSession: OpenSession): EngineBackup<MysqlSpec> => ({
+async function load(
+    work: MysqlScratch,
+    [openSession, openScript]: [OpenSession, OpenScriptSession],
+    request: Omit<LoadRequest, "declared">,
+): Promise<LoadedData> {
+    const { context, spec } = work;
+    const declared = await readDeclared(context, spec, (await context.statefulSet()).metadata?.uid);
+    await initialize(work);
+    const adapted = await withServer(work, openSession, async (session) => {
+        await addTimeZones(work, openSession);
+        await applyDefaultTimeZone(session, spec.settings);
+        const lines = await loadSql(session, openScript, { ...request, declared });
+        await detach(work, session);
+        return lines;
+    });
+    return { directory: dataIn(work), adapted };
+}
+
+export const mysqlBackup = (openSession: OpenSession, openScript: OpenScriptSession): EngineBackup<MysqlSpec> => ({
     usableSources: clonableMembers,
 
     async capture(work, { address }) {
@@ -56,27 +77,33 @@ export const mysqlBackup = (openSession: OpenSession): EngineBackup<MysqlSpec> =
             work.context.folderSink(dataIn(work)),
         );
         const last = range ? await fetchLogs(work, range, targetOf(until)) : undefined;
-        await withServer(work, openSession, async (session) => {
+        const replay = async (session: Session): Promise<void> => {
+            // The logs may name a time zone, and an older backup has none.
+            await addTimeZones(work, openSession);
             if (last !== undefined) await replayLogs(work, session, last);
             await detach(work, session);
+        };
+        // A table that the members made in InnoDB, in place of a disabled engine, must be replayed so too.
+        await withServer(work, openSession, replay, {
+            disabled_storage_engines: work.spec.settings.disabled_storage_engines ?? "",
         });
         return { directory: dataIn(work), backup };
     },
 
-    async importFile(work, content) {
-        await initialize(work);
-        await withServer(work, openSession, async (session) => {
-            await loadDump(work.context, session, content);
-            await detach(work, session);
-        });
-        return dataIn(work);
+    importFile: (work, content, { file = "", database }) =>
+        load(work, [openSession, openScript], { argument: "restore", database, files: [[file, content]] }),
+
+    async initialize(work) {
+        const { initSql = {} } = work.spec;
+        const files = await readInitSql(work.context, initSql);
+        return load(work, [openSession, openScript], { argument: "initSql", database: initSql.database, files });
     },
 
     inspect: (work) =>
         withServer(work, openSession, async (session) => {
             const tables = await session.query<{ schemaName: string; name: string }>(
                 `SELECT TABLE_SCHEMA AS schemaName, TABLE_NAME AS name FROM information_schema.TABLES
-                WHERE TABLE_TYPE = 'BASE TABLE' AND TABLE_SCHEMA NOT IN (${systemSchemas.map(literal).join(", ")})`,
+                WHERE TABLE_TYPE = 'BASE TABLE' AND ${isUsersSchema("TABLE_SCHEMA")}`,
                 unlimitedMs,
             );
             for (const { schemaName, name } of tables) {

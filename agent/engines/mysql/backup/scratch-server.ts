@@ -1,29 +1,36 @@
 // A mysqld of the Job's own, which no client can reach.
 import { join } from "node:path";
-import type { BackupContext } from "../../../backup/engine-backup";
+import type { BackupContext, ScratchContext } from "../../../backup/engine-backup";
 import type { Program } from "../../../backup/ports";
-import { mysqlPaths, type MysqlSpec } from "../../../contract/mysql";
+import { mysqlPaths, type MysqlSpec, writeTimeZones } from "../../../contract/mysql";
+import { messageOf } from "../../../core/errors";
 import { waitUntil } from "../../../core/timing";
 import { agentAccountStatements, initializeOptions, optionFile, plugins, settingsFixedAtCreation } from "../config";
-import { type OpenSession, type Session, unlimitedMs } from "../port";
+import { type OpenSession, type Session, unlimitedMs, withSession } from "../port";
+import { hasTimeZones, loadTimeZones } from "../time-zones";
 
 export type MysqlBackupContext = BackupContext<MysqlSpec>;
+export type MysqlScratch = ScratchContext<MysqlSpec>;
 
-export const dataIn = ({ scratch }: MysqlBackupContext): string => join(scratch, "data");
+/** Settings that decide what a statement stores, such as a full-text index, a grant or a routine's SQL mode. */
+const shapesData =
+    /^(loose_)?(innodb_ft_(m.._token_size|enable_stopword)|ngram_token_size|innodb_default_row_format|innodb_file_per_table|partial_revokes|explicit_defaults_for_timestamp|sql_mode)$/;
+
+export const dataIn = ({ scratch }: MysqlScratch): string => join(scratch, "data");
 /** What the relay logs' names, and their index's, begin with. */
-export const relayStem = ({ scratch }: MysqlBackupContext): string => join(scratch, "relay");
+export const relayStem = ({ scratch }: MysqlScratch): string => join(scratch, "relay");
 
-function mysqld({ context, scratch }: MysqlBackupContext, options: string): Program {
+function mysqld({ context, scratch }: MysqlScratch, options: string): Program {
     const file = join(scratch, "scratch.cnf");
     context.disk.replace(file, options);
     return context.startProgram("mysqld", [`--defaults-file=${file}`]);
 }
 
-export async function initialize(work: MysqlBackupContext): Promise<void> {
+export async function initialize(work: MysqlScratch): Promise<void> {
     await mysqld(work, `${initializeOptions(dataIn(work), work.spec.settings, true)}tmpdir=${work.scratch}\n`).ended;
 }
 
-function start(work: MysqlBackupContext): Program {
+function start(work: MysqlScratch, more: Record<string, string>): Program {
     const { context, scratch, spec } = work;
     const startup = join(scratch, "startup.sql");
     context.disk.replace(
@@ -33,7 +40,11 @@ function start(work: MysqlBackupContext): Program {
     const options = optionFile({
         // A donor refuses a recipient that lacks one of its plugins.
         plugin_load_add: plugins,
+        loose_mysql_native_password: "ON",
         ...settingsFixedAtCreation(spec.settings),
+        ...Object.fromEntries(Object.entries(spec.settings).filter(([name]) => shapesData.test(name))),
+        ...more,
+        restrict_fk_on_non_standard_key: "OFF",
         datadir: dataIn(work),
         tmpdir: scratch,
         socket: mysqlPaths.socket,
@@ -66,11 +77,12 @@ function start(work: MysqlBackupContext): Program {
 
 /** Starts the server, gives `use` a session, and shuts it down cleanly. */
 export async function withServer<T>(
-    work: MysqlBackupContext,
+    work: MysqlScratch,
     openSession: OpenSession,
     use: (session: Session) => Promise<T>,
+    options: Record<string, string> = {},
 ): Promise<T> {
-    const server = start(work);
+    const server = start(work, options);
     const session = openSession();
     try {
         const answers = (): Promise<boolean> => session.query("SELECT 1").then(Boolean, () => false);
@@ -83,4 +95,16 @@ export async function withServer<T>(
         // auto.cnf holds the scratch server's UUID, which no member may take.
         work.context.disk.remove(join(dataIn(work), "auto.cnf"));
     }
+}
+
+/** An image without time zones is no reason to fail a restore. The members tell of it. */
+export function addTimeZones({ context, scratch }: MysqlScratch, openSession: OpenSession): Promise<void> {
+    return withSession(openSession, async (session) => {
+        if (await hasTimeZones(session)) return;
+        const file = join(scratch, "time-zones.sql");
+        await context.startProgram("sh", ["-c", writeTimeZones, file]).ended;
+        await loadTimeZones(session, context.disk, file).catch((error: unknown) =>
+            context.log(`cannot load the time zones: ${messageOf(error)}`),
+        );
+    });
 }

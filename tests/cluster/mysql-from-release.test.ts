@@ -1,0 +1,77 @@
+import assert from "node:assert/strict";
+import { Backups } from "../../sandbox/clients/backups";
+import { assertRunning, assertTimeZones, eventNamed, runsTable } from "./support/events";
+import { Mysql, shop, smallMysql } from "./support/mysql";
+import { latestRelease } from "./support/release";
+import { startS3 } from "./support/s3";
+import { scenario } from "./support/scenario";
+import { buildCommit } from "./support/upgrade";
+
+scenario("mysql-release", "a MySQL cluster of the latest release, with a filter, events and no time zones", (s) => {
+    const earlier = s.project(null).directory;
+    const project = s.project(earlier);
+    const mysql = new Mysql(s.kubectl, "shop");
+    const common = { namespace: s.namespace, ...smallMysql, ...shop };
+    const deploy = (more: object) =>
+        project.component("MysqlCluster", "shop", { ...common, backup: { s3: store }, ...more });
+    const filtered = { settings: { binlog_do_db: "shop" } };
+    let store: object;
+    let dump: string;
+
+    it("has writes that only its primary holds", async () => {
+        await buildCommit(latestRelease, earlier);
+        store = await (await startS3(s)).argumentFor(s.kubectl);
+        await deploy(filtered).up();
+        const events =
+            eventNamed("tick", undefined, "DEFINER = app") +
+            eventNamed("paused", "EVERY 1 SECOND DISABLE", "DEFINER = app");
+        await mysql.on(await mysql.leader(), `USE shop; ${runsTable} ${events}`);
+        await mysql.on(
+            await mysql.leader(),
+            "CREATE DATABASE crm; USE crm; CREATE TABLE leads (n INT); INSERT INTO leads VALUES (7)",
+        );
+        await new Backups(s.kubectl, "shop-mysql").take();
+        const [replica] = await mysql.followers();
+        assert.equal(
+            await mysql.on(replica, "SHOW DATABASES LIKE 'crm'; SELECT CONVERT_TZ(NOW(), 'UTC', 'CET')"),
+            "NULL",
+        );
+    });
+
+    it("is told how to get well, whether the program keeps the filter or drops it", async () => {
+        project.use();
+        assert.match(
+            await deploy(filtered).refused("preview"),
+            /settings\.binlog_do_db is "shop"\. .* with mysqldump from the primary/,
+        );
+        assert.match(
+            await deploy({}).run("preview"),
+            /binlog_do_db has kept writes from the replicas\. .* with mysqldump/,
+        );
+        const command =
+            "mysqldump -u quorate_agent --single-transaction --set-gtid-purged=OFF --routines --events --databases crm";
+        dump = await s.kubectl.exec(await mysql.leader(), command.split(" "));
+    });
+
+    it("then has those writes on every member, and time zones, and its events still run", async () => {
+        assert.doesNotMatch(await deploy({ settings: { default_time_zone: "Europe/Berlin" } }).up(), /events stay off/);
+        await mysql.on(await mysql.leader(), dump);
+        await assertRunning(mysql, ["tick"]);
+        for (const member of await mysql.names())
+            assert.equal(await mysql.on(member, "SELECT n, @@time_zone FROM crm.leads"), "7\tEurope/Berlin");
+        await assertTimeZones(mysql);
+    });
+
+    it("restores its older backup with time zones, and leaves that one's events off and says so", async () => {
+        const back = new Mysql(s.kubectl, "back");
+        const args = { ...common, replicas: 1, restore: { s3: store, cluster: "shop" } };
+        assert.match(
+            await s.project().component("MysqlCluster", "back", args).up(),
+            /These events stay off.*: shop\.(tick, shop\.paused|paused, shop\.tick)/,
+        );
+        assert.equal((await back.events("EventsLeftOff")).length, 1);
+        await assertTimeZones(back);
+        await back.on("back-mysql-0", "ALTER DEFINER = app EVENT shop.tick ENABLE");
+        await assertRunning(back, ["tick"]);
+    });
+});
