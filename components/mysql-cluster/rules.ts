@@ -74,9 +74,10 @@ const user = object<MysqlUserArgs>({
 const maxStatementBytes = 1_000_000;
 
 /** The messages never show a statement, which may hold a password. */
-const statements: Rule = (value, path, problems) => {
-    if (!Array.isArray(value))
-        return problems.say(`${path} is not a list. Give a list, whose one entry may be a whole file.`);
+const statements: Rule = (given, path, problems) => {
+    // In stack config, a whole file is typed as one block of text.
+    const value = typeof given === "string" ? [given] : given;
+    if (!Array.isArray(value)) return problems.say(`${path} is not a list. Give a list of statements or files.`);
     const statement: Rule = (entry, at) =>
         typeof entry === "string" ? entry : problems.say(`${at} is not a string. Put it in quotes.`);
     const clean = list(input(statement))(value, path, problems) as unknown[] | undefined;

@@ -1,13 +1,21 @@
 import assert from "node:assert/strict";
 import { Backups } from "../../sandbox/clients/backups";
+import { MysqlClient } from "../../sandbox/clients/mysql";
 import { assertRunning, assertTimeZones, eventNamed, runsTable } from "./support/events";
 import { Mysql, shop, smallMysql } from "./support/mysql";
-import { latestRelease } from "./support/release";
 import { startS3 } from "./support/s3";
 import { scenario } from "./support/scenario";
 import { buildCommit } from "./support/upgrade";
 
-scenario("mysql-release", "a MySQL cluster of the latest release, with a filter, events and no time zones", (s) => {
+/** The last release that took filters, and had no time zones. */
+const release = "e90198848adf4a1d0ab613b069dafaa453149f07";
+
+const migrations = {
+    1419: "CREATE TRIGGER stamp BEFORE UPDATE ON runs FOR EACH ROW SET NEW.who = ''",
+    3161: "CREATE TEMPORARY TABLE staged (n INT) ENGINE=MEMORY",
+};
+
+scenario("mysql-release", "a MySQL cluster of an earlier release, with a filter, events and no time zones", (s) => {
     const earlier = s.project(null).directory;
     const project = s.project(earlier);
     const mysql = new Mysql(s.kubectl, "shop");
@@ -17,9 +25,10 @@ scenario("mysql-release", "a MySQL cluster of the latest release, with a filter,
     const filtered = { settings: { binlog_do_db: "shop" } };
     let store: object;
     let dump: string;
+    let client: MysqlClient;
 
     it("has writes that only its primary holds", async () => {
-        await buildCommit(latestRelease, earlier);
+        await buildCommit(release, earlier);
         store = await (await startS3(s)).argumentFor(s.kubectl);
         await deploy(filtered).up();
         const events =
@@ -36,6 +45,12 @@ scenario("mysql-release", "a MySQL cluster of the latest release, with a filter,
             await mysql.on(replica, "SHOW DATABASES LIKE 'crm'; SELECT CONVERT_TZ(NOW(), 'UTC', 'CET')"),
             "NULL",
         );
+    });
+
+    it("refuses a declared user's trigger and temporary table", async () => {
+        client = await MysqlClient.start(s.kubectl, "client", "shop-mysql-user-app");
+        for (const [error, sql] of Object.entries(migrations))
+            await assert.rejects(client.query(sql), new RegExp(`ERROR ${error}`));
     });
 
     it("is told how to get well, whether the program keeps the filter or drops it", async () => {
@@ -60,6 +75,7 @@ scenario("mysql-release", "a MySQL cluster of the latest release, with a filter,
         for (const member of await mysql.names())
             assert.equal(await mysql.on(member, "SELECT n, @@time_zone FROM crm.leads"), "7\tEurope/Berlin");
         await assertTimeZones(mysql);
+        for (const sql of Object.values(migrations)) await client.query(sql);
     });
 
     it("restores its older backup with time zones, and leaves that one's events off and says so", async () => {

@@ -6,6 +6,7 @@ import { withSession } from "../../agent/engines/mysql/port";
 import { checkUpgrade } from "../../agent/engines/mysql/upgrade-check";
 import catalogs from "../../components/engines/mysql/servers.json";
 import { bufferPoolBytes, memorySettings } from "../../components/engines/mysql/memory";
+import { waitFor } from "../../sandbox/support/wait";
 import { startMysql } from "../chaos/loopback/mysql";
 import { Servers } from "../chaos/loopback/servers";
 import { readCatalogs } from "../support/mysql-catalog";
@@ -86,6 +87,20 @@ describe("real MySQL servers", () => {
             assert.deepEqual(await described(), { ...before, STATUS: "ENABLED" });
             assert.deepEqual([before.DEFINER, (await readEvents(session))[0].altered], ["gone@10.%", event.altered]);
         });
+    });
+
+    it("run a one-time event once it is enabled, although its time passed while there was no primary", async () => {
+        await server.as(
+            "root",
+            `DROP EVENT shop.täglich; CREATE TABLE shop.ran (n INT); SET timestamp = UNIX_TIMESTAMP() - 60;
+            CREATE EVENT shop.once ON SCHEDULE AT NOW() + INTERVAL 30 SECOND DISABLE ON REPLICA DO INSERT INTO shop.ran VALUES (1)`,
+        );
+        await withSession(server.open, async (session) => {
+            await alterEvent(session, { ...(await readEvents(session))[0], status: "ENABLED" });
+            await session.query("SET GLOBAL event_scheduler = ON");
+            await waitFor("the event to end", 20, async () => (await readEvents(session)).length === 0);
+        });
+        assert.equal(await server.as("root", "SELECT n FROM shop.ran"), "1");
     });
 
     it("show each thing that a later version cannot open, and nothing that only looks like it", async () => {

@@ -40,6 +40,11 @@ describe("initSql", () => {
         );
     });
 
+    it("takes one block of text, as stack config gives it", async () => {
+        const run = await deploy({ initSql: { statements: "DO 1;\nDO 2;\n" as any } });
+        assert.deepEqual(run.one("Secret", "shop-mysql-init-sql").inputs.stringData, { "0000": "DO 1;\nDO 2;\n" });
+    });
+
     it("gives way to a restore", async () => {
         const run = await deploy({ initSql: { statements }, restore: { volumeClaimName: "old" } });
         assert.equal(specIn<MysqlSpec>(run, "shop-mysql").initSql, undefined);
@@ -48,7 +53,7 @@ describe("initSql", () => {
     refuses(MysqlCluster, [
         [{ initSql: { database: "shop" } }, "initSql has no SQL. ", /statements, configMapName or secretName/],
         [{ initSql: statements }, "initSql is not an object. ", /^Give an object with any of: statements, [\w, ]+\.$/],
-        [{ initSql: { statements: statements[0] } }, "initSql.statements is not a list. ", /^Give a list/],
+        [{ initSql: { statements: { "1.sql": statements[0] } } }, "initSql.statements is not a list. ", /^Give a list/],
         [
             { initSql: { statements: ["x".repeat(1_000_001)] } },
             "initSql.statements take 1000001 bytes",

@@ -23,7 +23,7 @@ export function stateOf({ schemaName, name, altered, status }: StoredEvent): Eve
 }
 
 const keyOf = ({ schemaName, name }: StoredEvent | EventState): string => JSON.stringify([schemaName, name]);
-const versionOf = (event: StoredEvent | EventState): string => keyOf(event) + event.altered;
+export const versionOf = (event: StoredEvent | EventState): string => keyOf(event) + event.altered;
 
 /** `onPeers` is what the other members know, as a former primary does of a change that it had no time to record. */
 export function decideEvents(events: StoredEvent[], recorded: EventState[], onPeers: EventState[]): EventSteps {

@@ -5,7 +5,7 @@ import { PeerCall } from "../../core/peers";
 import type { PeerRoute } from "../../core/ports/network";
 import { Stopwatch } from "../../core/timing";
 import { runsEvents } from "./config";
-import { decideEvents, type EventState, stateOf } from "./decide-events";
+import { decideEvents, type EventState, stateOf, versionOf } from "./decide-events";
 import { alterEvent, readEvents, type StoredEvent } from "./event-dictionary";
 import { errorNumberOf, type OpenSession, type Session, withSession } from "./port";
 import { literal } from "./sql";
@@ -18,6 +18,9 @@ const eventStates = new PeerCall<void, EventState[]>("eventStates");
 
 /** How often the peers are asked about an event whose state is unknown, and for how long before the user is told. */
 const unknownSeconds = { ask: 5, tell: 60 };
+
+/** An event that cannot be altered must not keep the scheduler off for the others. */
+const mostAttempts = 3;
 
 export const eventsRoute = (openSession: OpenSession): PeerRoute =>
     eventStates.route(async () =>
@@ -65,6 +68,7 @@ export class ScheduledEvents {
     private askedAtMs = -Infinity;
     private told: string | undefined;
     private lastPass: Promise<unknown> = Promise.resolve();
+    private readonly failures = new Map<string, number>();
     private readonly stopwatch: Stopwatch;
 
     constructor(
@@ -84,6 +88,7 @@ export class ScheduledEvents {
     private async pass(takesWrites: boolean, thorough: boolean): Promise<string | undefined> {
         const { cache, session } = this;
         const any = takesWrites && (await session.query("SELECT 1 FROM information_schema.EVENTS LIMIT 1")).length > 0;
+        if (!any) this.failures.clear();
         const unknown = any ? await this.settle(thorough) : [];
         await this.setScheduler(takesWrites && runsEvents(cache.spec.settings));
         const seconds = this.stopwatch.seconds("unknown", unknown.length > 0);
@@ -96,7 +101,7 @@ export class ScheduledEvents {
         return message;
     }
 
-    /** Returns the events whose state is unknown. */
+    /** Returns the events that stay off for want of a state. */
     private async settle(thorough: boolean): Promise<StoredEvent[]> {
         const { session } = this;
         const { clock } = this.cache.context;
@@ -107,11 +112,17 @@ export class ScheduledEvents {
             this.askedAtMs = clock.uptimeMs();
             steps = decideEvents(await readEvents(session), recorded, onPeers);
         }
-        // A running scheduler would plan the event's next run from the time that alterEvent gives the session.
-        if (steps.alter.length > 0) await this.setScheduler(false);
-        for (const event of steps.alter) await alterEvent(session, event);
+        const hopeless = steps.alter.filter((event) => (this.failures.get(versionOf(event)) ?? 0) >= mostAttempts);
+        for (const event of steps.alter.filter((each) => !hopeless.includes(each))) {
+            // A running scheduler would plan the event's next run from the time that alterEvent gives the session.
+            await this.setScheduler(false);
+            await alterEvent(session, event).catch((error: unknown) => {
+                this.failures.set(versionOf(event), (this.failures.get(versionOf(event)) ?? 0) + 1);
+                throw error;
+            });
+        }
         await writeRecorded(session, steps.record, steps.forget, recorded.length === 0);
-        return steps.unknown;
+        return [...steps.unknown, ...hopeless];
     }
 
     private async askPeers(): Promise<EventState[]> {
