@@ -186,6 +186,8 @@ export const catalog: Record<string, Entry> = {
     "mysql-servers": inSandbox(60, [
         "components/engines/mysql/",
         "agent/engines/mysql/upgrade-check",
+        "agent/engines/mysql/time-zone",
+        "agent/engines/mysql/event-dictionary",
         "agent/engines/mysql/accounts",
         "tests/support/mysql-catalog",
     ]),

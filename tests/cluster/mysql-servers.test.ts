@@ -1,13 +1,18 @@
 // What the components and the agent assume of mysqld, against real servers on the loopback.
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { localDisk } from "../../agent/adapters/disk";
 import { type Account, syncAccounts } from "../../agent/engines/mysql/accounts";
 import { alterEvent, readEvents } from "../../agent/engines/mysql/event-dictionary";
 import { withSession } from "../../agent/engines/mysql/port";
+import { loadTimeZones } from "../../agent/engines/mysql/time-zones";
 import { checkUpgrade } from "../../agent/engines/mysql/upgrade-check";
 import catalogs from "../../components/engines/mysql/servers.json";
 import { bufferPoolBytes, memorySettings } from "../../components/engines/mysql/memory";
+import { run } from "../../sandbox/support/run";
 import { waitFor } from "../../sandbox/support/wait";
-import { startMysql } from "../chaos/loopback/mysql";
+import { installedMysql, startMysql } from "../chaos/loopback/mysql";
 import { Servers } from "../chaos/loopback/servers";
 import { readCatalogs } from "../support/mysql-catalog";
 import { DumpServer, owner } from "./support/dump-server";
@@ -101,6 +106,26 @@ describe("real MySQL servers", () => {
             await waitFor("the event to end", 20, async () => (await readEvents(session)).length === 0);
         });
         assert.equal(await server.as("root", "SELECT n FROM shop.ran"), "1");
+    });
+
+    it("get from the agent the time zones that the stock image's script gives, or none", async () => {
+        const file = join(servers.folder, "zones.sql");
+        const stock = await run([join(await installedMysql(), "mysql_tzinfo_to_sql"), "/usr/share/zoneinfo"]);
+        const load = (sql: string) => {
+            writeFileSync(file, sql);
+            return withSession(server.open, (session) => loadTimeZones(session, localDisk, file));
+        };
+        const rules = `USE mysql; SELECT COUNT(DISTINCT Name), COUNT(*),
+                SUM(CRC32(CONCAT_WS(',', Name, Use_leap_seconds, Transition_time, \`Offset\`, Is_DST, Abbreviation)))
+            FROM time_zone_name JOIN time_zone USING (Time_zone_id) JOIN time_zone_transition_type USING (Time_zone_id)
+            LEFT JOIN time_zone_transition USING (Time_zone_id, Transition_type_id)`;
+        await assert.rejects(load(stock.slice(0, stock.length / 2)), /wrote no time zones/);
+        await assert.rejects(load(stock.replace(/INSERT INTO time_zone_transition [^;]*;\n/g, "")), /no usable zones/);
+        assert.equal(await server.as("root", rules), "0\t0\t");
+        await load(stock);
+        const loaded = await server.as("root", rules);
+        assert.ok(parseInt(loaded) > 500, loaded);
+        assert.equal(await server.as("root", `USE mysql; ${stock} ${rules}`), loaded);
     });
 
     it("show each thing that a later version cannot open, and nothing that only looks like it", async () => {

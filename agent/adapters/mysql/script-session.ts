@@ -14,6 +14,8 @@ export async function openScriptSession(login?: Login): Promise<ScriptSession> {
         // As in the `mysql` program, a function's name is no reserved word.
         flags: ["-IGNORE_SPACE"],
         disableEval: true,
+        // A stack trace for each statement would slow down a dump that has one for each row.
+        trace: false,
     });
     // The next statement reports a lost connection.
     connection.on("error", () => {});

@@ -7,32 +7,19 @@ import type { Disk } from "../../core/ports/disk";
 import { Group } from "./group";
 import { isServerError, type OpenSession, type Session, unlimitedMs, withSession } from "./port";
 import { literal } from "./sql";
+import { batchedInserts } from "./time-zone-sql";
 
 export async function hasTimeZones(session: Session): Promise<boolean> {
     return (await session.query("SELECT 1 FROM mysql.time_zone_name LIMIT 1")).length > 0;
 }
 
-/** The statements in what mysql_tzinfo_to_sql wrote. */
-async function* statementsIn(disk: Disk, file: string): AsyncGenerator<string> {
-    let pending = "";
-    for await (const chunk of disk.readRange(file, 0, Infinity)) {
-        const statements = (pending + chunk.toString()).split(";\n");
-        pending = statements.pop() ?? "";
-        yield* statements;
-    }
-}
-
 /** Loads all of the file or nothing. It changes the session's database, so give it one of its own. */
 export async function loadTimeZones(session: Session, disk: Disk, file: string): Promise<void> {
     for (const statement of ["USE mysql", "SET sql_log_bin = OFF", "START TRANSACTION"]) await session.query(statement);
-    let complete = false;
-    for await (const statement of statementsIn(disk, file)) {
-        // TRUNCATE would commit, and the tables are empty.
-        if (/^(INSERT|SET) /.test(statement)) await session.query(statement, unlimitedMs);
-        complete = statement === "COMMIT";
-    }
+    for await (const insert of batchedInserts(disk.readRange(file, 0, Infinity)))
+        await session.query(insert, unlimitedMs);
     // Of zone files in the "slim" format, the program makes zones that are all UTC.
-    if (!complete || (await session.query("SELECT 1 FROM time_zone_transition LIMIT 1")).length === 0)
+    if ((await session.query("SELECT 1 FROM time_zone_transition LIMIT 1")).length === 0)
         throw new Error("the image's mysql_tzinfo_to_sql made no usable zones of /usr/share/zoneinfo");
     await session.query("COMMIT", unlimitedMs);
 }
