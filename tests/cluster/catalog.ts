@@ -47,7 +47,7 @@ export const catalog: Record<string, Entry> = {
     ]),
     architectures: inSandbox(320, ["agent/engines/mysql/donors", "agent/engines/mysql/backup/clone"]),
     "bad-settings": anywhere(320, [
-        "agent/engines/mysql/time-zones",
+        "agent/engines/mysql/time-zone",
         "agent/core/server-log",
         "agent/core/decide/faults",
         "agent/engines/mysql/initialization",
@@ -162,7 +162,7 @@ export const catalog: Record<string, Entry> = {
         "agent/engines/mysql/scheduled-events",
         "agent/engines/mysql/decide-events",
         "agent/engines/mysql/event-dictionary",
-        "agent/engines/mysql/time-zones",
+        "agent/engines/mysql/time-zone",
         "agent/engines/mysql/query-logs",
         "agent/engines/mysql/upgrade-check",
         "agent/engines/mysql/backup/init-sql",
@@ -181,7 +181,7 @@ export const catalog: Record<string, Entry> = {
         "package-lock.json",
         "tests/support/dump",
     ]),
-    "mysql-from-release": inSandbox(290, ["agent/engines/mysql/time-zones", "components/engines/mysql/restarts"]),
+    "mysql-from-release": inSandbox(290, ["agent/engines/mysql/time-zone", "components/engines/mysql/restarts"]),
     "mysql-move-in": inSandbox(220, ["agent/engines/mysql/backup/dump/", "agent/engines/mysql/backup/index"]),
     "mysql-servers": inSandbox(60, [
         "components/engines/mysql/",

@@ -1,7 +1,8 @@
 // mysql_tzinfo_to_sql writes five statements for each of 1,800 names, which would add seconds to a member's first start.
 import { fingerprint } from "../../core/fingerprint";
 
-const batchBytes = 256 * 1024;
+/** Larger statements are no faster, and leave the sidecar with megabytes that it never gives back. */
+const batchBytes = 16 * 1024;
 const idVariable = "@time_zone_id";
 
 /** An INSERT up to its VALUES, and the rest. */
@@ -26,7 +27,7 @@ async function* zonesIn(content: AsyncIterable<Buffer>): AsyncGenerator<Insert[]
     throw new Error("the image's mysql_tzinfo_to_sql wrote no time zones");
 }
 
-/** The same names and rules in a few statements, for empty tables. Names with the same rules, as most are, share them. */
+/** The same names and rules in far fewer statements, for empty tables. Names with the same rules, as most are, share them. */
 export async function* batchedInserts(content: AsyncIterable<Buffer>): AsyncGenerator<string> {
     const ids = new Map<string, number>();
     const batches = new Map<string, string>();
