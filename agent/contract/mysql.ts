@@ -103,3 +103,8 @@ export function mysqlUrl(user: string, password: string, host: string, database:
     const escape = encodeURIComponent;
     return `mysql://${escape(user)}:${escape(password)}@${host}:${mysqlPort}/${escape(database ?? "")}`;
 }
+
+/** mysqld takes an option with `loose_` as it does without. */
+export function settingOf<Value>(settings: Record<string, Value>, name: string): Value | undefined {
+    return settings[name] ?? settings[`loose_${name}`];
+}

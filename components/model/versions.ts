@@ -20,6 +20,17 @@ export interface MinorVersion {
 
 export const minorOf = (version: string): string => version.split(".", 2).join(".");
 
+export function parseVersion(version: string): MinorVersion {
+    const [major = 0, minor = 0] = version.split(".").map(Number);
+    return { major, minor };
+}
+
+/** By major and minor alone. */
+export function isEarlier(version: string, than: string): boolean {
+    const [own, other] = [parseVersion(version), parseVersion(than)];
+    return own.major < other.major || (own.major === other.major && own.minor < other.minor);
+}
+
 /** Takes "3.7", "v3.7.5" and the YAML number 3.7. */
 export function versionRule(policy: VersionPolicy): Rule {
     const { releases } = policy;

@@ -1,3 +1,4 @@
+import { settingOf } from "../../agent/contract/mysql";
 import { fixedSettings } from "../engines/mysql/settings";
 import { inMemberAddresses } from "../workload/guards/changes";
 import type { FixedArgument, FixedArguments } from "../workload/guards/guard";
@@ -7,8 +8,7 @@ import { sharedServiceName } from "./services";
 function fixedSetting(setting: string, usual: string): FixedArgument<MysqlClusterArgs> {
     return {
         within: "settings",
-        read: ({ settings }) =>
-            ((settings?.[setting] ?? settings?.[`loose_${setting}`]) as string | undefined) ?? usual,
+        read: ({ settings }) => (settingOf(settings ?? {}, setting) as string | undefined) ?? usual,
         reason: "It is fixed when the data is created. To get there, load a mysqldump into a second cluster with restore.file.",
     };
 }

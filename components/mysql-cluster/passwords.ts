@@ -8,8 +8,6 @@ import { checkedPassword, createPasswordsSecret, generatePassword } from "../wor
 import type { MysqlClusterArgs } from "./args";
 import { passwordRule } from "./rules";
 
-export { passwordsSecretName } from "../../agent/contract/names";
-
 export interface Passwords {
     /** Absent when it is in the user's own Secret. */
     root?: pulumi.Output<string>;

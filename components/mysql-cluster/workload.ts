@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { suppliedSecrets } from "../../agent/contract/certificates";
 import { mysqlDatabasePrivileges, mysqlPort, type MysqlSpec, type MysqlUserSpec } from "../../agent/contract/mysql";
-import { memberName } from "../../agent/contract/names";
+import { memberName, passwordsSecretName } from "../../agent/contract/names";
 import { bytesOf } from "../../agent/contract/quantity";
 import { mysqlEngine } from "../engines/mysql";
 import { withDefaultSettings } from "../engines/mysql/settings";
@@ -17,7 +17,6 @@ import type { MysqlClusterArgs } from "./args";
 import { discoverySpec } from "./discovery";
 import { initSqlSpec } from "./init-sql";
 import { fullLabels } from "./labels";
-import { passwordsSecretName } from "./passwords";
 import { serviceNames } from "./services";
 
 type Values = pulumi.Unwrap<MysqlClusterArgs>;

@@ -1,12 +1,12 @@
 // Passwords are Pulumi secrets, and reach the agent in a Secret of their own.
-import * as k8s from "@pulumi/kubernetes";
+import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
 import { passwordsSecretName } from "../../agent/contract/names";
-import { recreatedOnSync } from "../lib/argo-cd";
 import { Problems } from "../lib/validation/problems";
 import type { Rule } from "../lib/validation/rules";
 import type { ChildScope } from "../model/scope";
+import { createImmutableSecret } from "./secrets";
 
 /** A change of `rotation` generates another. */
 export function generatePassword(
@@ -34,19 +34,11 @@ export function checkedPassword(
     });
 }
 
-/** An immutable Secret is replaced whatever the provider's settings, and its new uid makes the update's Job run. */
+/** Its new uid after a change makes the update's Job run. */
 export function createPasswordsSecret(
-    { prefix, cluster, namespace, labels, parent }: ChildScope,
+    scope: ChildScope,
     content: Record<string, pulumi.Output<string>>,
 ): k8s.core.v1.Secret {
     const entries = Object.entries(content).map(([key, value]) => [key, pulumi.secret(value)] as const);
-    return new k8s.core.v1.Secret(
-        `${prefix}-passwords`,
-        {
-            metadata: { name: passwordsSecretName(cluster), namespace, labels, annotations: recreatedOnSync },
-            immutable: true,
-            stringData: Object.fromEntries(entries),
-        },
-        { parent, protect: false, retainOnDelete: false },
-    );
+    return createImmutableSecret(scope, passwordsSecretName, Object.fromEntries(entries));
 }

@@ -1,6 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { authoritySecretName } from "../features/tls/secrets";
+import { recreatedOnSync } from "../lib/argo-cd";
 import type { FilledSecret } from "../model/layout";
 import type { ChildScope } from "../model/scope";
 import { allow, grant, type ServiceAccountRef } from "../pods/rbac";
@@ -12,6 +13,20 @@ export function createEmptySecret(scope: ChildScope, name: string, copyIn?: stri
     // The agent can refill every Secret but the CA's, so `protect` on the component need not block removing a user.
     const protect = name === authoritySecretName(scope.cluster) ? undefined : false;
     return new k8s.core.v1.Secret(child, { metadata, type: "Opaque" }, { parent: scope.parent, protect });
+}
+
+/** A Secret whose content Pulumi gives. It is immutable, so that a change replaces it whatever the provider's settings. */
+export function createImmutableSecret(
+    { prefix, cluster, namespace, labels, parent }: ChildScope,
+    nameOf: (owner: string) => string,
+    stringData: k8s.core.v1.SecretArgs["stringData"],
+): k8s.core.v1.Secret {
+    const metadata = { name: nameOf(cluster), namespace, labels, annotations: recreatedOnSync };
+    return new k8s.core.v1.Secret(
+        nameOf(prefix),
+        { metadata, immutable: true, stringData },
+        { parent, protect: false, retainOnDelete: false },
+    );
 }
 
 /** The Secrets, their copies in other namespaces, and the RBAC that lets the accounts keep those copies current. */

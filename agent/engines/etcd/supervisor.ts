@@ -1,4 +1,4 @@
-import { etcdContract, etcdPorts, type EtcdSpec, startupConfigOf } from "../../contract/etcd";
+import { etcdContract, type EtcdSpec, startupConfigOf } from "../../contract/etcd";
 import type { ClusterCache } from "../../core/cluster-cache";
 import type { Actions, ReconcileResult, Supervisor } from "../../core/engine";
 import { messageOf, onChange } from "../../core/errors";
@@ -30,6 +30,7 @@ import {
     type Status,
 } from "./port";
 import { holdsData, startingTrustFile } from "./prepare";
+import { clientUrl } from "./remote";
 import { readLinearizably, readStatus } from "./status";
 import { takeLeadership } from "./take-leadership";
 
@@ -59,7 +60,7 @@ export class EtcdSupervisor implements Supervisor {
         // The server is not verified: only it can answer on the pod's loopback, and a supplied certificate may lack
         // localhost.
         const tls = (): EtcdTls => ({ ...installed(context.disk, "agent"), rejectUnauthorized: false });
-        const url = `${clientScheme(startedWith)}://localhost:${etcdPorts.client}`;
+        const url = clientUrl(clientScheme(startedWith), "localhost");
         this.passwords = memberPasswords(cache);
         this.etcd = new LoggedInClient(context, (token) => connect(url, tls, token), this.passwords);
         const { addLearner, ...actions } = etcdActions(cache, this.etcd);

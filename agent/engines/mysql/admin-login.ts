@@ -1,7 +1,7 @@
 // The administrative port, which max_connections does not limit. It speaks only TCP, where auth_socket cannot tell who
 // connects, so each pod gives the agent's account a password of its own.
 import { join } from "node:path";
-import { mysqlAccounts, mysqlPaths } from "../../contract/mysql";
+import { mysqlAccounts, mysqlPaths, settingOf } from "../../contract/mysql";
 import { paths } from "../../contract/paths";
 import { type Disk, readJson } from "../../core/ports/disk";
 import { adminInterface, optionFile } from "./config";
@@ -21,8 +21,8 @@ exec /usr/bin/mysql "$@"
 
 /** Leaves the login for the sidecar and for the `mysql` program, and returns its password. */
 export function writeAdminLogin(disk: Disk, settings: Record<string, string>, secret: string): string {
-    const address = settings.admin_address ?? settings.loose_admin_address ?? adminInterface.admin_address;
-    const port = settings.admin_port ?? settings.loose_admin_port ?? adminInterface.admin_port;
+    const address = settingOf(settings, "admin_address") ?? adminInterface.admin_address;
+    const port = settingOf(settings, "admin_port") ?? adminInterface.admin_port;
     // The prefix has each kind of character that a password policy may demand.
     const password = `Qa1-${secret}`;
     const host = address === "localhost" ? adminInterface.admin_address : address;

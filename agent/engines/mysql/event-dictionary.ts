@@ -1,6 +1,6 @@
 // The scheduled events as this member's data dictionary has them.
 import type { Session } from "./port";
-import { account, definerOf, identifier, literal } from "./sql";
+import { account, definerOf, identifier } from "./sql";
 
 export interface StoredEvent {
     schemaName: string;
@@ -30,7 +30,7 @@ export async function readEvents(session: Session): Promise<StoredEvent[]> {
 const clauses = { ENABLED: "ENABLE", DISABLED: "DISABLE", REPLICA_SIDE_DISABLED: "DISABLE ON REPLICA" };
 
 /**
- * Stores the event's status and definer on this member alone. ALTER EVENT would also take the caller, the time and the
+ * Stores the event's status on this member alone. ALTER EVENT would also take the caller, the time and the
  * character set from the session, so each is given as it was.
  */
 export async function alterEvent(session: Session, event: StoredEvent): Promise<void> {
@@ -45,7 +45,7 @@ export async function alterEvent(session: Session, event: StoredEvent): Promise<
         );
     } finally {
         await session.query(
-            `SET sql_log_bin = ON, timestamp = DEFAULT, collation_connection = ${literal("utf8mb4_bin")}, character_set_client = utf8mb4`,
+            `SET sql_log_bin = ON, timestamp = DEFAULT, collation_connection = utf8mb4_bin, character_set_client = utf8mb4`,
         );
     }
 }

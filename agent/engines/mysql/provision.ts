@@ -70,8 +70,9 @@ export async function provision(cache: ClusterCache<MysqlSpec>, session: Session
             : error;
     });
     const { ca } = installed(context.disk, "server");
+    const users = new Map(Object.entries(spec.users));
     for (const { name, password } of declared.accounts) {
-        const user = new Map(Object.entries(spec.users)).get(name);
+        const user = users.get(name);
         if (!user) continue;
         const content = connectionSecret({ host: spec.service.host, name, password, database: user.databases[0], ca });
         await publishSecret(context.api, user.secretName, [context.namespace, ...user.copies], content);

@@ -1,6 +1,6 @@
 // The time zone tables, which the stock image's entry point would have loaded. Each server loads its own, outside the
 // binary log, so they cost no transaction and are there before the server joins a group.
-import { mysqlPaths, type MysqlSpec } from "../../contract/mysql";
+import { mysqlPaths, type MysqlSpec, settingOf } from "../../contract/mysql";
 import type { ClusterCache } from "../../core/cluster-cache";
 import { messageOf, TerminalError } from "../../core/errors";
 import type { Disk } from "../../core/ports/disk";
@@ -25,7 +25,7 @@ export async function loadTimeZones(session: Session, disk: Disk, file: string):
 }
 
 export async function applyDefaultTimeZone(session: Session, settings: Record<string, string>): Promise<void> {
-    const zone = settings.default_time_zone ?? settings.loose_default_time_zone;
+    const zone = settingOf(settings, "default_time_zone");
     if (zone === undefined) return;
     await session.query(`SET GLOBAL time_zone = ${literal(zone)}`).catch((error: unknown) => {
         if (!isServerError(error)) throw error;

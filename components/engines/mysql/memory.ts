@@ -1,4 +1,5 @@
 // mysqld's memory budget. A bulk load must fit the limit with a fifth to spare, which `bench/` measures.
+import { settingOf } from "../../../agent/contract/mysql";
 import { quantityOf } from "../../../agent/contract/quantity";
 import type { EnvVar } from "../../model/kubernetes";
 
@@ -55,7 +56,7 @@ function bytesIn(value: string): number {
 /** What mysqld makes of the size: whole chunks in each instance, of which a pool under 1 GiB has one. */
 export function bufferPoolBytes(settings: Record<string, string>): number {
     const [size = 0, instances = 1, chunk = chunkBytes] = ["size", "instances", "chunk_size"].map((end) => {
-        const value = settings[`innodb_buffer_pool_${end}`] ?? settings[`loose_innodb_buffer_pool_${end}`];
+        const value = settingOf(settings, `innodb_buffer_pool_${end}`);
         return value === undefined ? undefined : bytesIn(value);
     });
     const step = Math.min(chunk * (size < 2 ** 30 ? 1 : instances), size);

@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { quantityOf } from "../../../agent/contract/quantity";
 import type { Problems } from "../../lib/validation/problems";
 import type { Engine } from "../../model/engine";
-import type { MinorVersion, VersionPolicy } from "../../model/versions";
+import { isEarlier, parseVersion, type VersionPolicy } from "../../model/versions";
 
 /** The arguments that cannot change, by path. An argument that is left out is the empty string. */
 export type Fixed = Record<string, string>;
@@ -45,15 +45,9 @@ function checkFixed(reasons: Reasons, applied: Fixed, wanted: Record<string, unk
     }
 }
 
-function parseVersion(version: string): MinorVersion {
-    const [major = 0, minor = 0] = version.split(".").map(Number);
-    return { major, minor };
-}
-
 function checkVersion(policy: VersionPolicy, was: string, value: string, problems: Problems): void {
-    const [from, to] = [parseVersion(was), parseVersion(value)];
-    const step = policy.requiredStep(from, to);
-    if (to.major < from.major || (to.major === from.major && to.minor < from.minor)) {
+    const step = policy.requiredStep(parseVersion(was), parseVersion(value));
+    if (isEarlier(value, was)) {
         const way = "To go back, restore a backup from before the upgrade into a second cluster.";
         problems.add("version", value, `The cluster runs ${was}, and cannot be downgraded. Set it back. ${way}`);
     } else if (step) {

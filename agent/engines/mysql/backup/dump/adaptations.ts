@@ -1,7 +1,7 @@
 const mostNamed = 8;
 
 /** The names, or the first few of many. */
-export function someOf(names: string[]): string {
+function someOf(names: string[]): string {
     const more = names.length > mostNamed ? ` and ${names.length - mostNamed} more` : "";
     return names.slice(0, mostNamed).join(", ") + more;
 }

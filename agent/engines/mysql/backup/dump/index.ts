@@ -37,6 +37,12 @@ async function withScript(open: OpenScriptSession, use: (script: ScriptSession) 
     }
 }
 
+async function allowAsOlderServers(script: ScriptSession): Promise<void> {
+    const [[mode = ""] = []] = (await script.run("SELECT @@sql_mode")).rows;
+    const older = mode.split(",").filter((part) => !laterModes.test(part));
+    await script.run(`SET sql_mode = ${literal(older.join(","))}`);
+}
+
 async function noteUnreachable(
     session: Session,
     request: LoadRequest,
@@ -78,9 +84,7 @@ export async function loadSql(
     if (!isDump) await syncAccounts(session, { ...declared, databases: [] });
     for (const [name, content] of request.files) {
         await withScript(openScript, async (script) => {
-            const [[mode = ""] = []] = (await script.run("SELECT @@sql_mode")).rows;
-            const older = mode.split(",").filter((part) => !laterModes.test(part));
-            if (isDump) await script.run(`SET sql_mode = ${literal(older.join(","))}`);
+            if (isDump) await allowAsOlderServers(script);
             const load = { script, session, adaptations, standIns, argument, database, declared: declared.databases };
             await new Loader(load).run(name, content);
         });
