@@ -292,7 +292,11 @@ export const catalog: Record<string, Entry> = {
         "agent/runtime/init-container/join-space",
         "agent/runtime/make-room",
     ]),
-    "shared-namespace": anywhere(130, ["components/mysql-cluster/services", "components/workload/copy-rules"]),
+    "shared-namespace": anywhere(130, [
+        "agent/engines/mysql/connection-secret",
+        "components/mysql-cluster/services",
+        "components/workload/copy-rules",
+    ]),
     "skew-and-sigterm": anywhere(110, [
         "agent/adapters/clock",
         "agent/adapters/process",

@@ -14,24 +14,6 @@ const components = [...new Set(everyArgument.map(([component]) => component))];
 const schema = analyse(components);
 
 describe("every argument that may be an Output", () => {
-    it("is among the samples", () => {
-        // The components share most of their arguments, and a sample of one component stands for all.
-        const shared = (field: string) =>
-            field.replace(/^(\w*Etcd\w*|MysqlCluster)\.(?=\w)/, (_, type) => (type.endsWith("Args") ? `${type}.` : ""));
-        const byName = (field: string) => shared(field).replace(/^Etcd(?=TlsArgs)|^Mysql(?=TriggersArgs)/, "");
-        const used = everyArgument.flatMap(([type, args]) =>
-            placesIn(schema, type, args).map(({ field }) => byName(field)),
-        );
-        const owners = [
-            ...components.map((name) => ({ name, properties: schema.components[name].inputs })),
-            ...Object.values<any>(schema.typeDefinitions).filter(({ name }) => name.endsWith("Args")),
-        ];
-        const declared = owners.flatMap(({ name, properties }) =>
-            Object.entries<any>(properties).flatMap(([key, { plain }]) => (plain ? [] : [byName(`${name}.${key}`)])),
-        );
-        assert.deepEqual([...new Set(declared.filter((field) => !used.includes(field)))], []);
-    });
-
     for (const [index, [type, args]] of everyArgument.entries()) {
         it(`gives by itself, in ${type} ${index}, the same objects as a secret, and the same resources as an unknown`, async () => {
             const objectsOf = ({ resources }: Run) =>

@@ -40,6 +40,8 @@ scenario("shared-namespace", "several MySQL clusters in one namespace", (s) => {
             password: users.app.password,
             database: "shop",
             url: users.app.url,
+            "mysql2-url": `${users.app.url}?ssl=${encodeURIComponent(JSON.stringify({ ca, verifyIdentity: true }))}`,
+            "jdbc-url": `jdbc:mysql://${host}:3306/shop?sslMode=REQUIRED&user=app&password=${users.app.password}`,
         });
         const client = await MysqlClient.start(web, "app", users.app.secretName);
         assert.equal(

@@ -3,6 +3,7 @@ import type { AnalyzeResult } from "@pulumi/pulumi/provider/experimental/analyze
 import assert from "node:assert/strict";
 import * as quorate from "../../components";
 import { analyse } from "../../docs/tools/schema";
+import { everyArgument, placesIn } from "../support/every-argument";
 
 const componentNames = Object.entries(quorate)
     .filter(([, exported]) => (exported as { prototype?: unknown }).prototype instanceof pulumi.ComponentResource)
@@ -44,5 +45,23 @@ describe("the schema that Pulumi infers for other languages", () => {
             types.flatMap(({ name, properties }) => undescribed(name, properties)),
             [],
         );
+    });
+
+    it("has no argument that may be an Output and is missing from the samples in every-argument.ts", () => {
+        // The components share most of their arguments, and a sample of one component stands for all.
+        const shared = (field: string) =>
+            field.replace(/^(\w*Etcd\w*|MysqlCluster)\.(?=\w)/, (_, type) => (type.endsWith("Args") ? `${type}.` : ""));
+        const byName = (field: string) => shared(field).replace(/^Etcd(?=TlsArgs)/, "");
+        const used = everyArgument.flatMap(([type, args]) =>
+            placesIn(schema, type, args).map(({ field }) => byName(field)),
+        );
+        const owners = [
+            ...componentNames.map((name) => ({ name, properties: schema.components[name].inputs })),
+            ...Object.values<any>(schema.typeDefinitions).filter(({ name }) => name.endsWith("Args")),
+        ];
+        const declared = owners.flatMap(({ name, properties }) =>
+            Object.entries<any>(properties).flatMap(([key, { plain }]) => (plain ? [] : [byName(`${name}.${key}`)])),
+        );
+        assert.deepEqual([...new Set(declared.filter((field) => !used.includes(field)))], []);
     });
 });

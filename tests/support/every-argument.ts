@@ -91,6 +91,7 @@ export const everyArgument: [component: string, args: object][] = [
         "EtcdLockserver",
         {
             tls: { enabled: true },
+            triggers: { rotateCa: "1", retireCa: "1" },
             tlsMountPath: "/tls",
             zone: "a",
             clientService: { annotations: map, clusterIP: "None" },
@@ -124,7 +125,7 @@ export const everyArgument: [component: string, args: object][] = [
             tls: { issuer: { name: "ca", kind: "ClusterIssuer", group: "cert-manager.io" } },
             backup: { s3: { bucket: "backups" }, pointInTime: { intervalSeconds: 20 } },
             restore: { volumeClaimName: "old", until: "2026-01-01T00:00:00Z" },
-            triggers: { rotatePasswords: { tool: "1" }, retirePasswords: "1" },
+            triggers: { ...common.triggers, rotatePasswords: { tool: "1" }, retirePasswords: "1" },
         },
     ],
     [
