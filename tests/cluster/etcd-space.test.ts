@@ -15,9 +15,9 @@ scenario("etcd-space", "etcd as its database and its disk fill", (s) => {
     etcd.manner = unhurried;
     const quota = 224 * 2 ** 20;
 
-    async function fill(prefix: string, megabytes: number) {
-        const value = "x".repeat(5 * 2 ** 20);
-        for (let count = 0; count < megabytes / 5; count++)
+    async function fill(prefix: string, megabytes: number, each = 5) {
+        const value = "x".repeat(each * 2 ** 20);
+        for (let count = 0; count < megabytes / each; count++)
             await etcd.client(
                 ["put", `${prefix}${count}`, "--max-request-bytes=8000000", "--command-timeout=30s"],
                 value,
@@ -83,6 +83,18 @@ scenario("etcd-space", "etcd as its database and its disk fill", (s) => {
         await takesWrites();
     });
 
+    it("defragments a file near the quota after a compaction that no write follows", async () => {
+        const sizes = async () =>
+            Promise.all((await etcd.names()).map(async (member) => (await etcd.status(member)).dbSize));
+        for (let round = 0; Math.min(...(await sizes())) <= quota * 0.8; round++) await fill(`/bulk/${round}/`, 10, 1);
+        // Small values use up the free pages that large ones leave, which alone could call for a defragmentation.
+        await fill("/bulk/small/", 12, 0.25);
+        await etcd.client(["del", "/kept/", "--prefix"]);
+        await discard("/bulk/");
+        await waitFor("three small files", 90, async () => Math.max(...(await sizes())) < quota / 2);
+        await etcd.whole();
+    });
+
     it("moves the leadership off a full disk, and keeps that member's data", async () => {
         await outlastsFaultOnLeader(etcd, async (leader, check) => {
             const free = await fillVolume(namespace, `data-${leader}`);
@@ -95,6 +107,8 @@ scenario("etcd-space", "etcd as its database and its disk fill", (s) => {
             });
             await check();
             await free();
+            // etcd may just have stopped again, and its pod is then ready for a moment longer.
+            await waitFor(`${leader} to serve`, 150, () => etcd.on(leader, "put", "/back", "1"));
         });
         assert.deepEqual(await etcd.events("DataSetAside"), []);
     });

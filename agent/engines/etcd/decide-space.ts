@@ -18,6 +18,10 @@ export function isWorthDefragmenting({ size, inUse, quota }: Space): boolean {
     return mostlyEmpty || (nearsQuota(size, quota) && free > size / 10);
 }
 
+/** etcd counts the pages that a compaction has freed only when it next commits, so `inUse` may be too high. */
+export const mayHideFreeSpace = (space: Space): boolean =>
+    nearsQuota(space.size, space.quota) && !isWorthDefragmenting(space);
+
 export const refusesWrites = ({ server }: Pick<EtcdObservation, "server">): boolean =>
     server?.alarms.some(({ kind }) => kind === alarmKinds.noSpace) ?? false;
 

@@ -14,7 +14,7 @@ import { installed, installedAuthorities, splitPem } from "../../tls/credentials
 import { addLearnerCall, etcdActions, nameOf } from "./actions";
 import { clearBootstrap, clientScheme, defragmentsAtStart, isForced } from "./config";
 import { decideEtcd, needsPeers } from "./decide";
-import { refusesWrites } from "./decide-space";
+import { mayHideFreeSpace, refusesWrites } from "./decide-space";
 import { Defragmenter } from "./defragmenter";
 import { type AgentPasswords, LockedOutError, LoggedInClient } from "./login";
 import { parseRaftMetrics, readMetrics } from "./metrics-port";
@@ -117,7 +117,7 @@ export class EtcdSupervisor implements Supervisor {
         const lasting = this.stopwatch.seconds("worth", step.do === "defragment") > 3;
         if (step.do === "defragment" && !lasting) return { state: "about to defragment", role, serving, pauseMs: 500 };
         if (step.do !== "defragment") await this.defragmenter.releaseLease();
-        if (this.stopwatch.seconds("uncounted", refusesWrites(seen)) > 5) await this.recountSpace();
+        if (this.stopwatch.seconds("uncounted", this.needsRecount(seen)) > 5) await this.recountSpace();
         const state = step.do === "nothing" ? step.state : await this.act(step);
         const settled = step.do === "nothing" && serving && !seen.members.some(({ isLearner }) => isLearner);
         return { state, role, serving, pauseMs: settled ? 1000 : 200 };
@@ -249,6 +249,15 @@ export class EtcdSupervisor implements Supervisor {
             case "end-defragmentation":
                 return this.defragmenter.end(step.succeeded);
         }
+    }
+
+    /** Without an alarm the next write makes etcd count, so a file that stays near the quota is soon left alone. */
+    private needsRecount(seen: EtcdObservation): boolean {
+        const { server } = seen;
+        const serves = server?.hasLeader && !server.learner && !server.loginFailure;
+        const nearQuota = Boolean(serves && mayHideFreeSpace(server.space));
+        const lately = this.stopwatch.seconds("near the quota", nearQuota) < 60;
+        return refusesWrites(seen) || (nearQuota && lately);
     }
 
     private async recountSpace(): Promise<void> {
