@@ -18,6 +18,7 @@ export type {
 } from "./model/args/cluster";
 export type * from "./model/args/monitoring";
 export type * from "./model/args/network-policy";
+export type * from "./model/args/stores";
 export type * from "./model/args/tls";
 export { MysqlCluster } from "./mysql-cluster";
 export type * from "./mysql-cluster/args";

@@ -2,7 +2,7 @@
 import type { Writable } from "node:stream";
 import type { StoreSpec } from "../contract/backup";
 import type { PodContext } from "../core/pod-context";
-import type { SecretReader, Store } from "./store";
+import type { RetryPolicy, SecretReader, Store } from "./store";
 
 /** A running program of the server's image. */
 export interface Program {
@@ -15,7 +15,7 @@ export interface Program {
 }
 
 export interface JobPorts {
-    openStore: (spec: StoreSpec, readSecret: SecretReader) => Promise<Store>;
+    openStore: (spec: StoreSpec, readSecret: SecretReader, retries: RetryPolicy) => Promise<Store>;
     startProgram: (name: string, args: string[]) => Program;
     /** While `use` runs, a port on 127.0.0.1 leads to that host's port. */
     throughLoopback: <T>(host: string, port: number, use: (localPort: number) => Promise<T>) => Promise<T>;

@@ -28,7 +28,7 @@ export async function openRepository(
         const flaw = secret ? "it lacks a value" : `there is no such Secret in ${context.namespace}`;
         throw new TerminalError(`${purpose}.${argument} is "${name}", but ${flaw}. Give a Secret with ${needs}.`);
     };
-    const store = await context.openStore(spec, read);
+    const store = await context.openStore(spec, read, { limitMs: 7500 });
     const passphrase =
         spec.encryptionSecretName &&
         (await read("encryptionSecretName", spec.encryptionSecretName, "the key `key`", ({ key }) => key?.trim()));

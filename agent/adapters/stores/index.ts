@@ -1,4 +1,4 @@
-import type { SecretReader, Store, StoreKind } from "../../backup/store";
+import type { RetryPolicy, SecretReader, Store, StoreKind } from "../../backup/store";
 import type { StoreSpec } from "../../contract/backup";
 import { TerminalError } from "../../core/errors";
 import { s3StoreKind } from "./s3";
@@ -7,11 +7,11 @@ import { volumeStoreKind } from "./volume";
 /** Every kind of backup store. */
 export const storeKinds: StoreKind[] = [s3StoreKind, volumeStoreKind];
 
-export function openStore(spec: StoreSpec, readSecret: SecretReader): Promise<Store> {
+export function openStore(spec: StoreSpec, readSecret: SecretReader, retries: RetryPolicy): Promise<Store> {
     // Clusters that run as different users share a claim through its group.
     process.umask(0o007);
     for (const kind of storeKinds) {
-        const store = kind.open(spec, readSecret);
+        const store = kind.open(spec, readSecret, retries);
         if (store) return store;
     }
     throw new TerminalError("The backup store is of a kind that this release of Quorate does not know.");

@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { Fields } from "../../../lib/validation/rules";
-import type { StoreArgs } from "../../../model/args/backup";
+import type { StoreArgs } from "../../../model/args/stores";
 import { s3Store } from "./s3";
 import type { StoreAccess, StoreKind } from "./store";
 import { volumeClaimStore } from "./volume-claim";

@@ -2,7 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { S3StoreSpec } from "../../../../agent/contract/stores/s3";
 import * as kubernetes from "../../../lib/validation/kubernetes";
 import { input, matching, object, required, type Rule } from "../../../lib/validation/rules";
-import type { S3Args } from "../../../model/args/backup";
+import type { S3Args } from "../../../model/args/stores";
 import { folderPath } from "./paths";
 import type { StoreKind } from "./store";
 
