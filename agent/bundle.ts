@@ -1,10 +1,10 @@
 // Part of `npm run build`: bundles each entry point in `main/` for its ConfigMap, and the `quorate` command.
-import { build, type Plugin, transform } from "esbuild";
+import { build, type BuildOptions, type Plugin, transform } from "esbuild";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import { brotliCompress, constants } from "node:zlib";
-import { loaderFile } from "./contract/commands";
+import { loaderFile, sdkBundle } from "./contract/commands";
 
 const root = join(__dirname, "..");
 const outputDirectory = join(root, "dist", "agent", "bundles");
@@ -18,6 +18,14 @@ const minifyLibraries: Plugin = {
         })),
 };
 
+/** An SDK's bundle runs as a function, in which `import()` does not work. */
+const sdkOptions: BuildOptions = {
+    format: "cjs",
+    supported: { "dynamic-import": false },
+    // Unused code can be left out only of ES modules.
+    mainFields: ["module", "main"],
+};
+
 async function bundle(entry: string): Promise<Buffer> {
     const { outputFiles } = await build({
         absWorkingDir: root,
@@ -29,10 +37,11 @@ async function bundle(entry: string): Promise<Buffer> {
         plugins: [minifyLibraries],
         // Node prints the whole line of an error that nothing catches.
         lineLimit: 500,
-        // Amazon RDS's CAs, which mysql2 loads only for `ssl: "Amazon RDS"`.
-        external: ["aws-ssl-profiles"],
+        // The first has Amazon RDS's CAs, which mysql2 loads only for `ssl: "Amazon RDS"`. The second locates the package.
+        external: ["aws-ssl-profiles", "quorate/package.json"],
         platform: "node",
         target: "node20",
+        ...(entry.endsWith(`${sdkBundle("")}.ts`) && sdkOptions),
         write: false,
     });
     return Buffer.concat(outputFiles.map((file) => file.contents));

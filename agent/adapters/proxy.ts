@@ -1,5 +1,6 @@
 // HTTPS_PROXY, HTTP_PROXY and NO_PROXY, for requests to a backup store. Node's own support is not used: it is missing
 // before 22.21, puts the proxy's password in its errors, and knows neither subdomains nor CIDR ranges in NO_PROXY.
+// Nor is https-proxy-agent, which hands on a proxy's refusal of a tunnel as if it were the store's answer.
 import * as http from "node:http";
 import * as https from "node:https";
 import { BlockList, isIP } from "node:net";
@@ -67,6 +68,16 @@ function toProxy(proxy: URL, headers: http.OutgoingHttpHeaders): https.RequestOp
     return { protocol, hostname, port, servername, headers: { ...headers, ...login } };
 }
 
+/** The proxy's own answer, in place of the store's. */
+export class ProxyRefusal extends Error {
+    constructor(
+        readonly status: number | undefined,
+        reason: string | undefined,
+    ) {
+        super(`the proxy answers ${status} ${reason}`);
+    }
+}
+
 /** Makes each TLS connection through a CONNECT tunnel, so the proxy sees only the store's name. */
 class TunnelAgent extends https.Agent {
     constructor(private readonly proxy: URL) {
@@ -90,7 +101,7 @@ class TunnelAgent extends https.Agent {
         request.on("connect", ({ statusCode, statusMessage }, socket) => {
             if (statusCode === 200) return done(null, connect({ ...options, socket: socket.setTimeout(0) }));
             socket.destroy();
-            done(new Error(`the proxy answers ${statusCode} ${statusMessage}`));
+            done(new ProxyRefusal(statusCode, statusMessage));
         });
         request.end();
         return undefined;
@@ -110,5 +121,4 @@ export function routeTo(url: URL, headers: http.OutgoingHttpHeaders, proxy: URL 
 /** For an error message. It leaves out the proxy's password. */
 export const through = (proxy: URL | undefined): string => (proxy ? ` through the proxy ${proxy.host}` : "");
 
-export const proxyAdvice = (proxy: URL | undefined, url: string): string =>
-    proxy ? `. Check ${variableFor(url)} and NO_PROXY` : "";
+export const proxyAdvice = (url: URL): string => `Check ${variableFor(url.href)} and NO_PROXY.`;

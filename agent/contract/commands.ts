@@ -9,6 +9,11 @@ export const memberBundle = (engine: string): string => `${engine}-member`;
 export const jobBundle = (engine: string): string => `${engine}-job`;
 export const kubernetesClusterBundle = "kubernetes-cluster";
 
+/** Each cloud's SDK is a bundle of its own, which only a pod that uses that cloud's store mounts. */
+export const sdkBundle = (cloud: string): string => `${cloud}-sdk`;
+/** Holds the folder in which it is mounted. */
+export const sdkVariable = "QUORATE_SDK";
+
 export type MemberCommand = "prepare" | "sidecar";
 
 /** The commands in every engine's Job bundle. An engine may add its own. */

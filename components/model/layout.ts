@@ -1,6 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { memberNames } from "../../agent/contract/names";
 import type { ClusterArgs } from "./args/cluster";
+import type { StoreArgs } from "./args/stores";
 import type { TlsArgs } from "./args/tls";
 import type { Engine, LogShipping } from "./engine";
 import type { Labels } from "./kubernetes";
@@ -34,6 +35,8 @@ export interface FilledSecret {
 /** The optional features that are on. */
 export interface OptionalParts {
     backups?: { logShipping?: LogShipping };
+    /** Those of `backup` and `restore`. Only which of their keys are given is sure to be known. */
+    stores: StoreArgs[];
     protect?: true;
     /** Whether a cert-manager issuer is named. */
     issuer: boolean;
@@ -46,7 +49,7 @@ const isOn = (feature: { enabled?: boolean } | undefined): boolean =>
     feature !== undefined && feature.enabled !== false;
 
 export function optionalParts(
-    { backup, deletionProtection, monitoring, networkPolicy, tls }: ClusterArgs & { tls?: TlsArgs },
+    { backup, restore, deletionProtection, monitoring, networkPolicy, tls }: ClusterArgs & { tls?: TlsArgs },
     engine: Engine,
 ): OptionalParts {
     const has = (part: keyof OptionalParts["monitoring"]): boolean => isOn(monitoring) && monitoring?.[part] !== false;
@@ -57,6 +60,7 @@ export function optionalParts(
         backups: backup && {
             logShipping: backup.pointInTime?.enabled === false ? undefined : engine.backup.logShipping,
         },
+        stores: [backup, restore].filter((store) => store !== undefined),
         // Never false, which would override the component's own `protect` option.
         protect: deletionProtection || undefined,
     };

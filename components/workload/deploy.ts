@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { jobBundle, memberBundle } from "../../agent/contract/commands";
 import { leaseName, stateName } from "../../agent/contract/names";
 import { deployBackups } from "../features/backup/deploy";
-import { storeAccess } from "../features/backup/stores/registry";
+import { sdksOf, storeAccess } from "../features/backup/stores/registry";
 import { deployMonitoring } from "../features/monitoring/deploy";
 import { createNetworkPolicies } from "../features/network-policy/deploy";
 import { createCertificates } from "../features/tls/cert-manager";
@@ -81,7 +81,8 @@ export function deployCluster(
         { parent },
     );
     const networkPolicies = createNetworkPolicies(scope, layout, workload, storeUrls);
-    const jobNeeds = [createAgentConfigMap(scope, jobBundle(engine.name)), ...networkPolicies];
+    const jobBundles = [jobBundle(engine.name), ...sdksOf(...layout.stores)];
+    const jobNeeds = [...jobBundles.map((bundle) => createAgentConfigMap(scope, bundle)), ...networkPolicies];
     const memberRbac = workload.apply((resolved) => memberRules(layout, resolved));
     const memberNeeds = [
         state,

@@ -1,10 +1,11 @@
+import { CreateBucketCommand, S3Client } from "@aws-sdk/client-s3";
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { createInterface } from "node:readline";
 import { createAuthority, issue } from "../../agent/adapters/signing";
-import { S3Client } from "../../agent/adapters/stores/s3/client";
-import type { S3Credentials } from "../../agent/adapters/stores/s3/credentials";
-import { S3Store } from "../../agent/adapters/stores/s3/store";
+import { openS3 } from "../../agent/adapters/stores/s3";
+import type { S3Credentials } from "../../agent/adapters/stores/s3/keys";
+import type { Store } from "../../agent/backup/store";
 import { IMAGES } from "../images/names";
 import { waitFor } from "../support/wait";
 import type { Kubectl } from "./kubectl";
@@ -12,7 +13,7 @@ import { startPod } from "./pod";
 
 const name = "s3";
 const [plainPort, tlsPort] = [8333, 8443];
-const bucket = "backups";
+const [bucket, region] = ["backups", "us-east-1"];
 
 async function startServer(kubectl: Kubectl, keys: S3Credentials): Promise<string> {
     const authority = await createAuthority();
@@ -54,10 +55,20 @@ async function startServer(kubectl: Kubectl, keys: S3Credentials): Promise<strin
     return authority.certificate;
 }
 
+export async function createBucket(endpoint: string, keys: S3Credentials): Promise<void> {
+    const client = new S3Client({
+        endpoint,
+        region,
+        credentials: { ...keys },
+        defaultsMode: "standard",
+        maxAttempts: 8,
+    });
+    await client.send(new CreateBucketCommand({ Bucket: bucket })).finally(() => client.destroy());
+}
+
 /** A real S3 server in a pod, with one bucket, a private CA, and a port on the host's loopback. */
 export class S3Server {
-    readonly store: S3Store;
-    private readonly client: S3Client;
+    readonly store: Store;
 
     private constructor(
         private readonly kubectl: Kubectl,
@@ -66,9 +77,8 @@ export class S3Server {
         readonly loopback: string,
         readonly stop: () => void,
     ) {
-        const plan = { bucket, prefix: "", endpoint: loopback, region: "us-east-1" };
-        this.client = new S3Client(plan, () => Promise.resolve(keys), undefined);
-        this.store = new S3Store(this.client, "");
+        const options = { bucket, prefix: "", endpoint: loopback, region, keys };
+        this.store = openS3(options, { ca: undefined, retries: { limitMs: 30_000 } });
     }
 
     static async start(kubectl: Kubectl): Promise<S3Server> {
@@ -86,7 +96,7 @@ export class S3Server {
         );
         await waitFor("the forwarded port", 20, () => address !== undefined);
         const server = new S3Server(kubectl, keys, ca, `http://${address}`, () => forward.kill());
-        (await server.client.send({ method: "PUT", key: "" }))?.resume();
+        await createBucket(server.loopback, keys);
         await server.store.put("first", [Buffer.from("makes the bucket's volumes")]);
         return server;
     }

@@ -10,6 +10,7 @@ const s3 = {
     prefix: "team",
     endpoint: "https://s3.example.com",
     region: "eu-west-1",
+    forcePathStyle: false,
     credentialsSecretName: "keys",
     caSecretName: "s3-ca",
     serviceAccountAnnotations: map,

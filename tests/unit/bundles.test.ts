@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { brotliDecompressSync } from "node:zlib";
-import { bundleFile, jobBundle, loaderFile, memberBundle } from "../../agent/contract/commands";
+import { bundleFile, jobBundle, loaderFile, memberBundle, sdkBundle } from "../../agent/contract/commands";
 import { scratchFolder } from "./support/scratch";
 
 const built = join(__dirname, "..", "..", "dist", "agent", "bundles");
@@ -45,10 +45,24 @@ describe("the agent's bundles", () => {
             assert.match(start(memberBundle(engine), "sidecar"), trace);
             assert.match(start(jobBundle(engine), "back-up"), trace);
         });
-
-        it(`of ${engine} keep the stores' code out of the members' pods`, () => {
-            const hasS3 = (bundle: string) => brotliDecompressSync(readFileSync(pathOf(bundle))).includes("AWS4-HMAC");
-            assert.deepEqual([hasS3(memberBundle(engine)), hasS3(jobBundle(engine))], [false, true]);
-        });
     }
+
+    const bundlesWith = (text: string) =>
+        readdirSync(built)
+            .filter(
+                (file) => file.endsWith(".br") && brotliDecompressSync(readFileSync(join(built, file))).includes(text),
+            )
+            .map((file) => file.replace(".js.br", ""));
+
+    it("keep the stores' code out of the members' pods, and each SDK out of the Jobs that do not use it", () => {
+        assert.deepEqual(bundlesWith("while it was being read"), [jobBundle("etcd"), jobBundle("mysql")]);
+        assert.deepEqual(bundlesWith("AWS4-HMAC-SHA256"), [sdkBundle("s3")]);
+    });
+
+    it("of the SDKs have no copy of the errors that the Jobs know by their class", () => {
+        assert.deepEqual(
+            bundlesWith("TerminalError").filter((name) => name.endsWith(sdkBundle(""))),
+            [],
+        );
+    });
 });

@@ -1,13 +1,16 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ambientCredentials, keysIn } from "../../agent/adapters/stores/s3/credentials";
-import { StoreError } from "../../agent/backup/store";
+import { keysIn } from "../../agent/adapters/stores/s3/keys";
 import { loopbackServer } from "./support/loopback";
+import { s3Double } from "./support/s3-double";
 import { scratchFolder } from "./support/scratch";
+import { assertStoreError, isolated, openS3With, s3Secret } from "./support/stores";
 
 describe("a pod's S3 credentials", () => {
     const folder = scratchFolder();
+    const isolation = isolated();
+    const s3 = s3Double();
     let asked: Record<string, string | undefined>[];
     let [status, lifeMinutes] = [0, 0];
     const url = loopbackServer(({ method, headers: { authorization } }, body, response) => {
@@ -22,21 +25,30 @@ describe("a pod's S3 credentials", () => {
         return response.end(element("AssumeRoleWithWebIdentityResponse", result));
     });
     const tokenFile = (): string => join(folder(), "token");
-    const withRole = (more: object = {}) =>
-        ambientCredentials(
-            {
-                AWS_ROLE_ARN: "arn:role",
-                AWS_WEB_IDENTITY_TOKEN_FILE: tokenFile(),
-                AWS_ENDPOINT_URL_STS: url(),
-                ...more,
-            },
-            "eu-west-1",
+    const open = (variables: Record<string, string | undefined>, region = "eu-west-1") => {
+        isolation.setVariables(variables);
+        s3.intercept = (_, response) => response.writeHead(204).end();
+        return openS3With({ endpoint: s3.url(), region, credentialsSecretName: undefined });
+    };
+    const role = () => ({
+        AWS_ROLE_ARN: "arn:role",
+        AWS_WEB_IDENTITY_TOKEN_FILE: tokenFile(),
+        AWS_ENDPOINT_URL_STS: url(),
+    });
+    const podIdentity = () => ({
+        AWS_CONTAINER_CREDENTIALS_FULL_URI: url(),
+        AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE: tokenFile(),
+    });
+    /** The key and the session of each request to the bucket. */
+    const used = () =>
+        s3.requests.map(
+            ({ headers }) =>
+                `${/Credential=([^/]+)/.exec(headers.authorization!)![1]} ${headers["x-amz-security-token"]}`,
         );
-    const granted = { accessKeyId: "001", secretAccessKey: "secret", sessionToken: "session" };
 
     beforeEach(() => {
         [asked, status, lifeMinutes] = [[], 200, 60];
-        writeFileSync(tokenFile(), "first+token\n");
+        writeFileSync(tokenFile(), "first+token");
     });
 
     it("are both keys without their newlines, or none", () => {
@@ -46,13 +58,15 @@ describe("a pod's S3 credentials", () => {
     });
 
     it("are its keys rather than its role", async () => {
-        const { accessKeyId } = await withRole({ AWS_ACCESS_KEY_ID: "id", AWS_SECRET_ACCESS_KEY: "secret" })();
-        assert.deepEqual([accessKeyId, asked], ["id", []]);
+        await (await open({ ...role(), ...s3Secret })).delete("a");
+        assert.deepEqual([used(), asked], [["the-key-id undefined"], []]);
     });
 
     it("come from its role, which is assumed once while the grant lasts", async () => {
-        const source = withRole();
-        assert.deepEqual([await source(), await source()], [granted, granted]);
+        writeFileSync(tokenFile(), "first+token\n");
+        const store = await open({ ...role(), AWS_DEFAULTS_MODE: "auto" });
+        for (const key of ["a", "b"]) await store.delete(key);
+        assert.deepEqual(used(), ["001 session", "001 session"]);
         assert.deepEqual(
             asked.map(({ Action, RoleArn, WebIdentityToken }) => [Action, RoleArn, WebIdentityToken]),
             [["AssumeRoleWithWebIdentity", "arn:role", "first+token"]],
@@ -61,39 +75,49 @@ describe("a pod's S3 credentials", () => {
 
     it("are renewed shortly before they expire, with the token that the kubelet wrote since", async () => {
         lifeMinutes = 2;
-        const source = withRole();
-        await source();
+        const store = await open(role());
+        await store.delete("a");
         writeFileSync(tokenFile(), "second");
-        assert.deepEqual([(await source()).accessKeyId, asked[1]?.WebIdentityToken], ["002", "second"]);
+        await store.delete("a");
+        assert.notEqual(used()[0], used()[1]);
+        assert.equal(asked.at(-1)?.WebIdentityToken, "second");
+    });
+
+    it("come from the STS of the region's partition", async () => {
+        const store = await open({ ...role(), AWS_ENDPOINT_URL_STS: undefined }, "cn-north-1");
+        await assertStoreError(store.delete("a"), /gets no credentials, since https:\S+ cannot be reached/);
+        assert.deepEqual([...new Set(isolation.lookedUp)], ["sts.cn-north-1.amazonaws.com.cn"]);
     });
 
     it("come from the node's agent under Pod Identity, and never through a proxy", async () => {
-        const variables = {
-            HTTP_PROXY: "http://127.0.0.1:1",
-            // This spelling of the loopback address is not exempt from a proxy.
-            AWS_CONTAINER_CREDENTIALS_FULL_URI: url().replace("127.0.0.1", "0.0.0.0"),
-            AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE: tokenFile(),
-        };
-        assert.deepEqual(await ambientCredentials(variables, "eu-west-1")(), granted);
-        assert.deepEqual(asked, [{ authorization: "first+token" }]);
+        // The SDK accepts the agent only at its own address or the loopback, which no proxy is used for anyway.
+        await (await open({ ...podIdentity(), HTTP_PROXY: "http://127.0.0.1:1" })).delete("a");
+        assert.deepEqual([used(), asked], [["001 session"], [{ authorization: "first+token" }]]);
     });
 
-    it("are refused with the service's reason, and without the token", async () => {
-        status = 403;
-        await assert.rejects(withRole()(), (error: Error) => {
-            assert.match(error.message, /refuses the pod's identity \(403\).*AccessDenied/);
-            return error instanceof StoreError && !error.message.includes("first");
+    for (const [name, identity, reason] of [
+        ["STS", role, /refuses the identity \(403.*AccessDenied/],
+        ["the node's agent", podIdentity, /status: 403/],
+    ] as const) {
+        it(`are refused by ${name} at once, with the reason and without the token`, async () => {
+            status = 403;
+            const attempt = (await open(identity())).delete("a");
+            await assertStoreError(attempt, reason);
+            await assert.rejects(attempt, ({ message }: Error) => !message.includes("first"));
+            assert.equal(asked.length, 1);
         });
-    });
 
-    it("are worth asking for again while the service is busy", async () => {
-        status = 503;
-        await assert.rejects(
-            withRole()(),
-            (error: Error) => /503/.test(error.message) && !(error instanceof StoreError),
-        );
-    });
+        it(`are waited for while ${name} is down for two minutes`, async () => {
+            status = 503;
+            isolation.onPause = () => isolation.elapsedMs > 120_000 && (status = 200);
+            await (await open(identity())).delete("a");
+            assert.deepEqual([used().length, status], [1, 200]);
+        });
+    }
 
-    it("are asked of the user when the pod has no identity", () =>
-        assert.rejects(ambientCredentials({}, "eu-west-1")(), /Set s3\.credentialsSecretName/));
+    it("are asked of the user when the pod has no identity, and never of the node's metadata service", async () => {
+        const store = await open({ AWS_EC2_METADATA_SERVICE_ENDPOINT: url(), AWS_DEFAULTS_MODE: "auto" });
+        await assertStoreError(store.delete("a"), /Set s3\.credentialsSecretName/);
+        assert.deepEqual(asked, []);
+    });
 });

@@ -6,11 +6,10 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { connectEtcd } from "../../agent/adapters/etcd/grpc-client";
 import { InClusterApi } from "../../agent/adapters/kubernetes";
-import { S3Client } from "../../agent/adapters/stores/s3/client";
 import { withVariables } from "./support/environment";
 import { privateCa } from "./support/private-ca";
-import { s3Keys } from "./support/s3-double";
 import { scratchFolder } from "./support/scratch";
+import { openS3With } from "./support/stores";
 
 function answerGrpc(response: Http2ServerResponse): void {
     response.addTrailers({ "grpc-status": "0" });
@@ -35,8 +34,8 @@ describe("a server whose certificate is from an intermediate CA", () => {
 
     const clients: Record<string, (trusted: string) => Promise<unknown>> = {
         async "a bucket"(trusted) {
-            const spec = { bucket: "backups", prefix: "", region: "r", endpoint: `https://127.0.0.1:${port()}` };
-            (await new S3Client(spec, async () => s3Keys, trusted, []).send({ method: "GET", key: "a" }))?.resume();
+            const spec = { endpoint: `https://127.0.0.1:${port()}`, caSecretName: "ca" };
+            await (await openS3With(spec, { "ca.crt": trusted })).delete("a");
         },
         "the API server"(trusted) {
             writeFileSync(join(folder(), "ca.crt"), trusted);

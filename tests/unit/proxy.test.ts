@@ -1,22 +1,17 @@
 import assert from "node:assert/strict";
-import dns from "node:dns";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { type AddressInfo, connect, type Server } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { mock } from "node:test";
 import { createServer } from "node:tls";
 import { proxyFor } from "../../agent/adapters/proxy";
-import { S3Client } from "../../agent/adapters/stores/s3/client";
-import { ambientCredentials } from "../../agent/adapters/stores/s3/credentials";
-import { S3Store } from "../../agent/adapters/stores/s3/store";
-import { withVariables } from "./support/environment";
 import { privateCa } from "./support/private-ca";
 import { loopbackProxy } from "./support/proxy";
-import { s3Double, s3Keys } from "./support/s3-double";
+import { s3Double, s3Error } from "./support/s3-double";
 import { scratchFolder } from "./support/scratch";
+import { isolated, openS3With } from "./support/stores";
 
 const mappedLoopback = "::ffff:7f00:1";
 const portOf = (server: Server) => (server.address() as AddressInfo).port;
@@ -64,7 +59,7 @@ describe("the proxy for a URL", () => {
 describe("a bucket behind a proxy", () => {
     const s3 = s3Double();
     const folder = scratchFolder();
-    const setVariables = withVariables();
+    const { setVariables } = isolated();
     let asked: string[];
     const proxy = loopbackProxy((target) => asked.push(target));
     let ca: Awaited<ReturnType<typeof privateCa>>;
@@ -76,10 +71,7 @@ describe("a bucket behind a proxy", () => {
         setVariables({ https_proxy: url, http_proxy: url, no_proxy: undefined, NO_PROXY: undefined });
     };
     const open = (endpoint: string, trusted = ca.root) =>
-        new S3Store(
-            new S3Client({ bucket: "backups", prefix: "", endpoint, region: "r" }, async () => s3Keys, trusted, []),
-            "",
-        );
+        openS3With({ endpoint, caSecretName: "ca" }, { "ca.crt": trusted });
 
     before(async () => {
         ca = await privateCa("s3.test", mappedLoopback);
@@ -95,10 +87,7 @@ describe("a bucket behind a proxy", () => {
     beforeEach(() => {
         asked = [];
         logIn("user:p%40ss");
-        // Only the proxy knows the names, and a request that goes direct must not leave this machine.
-        mock.method(dns, "lookup", (host, _, done) => done(new Error(`${host} was looked up`)));
     });
-    afterEach(() => mock.restoreAll());
 
     const large = Buffer.alloc(8 * 2 ** 20 + 5, "a period of 23 letters.");
     const endpoints = {
@@ -108,7 +97,7 @@ describe("a bucket behind a proxy", () => {
     };
     for (const [name, endpoint] of Object.entries(endpoints)) {
         it(`is written, listed and read over ${name}`, async () => {
-            const store = open(endpoint());
+            const store = await open(endpoint());
             await store.put("two words/large", [large]);
             assert.deepEqual(await store.list(""), ["two words"]);
             assert.ok((await buffer((await store.get("two words/large"))!)).equals(large));
@@ -118,7 +107,7 @@ describe("a bucket behind a proxy", () => {
 
         it(`blames the proxy, and hides its password, when that refuses ${name}`, async () => {
             logIn("user:hunter2");
-            await assert.rejects(open(endpoint()).list(""), ({ message }: Error) => {
+            await assert.rejects((await open(endpoint())).list(""), ({ message }: Error) => {
                 assert.match(message, /through the proxy 127\.0\.0\.1:\d+.*407.* Check HTTPS?_PROXY and NO_PROXY\.$/);
                 return !message.includes("hunter2");
             });
@@ -126,20 +115,23 @@ describe("a bucket behind a proxy", () => {
     }
 
     it("must still have a certificate for its own name, from the CA that is trusted", async () => {
-        await assert.rejects(open(`https://other.test:${portOf(secure)}`).list(""), /does not match certificate/);
-        await assert.rejects(open(endpoints.HTTPS(), ca.sibling).list(""), /set s3\.caSecretName/);
+        await assert.rejects(
+            (await open(`https://other.test:${portOf(secure)}`)).list(""),
+            /does not match certificate/,
+        );
+        await assert.rejects((await open(endpoints.HTTPS(), ca.sibling)).list(""), /set s3\.caSecretName/);
     });
 
     it("gets its role's credentials through the proxy too", async () => {
-        s3.intercept = (_, response) => response.writeHead(403).end("no such role");
+        s3.intercept = (_, response) => s3Error(response, 403, "AccessDenied", "no such role");
         writeFileSync(join(folder(), "token"), "token");
-        const role = {
+        setVariables({
             AWS_ROLE_ARN: "arn:role",
             AWS_WEB_IDENTITY_TOKEN_FILE: join(folder(), "token"),
             AWS_ENDPOINT_URL_STS: `http://${plainHost()}`,
-            HTTP_PROXY: process.env.http_proxy,
-        };
-        await assert.rejects(ambientCredentials(role, "r")(), /no such role/);
+        });
+        const store = await openS3With({ endpoint: s3.url(), credentialsSecretName: undefined });
+        await assert.rejects(store.list(""), /no such role/);
         assert.deepEqual(asked, [`POST ${plainHost()}`]);
     });
 });

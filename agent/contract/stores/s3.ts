@@ -1,18 +1,13 @@
 import type { StoreSpec } from "../backup";
+import type { CloudSpec } from "./cloud";
 
-export interface S3Spec {
+export interface S3Spec extends CloudSpec {
     bucket: string;
-    /** Empty, or with a slash last. */
-    prefix: string;
-    endpoint?: string;
     region: string;
-    credentialsSecretName?: string;
-    caSecretName?: string;
+    /** By default true with an `endpoint`. */
+    forcePathStyle?: boolean;
 }
 
 export interface S3StoreSpec extends StoreSpec {
     s3?: S3Spec;
 }
-
-export const folderPrefix = (path: string): string =>
-    `${path.split("/").filter(Boolean).join("/")}/`.replace(/^\/$/, "");

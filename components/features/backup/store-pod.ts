@@ -1,17 +1,18 @@
 // A pod that uses a backup store: to take a backup, to ship logs or to restore.
 import type * as k8s from "@pulumi/kubernetes";
-import type { JobCommand } from "../../../agent/contract/commands";
+import { type JobCommand, sdkVariable } from "../../../agent/contract/commands";
 import { paths, toolbox } from "../../../agent/contract/paths";
 import type { Engine, Resources } from "../../model/engine";
-import type { Container, VolumeMount } from "../../model/kubernetes";
+import type { Container, EnvVar, VolumeMount } from "../../model/kubernetes";
 import type { ClusterLayout } from "../../model/layout";
 import type { Settings } from "../../model/settings";
+import { agentConfigMapName } from "../../pods/agent-code";
 import { agentContainer, agentProgram, agentResourcesOf, smallHeap } from "../../pods/agent-container";
 import { type AgentPod, jobPod } from "../../pods/agent-pod";
 import { holdsItsNode } from "../../pods/annotations";
 import { passwdMounts, restrictedPod } from "../../pods/security";
 import { storeResources } from "./resources";
-import { storeAccess, type StoreValues } from "./stores/registry";
+import { sdksOf, storeAccess, type StoreValues } from "./stores/registry";
 import type { MountedVolume } from "./stores/store";
 
 /** The same for every engine, so that their clusters can share a claim. */
@@ -19,6 +20,7 @@ const storeGroup = 65_532;
 const storeLabel = "quorate/store";
 
 const toolboxMount = { name: "quorate-node", mountPath: toolbox.directory };
+const sdkMount = { name: "quorate-sdk", mountPath: "/opt/quorate-sdk" };
 
 export interface StoreTask {
     serviceAccount: string;
@@ -43,10 +45,12 @@ function scratchVolume({ storage }: Settings, { scratchClassName }: StoreValues)
     return { ...mount, ephemeral: { volumeClaimTemplate: { spec } } };
 }
 
-function volumesOf(engine: Engine, settings: Settings, { store, scratch, serverTools }: StoreTask): MountedVolume[] {
+function volumesOf({ name: cluster, engine }: ClusterLayout, settings: Settings, task: StoreTask): MountedVolume[] {
+    const { store, scratch, serverTools } = task;
     const forTools = serverTools ? [toolboxMount, ...engine.backup.serverToolsMounts] : [];
     return [
         ...storeAccess(store).volumes,
+        ...sdksOf(store).map((sdk) => ({ ...sdkMount, configMap: { name: agentConfigMapName(cluster, sdk) } })),
         ...(scratch ? [scratchVolume(settings, store)] : []),
         ...forTools.map((mount) => ({ ...mount, emptyDir: {} })),
     ];
@@ -61,6 +65,10 @@ function containerOf(engine: Engine, settings: Settings, task: StoreTask, volume
         ...(serverTools && { image: settings.image }),
         // Moving data needs V8's optimising compilers, so the options that turn them off are dropped.
         command: [...node, smallHeap, ...command.slice(command.indexOf(agentProgram))],
+        env: [
+            ...(container.env as EnvVar[]),
+            ...sdksOf(task.store).map(() => ({ name: sdkVariable, value: sdkMount.mountPath })),
+        ],
         resources: task.resources ?? storeResources(engine, settings, task.store, serverTools),
         volumeMounts: [
             ...(container.volumeMounts as VolumeMount[]),
@@ -79,15 +87,16 @@ function sameNode(cluster: string): k8s.types.input.core.v1.Affinity {
     return { podAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, podAffinityTerm }] } };
 }
 
-export function storePod({ name: cluster, engine }: ClusterLayout, settings: Settings, task: StoreTask): AgentPod {
-    const volumes = volumesOf(engine, settings, task);
+export function storePod(layout: ClusterLayout, settings: Settings, task: StoreTask): AgentPod {
+    const { name: cluster, engine } = layout;
+    const volumes = volumesOf(layout, settings, task);
     const { metadata, spec } = jobPod(cluster, engine, settings, containerOf(engine, settings, task, volumes));
     const mountsClaim = volumes.some((volume) => volume.persistentVolumeClaim !== undefined);
     const owner = { cluster, registry: settings.registry };
     const installer = agentContainer("toolbox", owner, ["install-toolbox" satisfies JobCommand], [toolboxMount]);
     return {
         metadata: {
-            labels: { ...metadata.labels, [storeLabel]: cluster },
+            labels: { ...metadata.labels, ...storeAccess(task.store).podLabels, [storeLabel]: cluster },
             annotations: { ...(task.scratch && holdsItsNode), ...metadata.annotations },
         },
         spec: {

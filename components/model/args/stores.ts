@@ -10,10 +10,15 @@ export interface S3Args {
      */
     prefix?: pulumi.Input<string>;
     /**
-     * The service's URL, as in "https://s3.example.com". The bucket goes in the path.
+     * The service's URL, as in "https://s3.example.com".
      * @default Amazon S3
      */
     endpoint?: pulumi.Input<string>;
+    /**
+     * Whether the bucket goes in the URL's path. If false, it goes in the host name (virtual-hosted style).
+     * @default true with an `endpoint`
+     */
+    forcePathStyle?: pulumi.Input<boolean>;
     /**
      * The bucket's region.
      * @default "us-east-1"

@@ -5,20 +5,29 @@ import { loopbackServer } from "./loopback";
 
 export const s3Keys = { accessKeyId: "the-key-id", secretAccessKey: "the/secret+key" };
 
-type Operation = "list" | "get" | "put" | "delete" | "begin" | "part" | "complete" | "abort";
+type Operation =
+    "list" | "uploads" | "parts" | "get" | "head" | "put" | "delete" | "begin" | "part" | "complete" | "abort";
 
 export interface S3Double {
     url(): string;
     objects: Map<string, Buffer>;
-    /** The parts of each upload that is neither complete nor aborted. */
-    uploads: Map<string, Buffer[]>;
+    /** Each upload that is neither complete nor aborted. `times` has its beginning, and then each part's. */
+    uploads: Map<string, { parts: Buffer[]; times: Date[] }>;
     operations: Operation[];
+    requests: IncomingMessage[];
     /** Answers in the double's place, and returns something if it did. */
     intercept?: (operation: Operation, response: ServerResponse) => unknown;
 }
 
-export const s3Error = (response: ServerResponse, status: number, code: string): ServerResponse =>
-    response.writeHead(status).end(`<Error><Code>${code}</Code><Message>It is so.</Message></Error>`);
+export const s3Error = (
+    response: ServerResponse,
+    status: number,
+    code: string,
+    message = "It is so.",
+): ServerResponse =>
+    response
+        .writeHead(status, { "content-type": "application/xml" })
+        .end(`<Error><Code>${code}</Code><Message>${message}</Message></Error>`);
 
 const pageSize = 3;
 const md5 = (body: Buffer, encoding: "hex" | "base64"): string => createHash("md5").update(body).digest(encoding);
@@ -49,7 +58,9 @@ function isSigned({ method, headers }: IncomingMessage, url: URL): boolean {
 }
 
 function operationOf(method: string | undefined, query: URLSearchParams): Operation {
-    if (method === "GET") return query.has("list-type") ? "list" : "get";
+    if (method === "HEAD") return "head";
+    if (method === "GET" && query.has("list-type")) return "list";
+    if (method === "GET") return query.has("uploads") ? "uploads" : query.has("uploadId") ? "parts" : "get";
     if (method === "POST") return query.has("uploads") ? "begin" : "complete";
     if (method === "PUT") return query.has("uploadId") ? "part" : "put";
     return query.has("uploadId") ? "abort" : "delete";
@@ -72,15 +83,33 @@ function listing(keys: string[], query: URLSearchParams): string {
     return `<ListBucketResult><IsTruncated>${more}</IsTruncated>${token}${entries.join("")}</ListBucketResult>`;
 }
 
+/** One page of a listing whose marker is the number of entries before it. */
+function markedPage(root: string, entries: string[], marker: string, from: string | null): string {
+    const end = Number(from) + pageSize;
+    const content = entries.slice(Number(from), end).join("");
+    return `<${root}><IsTruncated>${end < entries.length}</IsTruncated><${marker}>${end}</${marker}>${content}</${root}>`;
+}
+
+function sendObject({ headers }: IncomingMessage, object: Buffer, response: ServerResponse): ServerResponse {
+    const etag = `"${md5(object, "hex")}"`;
+    if ((headers["if-match"] ?? etag) !== etag) return s3Error(response, 412, "PreconditionFailed");
+    const from = Number(/\d+/.exec(headers.range ?? "0"));
+    if (headers.range) response.setHeader("content-range", `bytes ${from}-${object.length - 1}/${object.length}`);
+    response.writeHead(headers.range ? 206 : 200, { etag, "content-length": object.length - from });
+    return response.end(object.subarray(from));
+}
+
 /** It is empty at the start of each test of the suite. */
 export function s3Double(): S3Double {
     const url = loopbackServer((request, body, response) => {
         const target = new URL(request.url ?? "", url());
         const { searchParams: query } = target;
-        const [, bucket, key = ""] = /^\/([^/]*)\/(.*)$/.exec(decodeURIComponent(target.pathname)) ?? [];
+        const inHost = request.headers.host?.startsWith("backups.") ? "/backups" : "";
+        const [, bucket, key = ""] = /^\/([^/]*)\/(.*)$/.exec(inHost + decodeURIComponent(target.pathname)) ?? [];
         const operation = operationOf(request.method, query);
         const { objects, uploads } = double;
-        const parts = uploads.get(key) ?? [];
+        const { parts = [], times = [] } = uploads.get(key) ?? {};
+        double.requests.push(request);
         double.operations.push(operation);
         if (double.intercept?.(operation, response)) return;
         if (!isSigned(request, target)) return s3Error(response, 403, "SignatureDoesNotMatch");
@@ -90,13 +119,33 @@ export function s3Double(): S3Double {
         switch (operation) {
             case "list":
                 return response.end(listing([...objects.keys()], query));
+            case "uploads": {
+                const entries = [...uploads].map(
+                    ([name, { times }]) =>
+                        `<Upload><Key>${name}</Key><UploadId>a+b/c</UploadId><Initiated>${times[0]!.toISOString()}</Initiated></Upload>`,
+                );
+                return response.end(
+                    markedPage("ListMultipartUploadsResult", entries, "NextKeyMarker", query.get("key-marker")),
+                );
+            }
+            case "parts": {
+                const entries = times
+                    .slice(1)
+                    .map((time) => `<Part><LastModified>${time.toISOString()}</LastModified></Part>`);
+                return response.end(
+                    markedPage("ListPartsResult", entries, "NextPartNumberMarker", query.get("part-number-marker")),
+                );
+            }
+            case "head":
             case "get":
-                return objects.has(key) ? response.end(objects.get(key)) : s3Error(response, 404, "NoSuchKey");
+                return objects.has(key)
+                    ? sendObject(request, objects.get(key)!, response)
+                    : s3Error(response, 404, "NoSuchKey");
             case "put":
                 objects.set(key, body);
                 return response.end();
             case "begin":
-                uploads.set(key, []);
+                uploads.set(key, { parts: [], times: [new Date()] });
                 return response.end(
                     "<InitiateMultipartUploadResult><UploadId>a+b/c</UploadId></InitiateMultipartUploadResult>",
                 );
@@ -104,7 +153,8 @@ export function s3Double(): S3Double {
                 parts[Number(query.get("partNumber")) - 1] = body;
                 return response.writeHead(200, { etag: `"part-${query.get("partNumber")}"` }).end();
             case "complete": {
-                const named = [...body.toString().matchAll(/<PartNumber>(\d+)<\/PartNumber><ETag>"part-\1"</g)];
+                if (!uploads.has(key)) return s3Error(response, 404, "NoSuchUpload");
+                const named = [...body.toString().matchAll(/part-(\d+)&quot;<\/ETag><PartNumber>\1</g)];
                 if (query.get("uploadId") !== "a+b/c" || named.length !== parts.length)
                     return s3Error(response, 400, "InvalidPart");
                 objects.set(key, Buffer.concat(parts));
@@ -116,9 +166,15 @@ export function s3Double(): S3Double {
                 return response.writeHead(204).end();
         }
     });
-    const double: S3Double = { url, objects: new Map(), uploads: new Map(), operations: [] };
+    const double: S3Double = { url, objects: new Map(), uploads: new Map(), operations: [], requests: [] };
     beforeEach(() => {
-        Object.assign(double, { objects: new Map(), uploads: new Map(), operations: [], intercept: undefined });
+        Object.assign(double, {
+            objects: new Map(),
+            uploads: new Map(),
+            operations: [],
+            requests: [],
+            intercept: undefined,
+        });
     });
     return double;
 }

@@ -1,85 +1,47 @@
-// The credentials of a pod's own cloud identity: IRSA (a web identity token) or EKS Pod Identity.
-import { XMLParser } from "fast-xml-parser";
+// The credentials of a pod's own cloud identity: IRSA (a web identity token) or EKS Pod Identity. The SDK's default
+// chain is not used, since it ends at the node's metadata service, and so at the node's role.
+import { fromHttp } from "@aws-sdk/credential-provider-http";
+import { fromWebToken } from "@aws-sdk/credential-provider-web-identity";
 import { readFileSync } from "node:fs";
-import { StoreError } from "../../../backup/store";
-import { messageOf } from "../../../core/errors";
-import { exchange } from "../../http";
-import { proxyFor, routeTo, through } from "../../proxy";
+import type { Transport } from "../cloud/bucket";
+import { RequestFailure } from "../cloud/failure";
+import { type Grant, renewing } from "../cloud/identity";
+import { clientConfig } from "./client-config";
+import type { S3Credentials } from "./keys";
 
-export interface S3Credentials {
-    accessKeyId: string;
-    secretAccessKey: string;
-    sessionToken?: string;
+const advice = "Check the service account's IAM role, and that role's trust policy.";
+
+function grantOf(granted: S3Credentials & { expiration?: Date }): Grant<S3Credentials> {
+    const { accessKeyId, secretAccessKey, sessionToken, expiration } = granted;
+    return { value: { accessKeyId, secretAccessKey, sessionToken }, expiresMs: expiration?.getTime() ?? 0 };
 }
 
-export type CredentialSource = () => Promise<S3Credentials>;
-
-interface Granted {
-    AccessKeyId: string;
-    SecretAccessKey: string;
-    SessionToken?: string;
-    Token?: string;
-    Expiration: string;
+/** This provider takes no HTTP client, so its failures are told apart by their words. Its own client uses no proxy. */
+function podIdentityFailure(url: string, { message }: Error): RequestFailure {
+    const text = `gets no credentials from ${url} (${message.split("\n")[0]})`;
+    const lasting = /status: 4(?!08|29)|URL not accepted|ENOENT/.test(message);
+    return lasting ? new RequestFailure("fatal", text, advice) : new RequestFailure("away", text);
 }
 
-type Variables = Record<string, string | undefined>;
-
-export function keysIn(variables: Variables): S3Credentials | undefined {
-    // A Secret made with `echo` ends in a newline, which no key does.
-    const [accessKeyId, secretAccessKey, sessionToken] = ["ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "SESSION_TOKEN"].map(
-        (name) => variables[`AWS_${name}`]?.trim() || undefined,
-    );
-    return accessKeyId && secretAccessKey ? { accessKeyId, secretAccessKey, sessionToken } : undefined;
-}
-
-async function ask(url: string, headers: Record<string, string>, body?: string, proxy?: URL): Promise<string> {
-    const method = body ? "POST" : "GET";
-    const reply = await exchange({ ...routeTo(new URL(url), headers, proxy), method, body, timeoutMs: 20_000 }).catch(
-        (error: unknown) => Promise.reject(new Error(`${url}${through(proxy)}: ${messageOf(error)}`)),
-    );
-    if (reply.status === 200) return reply.body;
-    // A plain error, after which the request is tried again.
-    if (reply.status >= 500 || reply.status === 429) throw new Error(`${url} answers ${reply.status}`);
-    throw new StoreError(`${url} refuses the pod's identity (${reply.status}): ${reply.body.slice(0, 400)}`);
-}
-
-async function requestGrant(variables: Variables, region: string): Promise<Granted> {
-    const { AWS_ROLE_ARN: role, AWS_WEB_IDENTITY_TOKEN_FILE: identityFile } = variables;
-    if (role && identityFile) {
-        const form = new URLSearchParams({
-            Action: "AssumeRoleWithWebIdentity",
-            Version: "2011-06-15",
-            RoleArn: role,
-            RoleSessionName: "quorate",
-            WebIdentityToken: readFileSync(identityFile, "utf8").trim(),
+export function podCredentials({ toIdentity, toNode }: Transport, region: string): () => Promise<S3Credentials> {
+    const { AWS_ROLE_ARN: roleArn, AWS_WEB_IDENTITY_TOKEN_FILE: identityFile, AWS_REGION } = process.env;
+    if (roleArn && identityFile) {
+        return renewing(toIdentity, advice, async (send) => {
+            const webIdentityToken = readFileSync(identityFile, "utf8").trim();
+            const role = { roleArn, roleSessionName: "quorate", webIdentityToken };
+            return grantOf(await fromWebToken({ ...role, clientConfig: clientConfig(send, AWS_REGION ?? region) })());
         });
-        const url = variables.AWS_ENDPOINT_URL_STS ?? `https://sts.${variables.AWS_REGION ?? region}.amazonaws.com`;
-        const headers = { "content-type": "application/x-www-form-urlencoded" };
-        const xml = await ask(url, headers, form.toString(), proxyFor(new URL(url), variables));
-        const reply = new XMLParser({ parseTagValue: false }).parse(xml) as {
-            AssumeRoleWithWebIdentityResponse: { AssumeRoleWithWebIdentityResult: { Credentials: Granted } };
-        };
-        return reply.AssumeRoleWithWebIdentityResponse.AssumeRoleWithWebIdentityResult.Credentials;
     }
-    const { AWS_CONTAINER_CREDENTIALS_FULL_URI: url, AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE: tokenFile } = variables;
+    const { AWS_CONTAINER_CREDENTIALS_FULL_URI: url, AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE: tokenFile } = process.env;
     if (url && tokenFile) {
-        // The agent that answers runs on the pod's node, where no proxy could reach it.
-        return JSON.parse(await ask(url, { authorization: readFileSync(tokenFile, "utf8").trim() })) as Granted;
+        return renewing(toNode, advice, async () => {
+            try {
+                return grantOf(await fromHttp({ maxRetries: 0, timeout: 20_000 })());
+            } catch (error) {
+                throw podIdentityFailure(url, error as Error);
+            }
+        });
     }
-    throw new StoreError(
-        "There are no S3 credentials. Set s3.credentialsSecretName, or give the service account an IAM role (IRSA or EKS Pod Identity).",
-    );
-}
-
-export function ambientCredentials(variables: Variables, region: string): CredentialSource {
-    let granted: Granted | undefined;
-    return async () => {
-        const keys = keysIn(variables);
-        if (keys) return keys;
-        const marginMs = 5 * 60_000;
-        if (!granted || Date.parse(granted.Expiration) - marginMs < Date.now())
-            granted = await requestGrant(variables, region);
-        const { AccessKeyId, SecretAccessKey, SessionToken, Token } = granted;
-        return { accessKeyId: AccessKeyId, secretAccessKey: SecretAccessKey, sessionToken: SessionToken ?? Token };
-    };
+    const fix = "Set s3.credentialsSecretName, or give the service account an IAM role (IRSA or EKS Pod Identity).";
+    return () => Promise.reject(new RequestFailure("fatal", "needs credentials, and there are none", fix));
 }

@@ -1,29 +1,31 @@
-import { readFileSync } from "node:fs";
-import type { SecretReader, Store, StoreKind } from "../../../backup/store";
-import { folderPrefix, type S3Spec, type S3StoreSpec } from "../../../contract/stores/s3";
-import { S3Client } from "./client";
-import { ambientCredentials, keysIn } from "./credentials";
-import { S3Store } from "./store";
+import type { RetryPolicy, SecretReader, Store, StoreKind } from "../../../backup/store";
+import type { S3Spec, S3StoreSpec } from "../../../contract/stores/s3";
+import { cloudFlags, openCloudStore, type Opening, readCa, readCloudFlags } from "../cloud/open";
+import type { S3Options } from "./client";
+import { keysIn } from "./keys";
 
-async function openBucket(spec: S3Spec, read: SecretReader): Promise<Store> {
-    const { credentialsSecretName, caSecretName } = spec;
+export const openS3 = (options: S3Options, settings: Pick<Opening, "ca" | "retries">): Store =>
+    openCloudStore({ cloud: "s3", url: `s3://${options.bucket}`, ...settings }, options);
+
+async function openInPod(spec: S3Spec, read: SecretReader, retries: RetryPolicy): Promise<Store> {
+    const { credentialsSecretName: secret } = spec;
     const keyNames = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
-    const keys =
-        credentialsSecretName && (await read("s3.credentialsSecretName", credentialsSecretName, keyNames, keysIn));
-    const ca = caSecretName && (await read("s3.caSecretName", caSecretName, "ca.crt", (content) => content["ca.crt"]));
-    const credentials = keys ? () => Promise.resolve(keys) : ambientCredentials(process.env, spec.region);
-    return new S3Store(new S3Client(spec, credentials, ca), spec.prefix);
+    const keys = secret ? await read("s3.credentialsSecretName", secret, keyNames, keysIn) : keysIn(process.env);
+    return openS3({ ...spec, keys }, { ca: await readCa("s3", spec, read), retries });
 }
 
 export const s3StoreKind: StoreKind = {
-    open: ({ s3 }: S3StoreSpec, readSecret) => s3 && openBucket(s3, readSecret),
+    open: ({ s3 }: S3StoreSpec, readSecret, retries) => s3 && openInPod(s3, readSecret, retries),
     commandLine: {
-        flags: { bucket: "NAME", prefix: "PATH", endpoint: "URL", region: "NAME", ca: "FILE" },
+        flags: { bucket: "NAME", ...cloudFlags, region: "NAME", "force-path-style": "true|false" },
         help: "S3 credentials are read from AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN.",
-        open({ bucket = "", prefix = "", endpoint, region = "us-east-1", ca }) {
-            const spec = { bucket, prefix: folderPrefix(prefix), endpoint: endpoint?.replace(/\/+$/, ""), region };
-            const client = new S3Client(spec, ambientCredentials(process.env, region), ca && readFileSync(ca, "utf8"));
-            return new S3Store(client, spec.prefix);
+        open(values) {
+            const { bucket = "", region = "us-east-1", "force-path-style": style } = values;
+            if (style !== undefined && style !== "true" && style !== "false")
+                throw new Error(`--force-path-style is "${style}". Give true or false.`);
+            const forcePathStyle = style === undefined ? undefined : style === "true";
+            const { spec, settings } = readCloudFlags(values);
+            return openS3({ ...spec, bucket, region, forcePathStyle, keys: keysIn(process.env) }, settings);
         },
     },
 };

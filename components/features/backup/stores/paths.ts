@@ -1,5 +1,5 @@
 // Rules for paths within a store.
-import { folderPrefix } from "../../../../agent/contract/stores/s3";
+import { folderPrefix } from "../../../../agent/contract/stores/cloud";
 import { matching, type Rule } from "../../../lib/validation/rules";
 
 const storePath = matching(

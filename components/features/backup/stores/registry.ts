@@ -20,6 +20,12 @@ export const storeKeys = Object.keys(storeKinds) as StoreKey[];
 
 export const storeRules = Object.fromEntries(storeKeys.map((key) => [key, storeKinds[key].rule])) as Fields<Choices>;
 
+/** The bundles that the stores of these arguments need. Which store is chosen is never unknown in a preview. */
+export const sdksOf = (...stores: (StoreArgs | undefined)[]): string[] =>
+    storeKeys
+        .filter((key) => stores.some((store) => store?.[key] !== undefined))
+        .flatMap((key) => storeKinds[key].sdk ?? []);
+
 function accessBy<Key extends StoreKey>(key: Key, values: Partial<Choices>): Partial<StoreAccess> | undefined {
     const value: Choices[Key] | undefined = values[key];
     return value === undefined ? undefined : storeKinds[key].access(value);
@@ -29,12 +35,20 @@ function accessBy<Key extends StoreKey>(key: Key, values: Partial<Choices>): Par
 export function storeAccess(values: StoreValues = {}): StoreAccess {
     const { encryptionSecretName } = values;
     const chosen = storeKeys.map((key) => accessBy(key, values)).find((access) => access !== undefined);
-    const { spec, secrets = [], volumes = [], serviceAccountAnnotations = {}, urls = [] } = chosen ?? {};
+    const {
+        spec,
+        secrets = [],
+        volumes = [],
+        serviceAccountAnnotations = {},
+        podLabels = {},
+        urls = [],
+    } = chosen ?? {};
     return {
         spec: { ...spec, encryptionSecretName },
         secrets: encryptionSecretName ? [...secrets, encryptionSecretName] : secrets,
         volumes,
         serviceAccountAnnotations,
+        podLabels,
         urls,
     };
 }

@@ -4,6 +4,8 @@ import type { Volume } from "../../../model/kubernetes";
 
 /** A kind of backup store. `Value` is its argument in `StoreArgs`, with every Output resolved. */
 export interface StoreKind<Value> {
+    /** The bundle of the cloud's SDK. */
+    sdk?: string;
     /** Checks the argument. */
     rule: Rule;
     access(value: Value): Pick<StoreAccess, "spec"> & Partial<StoreAccess>;
@@ -16,8 +18,9 @@ export interface StoreAccess {
     /** The Secrets that the agent must be allowed to read. */
     secrets: string[];
     volumes: MountedVolume[];
-    /** They give the pod a cloud identity, as with IRSA or Workload Identity. */
+    /** These two give the pod a cloud identity, as with IRSA or Workload Identity. */
     serviceAccountAnnotations: Record<string, string>;
+    podLabels: Record<string, string>;
     /** What a NetworkPolicy must let the pod reach. */
     urls: string[];
 }

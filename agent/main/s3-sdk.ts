@@ -1,0 +1,1 @@
+export { connectS3 as connect } from "../adapters/stores/s3/bucket";
