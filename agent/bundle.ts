@@ -22,6 +22,8 @@ const minifyLibraries: Plugin = {
 const sdkOptions: BuildOptions = {
     format: "cjs",
     supported: { "dynamic-import": false },
+    // Azure's makes a `require` from this as it loads, and loads only Node's own modules with that. The URL is a path on Windows too.
+    define: { "import.meta.url": '"file:///C:/sdk.js"' },
     // Unused code can be left out only of ES modules.
     mainFields: ["module", "main"],
 };

@@ -1,4 +1,7 @@
 import type { Container, Volume } from "kubernetes-types/core/v1";
+import { spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+import { waitFor } from "../support/wait";
 import type { Kubectl } from "./kubectl";
 
 export interface ClientPod extends Pick<Container, "image" | "command" | "env" | "readinessProbe"> {
@@ -60,4 +63,21 @@ export async function createPod(
 export async function startPod(kubectl: Kubectl, pod: ClientPod): Promise<void> {
     await createPod(kubectl, pod);
     await kubectl.run(["wait", `pod/${pod.name}`, "--for=condition=Ready", "--timeout=300s"]);
+}
+
+/** Leads a port on the host's loopback to a pod's HTTP port. */
+export async function forwardPort(
+    kubectl: Kubectl,
+    pod: string,
+    port: number,
+): Promise<{ url: string; stop: () => void }> {
+    const [program = "", ...args] = kubectl.command(["port-forward", pod, `:${port}`]);
+    const forward = spawn(program, args, {
+        env: { ...process.env, ...kubectl.env },
+        stdio: ["ignore", "pipe", "ignore"],
+    });
+    let address: string | undefined;
+    createInterface({ input: forward.stdout }).on("line", (line) => (address ??= /127\.0\.0\.1:\d+/.exec(line)?.[0]));
+    await waitFor("the forwarded port", 20, () => address !== undefined);
+    return { url: `http://${address}`, stop: () => forward.kill() };
 }

@@ -1,7 +1,5 @@
 import { CreateBucketCommand, S3Client } from "@aws-sdk/client-s3";
-import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { createInterface } from "node:readline";
 import { createAuthority, issue } from "../../agent/adapters/signing";
 import { openS3 } from "../../agent/adapters/stores/s3";
 import type { S3Credentials } from "../../agent/adapters/stores/s3/keys";
@@ -9,7 +7,7 @@ import type { Store } from "../../agent/backup/store";
 import { IMAGES } from "../images/names";
 import { waitFor } from "../support/wait";
 import type { Kubectl } from "./kubectl";
-import { startPod } from "./pod";
+import { forwardPort, startPod } from "./pod";
 
 const name = "s3";
 const [plainPort, tlsPort] = [8333, 8443];
@@ -84,18 +82,8 @@ export class S3Server {
     static async start(kubectl: Kubectl): Promise<S3Server> {
         const keys = { accessKeyId: "sandbox", secretAccessKey: randomBytes(16).toString("hex") };
         const ca = await startServer(kubectl, keys);
-        const [program = "", ...args] = kubectl.command(["port-forward", name, `:${plainPort}`]);
-        const forward = spawn(program, args, {
-            env: { ...process.env, ...kubectl.env },
-            stdio: ["ignore", "pipe", "ignore"],
-        });
-        let address: string | undefined;
-        createInterface({ input: forward.stdout }).on(
-            "line",
-            (line) => (address ??= /127\.0\.0\.1:\d+/.exec(line)?.[0]),
-        );
-        await waitFor("the forwarded port", 20, () => address !== undefined);
-        const server = new S3Server(kubectl, keys, ca, `http://${address}`, () => forward.kill());
+        const { url, stop } = await forwardPort(kubectl, name, plainPort);
+        const server = new S3Server(kubectl, keys, ca, url, stop);
         await createBucket(server.loopback, keys);
         await server.store.put("first", [Buffer.from("makes the bucket's volumes")]);
         return server;

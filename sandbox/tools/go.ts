@@ -26,6 +26,7 @@ const ETCD: GoModule = {
 const MODULES = {
     "etcd-3.6": ETCD,
     "etcd-3.7": ETCD,
+    "fake-gcs-server": { programs: { "fake-gcs-server": "github.com/fsouza/fake-gcs-server" } },
     "kubernetes-provider": {
         programs: { "pulumi-resource-kubernetes": "." },
         dataFile: {

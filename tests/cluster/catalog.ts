@@ -52,6 +52,12 @@ export const catalog: Record<string, Entry> = {
         "agent/core/decide/faults",
         "agent/engines/mysql/initialization",
     ]),
+    "cloud-stores": alone(240, [
+        "agent/adapters/stores/",
+        "components/features/backup/stores/",
+        "components/features/backup/store-pod",
+        "sandbox/clients/emulators",
+    ]),
     contracts: anywhere(220, [
         "components/etcd-lockserver/",
         "components/vault-etcd/",
@@ -305,6 +311,15 @@ export const catalog: Record<string, Entry> = {
         "agent/tls/policy",
     ]),
     "stopped-upgrade": alone(210, ["agent/bundle", "agent/main/loader", "components/pods/agent-code"]),
+    "store-emulators": inSandbox(40, [
+        "agent/adapters/stores/",
+        "agent/adapters/http",
+        "agent/bundle",
+        "cli/",
+        "package-lock.json",
+        "sandbox/go/fake-gcs-server/",
+        "sandbox/tools/emulators",
+    ]),
     "stuck-updates": inSandbox(450, [
         "components/pods/job",
         "components/pods/deployment",

@@ -61,7 +61,7 @@ describe("a store that is away", () => {
     });
 
     it("is asked again after it has left a request unanswered", async () => {
-        isolation.hurrySockets(200);
+        isolation.hurrySockets(60);
         s3.intercept = () => s3.operations.length === 1;
         await write(await open(), "a");
         assert.match(told[0]!, /no answer in 60 s/);
@@ -103,7 +103,7 @@ describe("a store that is away", () => {
         });
 
         it("is asked for the rest after a silent stall", async () => {
-            isolation.hurrySockets(200);
+            isolation.hurrySockets(60);
             s3.intercept = (_, response) => s3.operations.length === 1 && cutAfter(response, 1000, true);
             assert.ok((await download()).equals(large));
             assert.match(told[0]!, /broke off large after 1000 bytes \(no answer in 60 s\)/);
@@ -111,10 +111,10 @@ describe("a store that is away", () => {
         });
 
         it("is not blamed for a reader that pauses for longer than a stall may last", async () => {
-            isolation.hurrySockets(100);
+            isolation.hurrySockets(60);
             const stream = (await (await open()).get("large"))!;
             await once(stream, "readable");
-            await sleep(1500);
+            await sleep(2500);
             assert.ok((await buffer(stream)).equals(large));
             assert.deepEqual(told, []);
         });

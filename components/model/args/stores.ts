@@ -42,10 +42,79 @@ export interface S3Args {
     serviceAccountAnnotations?: pulumi.Input<Record<string, pulumi.Input<string>>>;
 }
 
-/** Where backups are kept. Give `s3` or `volumeClaimName`. */
+/** A bucket of Google Cloud Storage. */
+export interface GcsArgs {
+    /** The bucket, which must exist. */
+    bucket: pulumi.Input<string>;
+    /**
+     * The folder in the bucket. Each cluster has a folder of its own below it.
+     * @default the bucket's root
+     */
+    prefix?: pulumi.Input<string>;
+    /**
+     * The service's URL, for a regional or private endpoint.
+     * @default "https://storage.googleapis.com"
+     */
+    endpoint?: pulumi.Input<string>;
+    /**
+     * A Secret with a service account's JSON key, under any name. It is read afresh for each use.
+     * @default the pod's own cloud identity: GKE's Workload Identity
+     */
+    credentialsSecretName?: pulumi.Input<string>;
+    /**
+     * A Secret with the `ca.crt` of the endpoint's private CA.
+     * @default the public CAs
+     */
+    caSecretName?: pulumi.Input<string>;
+    /**
+     * Annotations that give the pod's service account a cloud identity, such as `iam.gke.io/gcp-service-account`.
+     * @default none
+     */
+    serviceAccountAnnotations?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+}
+
+/** A container of Azure Blob Storage. */
+export interface AzureArgs {
+    /** The storage account's name. */
+    account: pulumi.Input<string>;
+    /** The container, which must exist. */
+    container: pulumi.Input<string>;
+    /**
+     * The folder in the container. Each cluster has a folder of its own below it.
+     * @default the container's root
+     */
+    prefix?: pulumi.Input<string>;
+    /**
+     * The URL of the account's Blob service, for another of Azure's clouds or a private endpoint.
+     * @default the account's, under blob.core.windows.net
+     */
+    endpoint?: pulumi.Input<string>;
+    /**
+     * A Secret with `AZURE_STORAGE_KEY`, `AZURE_STORAGE_SAS_TOKEN`, `AZURE_STORAGE_CONNECTION_STRING`, or a service
+     * principal's `AZURE_TENANT_ID`, `AZURE_CLIENT_ID` and `AZURE_CLIENT_SECRET`. It is read afresh for each use.
+     * @default the pod's own cloud identity: Microsoft Entra Workload ID
+     */
+    credentialsSecretName?: pulumi.Input<string>;
+    /**
+     * A Secret with the `ca.crt` of the endpoint's private CA.
+     * @default the public CAs
+     */
+    caSecretName?: pulumi.Input<string>;
+    /**
+     * Annotations that give the pod's service account a cloud identity, such as `azure.workload.identity/client-id`.
+     * @default none
+     */
+    serviceAccountAnnotations?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+}
+
+/** Where backups are kept. Give one of `s3`, `gcs`, `azure` and `volumeClaimName`. */
 export interface StoreArgs {
-    /** A bucket. */
+    /** A bucket of S3, or of a service like it. */
     s3?: S3Args;
+    /** A bucket of Google Cloud Storage. */
+    gcs?: GcsArgs;
+    /** A container of Azure Blob Storage. */
+    azure?: AzureArgs;
     /** A claim in the cluster's namespace, which must exist. */
     volumeClaimName?: pulumi.Input<string>;
     /**

@@ -49,3 +49,8 @@ export function renewing<T>(send: Send, advice: string, ask: (send: Send) => Pro
         return grant.value;
     };
 }
+
+export const withBearerToken =
+    (send: Send, token: () => Promise<string>): Send =>
+    async (request) =>
+        send({ ...request, headers: { ...request.headers, authorization: `Bearer ${await token()}` } });

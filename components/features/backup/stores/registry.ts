@@ -1,6 +1,8 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { Fields } from "../../../lib/validation/rules";
 import type { StoreArgs } from "../../../model/args/stores";
+import { azureStore } from "./azure";
+import { gcsStore } from "./gcs";
 import { s3Store } from "./s3";
 import type { StoreAccess, StoreKind } from "./store";
 import { volumeClaimStore } from "./volume-claim";
@@ -13,6 +15,8 @@ type Choices = Required<Pick<StoreValues, StoreKey>>;
 
 const storeKinds: { [Key in StoreKey]: StoreKind<Choices[Key]> } = {
     s3: s3Store,
+    gcs: gcsStore,
+    azure: azureStore,
     volumeClaimName: volumeClaimStore,
 };
 

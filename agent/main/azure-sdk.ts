@@ -1,0 +1,1 @@
+export { connectAzure as connect } from "../adapters/stores/azure/container";

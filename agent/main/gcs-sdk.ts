@@ -1,0 +1,1 @@
+export { connectGcs as connect } from "../adapters/stores/gcs/bucket";
