@@ -57,7 +57,12 @@ for (const { cloud, emulator, bucket, flag, env } of clouds) {
         const metadata = loopbackServer((_, __, response) => response.end('{"access_token":"t","expires_in":3600}'));
         const open = (change: object = {}, secret: Record<string, string> = azureSecret) => {
             const credentialsSecretName = cloud === "azure" ? "azure" : undefined;
-            const spec = { ...emulator.argument(relay.url), prefix, credentialsSecretName, ...change };
+            const spec = {
+                ...emulator.argument(relay.url.replace(loopback, "store.test")),
+                prefix,
+                credentialsSecretName,
+                ...change,
+            };
             return openWith({ [cloud]: spec }, secret, { ...patient, onRetry: (failure) => told.push(failure) });
         };
 
@@ -72,6 +77,7 @@ for (const { cloud, emulator, bucket, flag, env } of clouds) {
         beforeEach(async () => {
             [prefix, told] = [`${randomUUID()}/`, []];
             isolation.setVariables({ GCE_METADATA_HOST: new URL(metadata()).host });
+            isolation.hosts = ["store.test"];
             await relay.start();
         });
         afterEach(() => relay.stop());

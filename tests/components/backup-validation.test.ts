@@ -7,10 +7,15 @@ import { type Mistake, mistakesIn, refuses } from "./support/mistakes";
 const claim = { volumeClaimName: "backups" };
 const inBucket = (more: object): object => ({ backup: { s3: { bucket: "backups", ...more } } });
 const restoring = (more: object): object => ({ restore: { ...claim, ...more } });
+const inAzure = (more: object): object => ({ backup: { azure: { account: "acme", container: "backups", ...more } } });
 
 describe("a mistake in backup or restore is named with its path, its value and the fix", () => {
     refuses(EtcdCluster, [
-        [{ backup: {} }, "backup has no store", /backup\.s3 or backup\.volumeClaimName/],
+        [
+            { backup: {} },
+            "backup has no store",
+            /backup\.s3 or backup\.gcs or backup\.azure or backup\.volumeClaimName/,
+        ],
         [{ restore: { cluster: "old" } }, "restore has no store", /restore\.s3 or/],
         [{ backup: { ...claim, s3: { bucket: "b1" } } }, 'backup.volumeClaimName is "backups"', /Keep one/],
         [{ backup: { s3: {} } }, "backup.s3.bucket is missing", /required/],
@@ -19,6 +24,16 @@ describe("a mistake in backup or restore is named with its path, its value and t
         [inBucket({ prefix: "a/../b" }), 'backup.s3.prefix is "a/../b"', /no \. or \.\./],
         [inBucket({ prefix: "s3://backups/a" }), 'backup.s3.prefix is "s3://', /within the store/],
         [inBucket({ endpoint: "minio:9000" }), 'backup.s3.endpoint is "minio:9000"', /such as https:/],
+        [inBucket({ forcePathStyle: "path" }), 'backup.s3.forcePathStyle is "path"', /true or false/],
+        [{ backup: { gcs: { bucket: "gs://backups" } } }, 'backup.gcs.bucket is "gs://backups"', /without gs:/],
+        [{ restore: { azure: { container: "backups" } } }, "restore.azure.account is missing", /required/],
+        [inAzure({ account: "acme.blob.core.windows.net" }), 'backup.azure.account is "acme.blob', /goes in endpoint/],
+        [inAzure({ container: "backups/etcd" }), 'backup.azure.container is "backups/etcd"', /goes in prefix/],
+        [
+            inAzure({ endpoint: "https://a.test?sig=1" }),
+            'backup.azure.endpoint is "https://a.test?(hidden)"',
+            /no credentials/,
+        ],
         [{ backup: { ...claim, keep: 0 } }, "backup.keep is 0", /from 1 to/],
         [{ backup: { ...claim, schedule: "0 25 * * *" } }, 'backup.schedule is "0 25 * * *"', /hour/],
         [{ backup: { ...claim, timeZone: "Berlin" } }, 'backup.timeZone is "Berlin"', /Europe\/Berlin/],

@@ -77,11 +77,15 @@ const resources = some({ requests: oneOf({ cpu: 0.5, memory: "1Gi" }), limits: o
 
 function store(more: Record<string, Draw>): Draw {
     const fields = { encryptionSecretName: objectName, scratchClassName: objectName, resources, ...more };
-    const s3 = some(
-        { prefix: oneOf("/a b/ü"), credentialsSecretName: objectName, serviceAccountAnnotations: annotations },
-        { bucket: oneOf("backups", "a.b") },
-    );
-    return either(some(fields, { s3 }), some(fields, { volumeClaimName: objectName }));
+    const cloud = {
+        prefix: oneOf("/a b/ü"),
+        credentialsSecretName: objectName,
+        serviceAccountAnnotations: annotations,
+    };
+    const bucket = some(cloud, { bucket: oneOf("backups", "a.b") });
+    const azure = some(cloud, { account: oneOf("acme"), container: oneOf("backups") });
+    const stores = [{ s3: bucket }, { gcs: bucket }, { azure }, { volumeClaimName: objectName }];
+    return either(...stores.map((chosen) => some(fields, chosen)));
 }
 
 function common(longestName: number): Record<string, Draw> {

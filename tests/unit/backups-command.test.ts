@@ -57,6 +57,22 @@ describe("quorate backups", () => {
         assert.equal(stdout, "db/shop (mysql)\n  1  8.4.10  2.5 MB\n");
     });
 
+    it("names a flag or a variable that is wrong or missing, before it asks any store", async () => {
+        const mistakes: [string[], RegExp][] = [
+            [["--bucket=backups", "--force-path-style=no"], /^--force-path-style is "no"\. Give true or false/],
+            [
+                ["--bucket=backups", "--endpoint=https://id:hunter2@127.0.0.1"],
+                /^(?![^]*hunter2)--endpoint must be a URL/,
+            ],
+            [["--gcs-bucket=backups"], /^Set GOOGLE_APPLICATION_CREDENTIALS or/],
+            [["--azure-container=backups"], /^--azure-container is "backups"\. Give the account and/],
+            [["--azure-container=acme/backups"], /^There are no Azure credentials[^]*AZURE_STORAGE_KEY/],
+        ];
+        for (const [flags, words] of mistakes)
+            assert.match((await quorate(["backups", `--endpoint=${s3.url()}`, ...flags])).stderr, words);
+        assert.deepEqual(s3.operations, []);
+    });
+
     it("fails with its usage for no store, and never takes a missing directory for an empty one", async () => {
         const [none, missing] = await Promise.all([
             quorate(["backups"]),

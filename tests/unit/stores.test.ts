@@ -212,6 +212,14 @@ describe("a store in a bucket", () => {
         assert.deepEqual(s3.operations.slice(-3), ["complete", "complete", "head"]);
     });
 
+    it("signs by the store's clock once that has refused the node's", async () => {
+        const date = "Tue, 01 Jan 2002 12:00:00 GMT";
+        s3.intercept = (_, response) =>
+            s3.operations.length === 1 && s3Error(response.setHeader("date", date), 403, "RequestTimeTooSkewed");
+        await write(await open(), "a");
+        assert.match(String(s3.requests[1]!.headers["x-amz-date"]), /^20020101T/);
+    });
+
     it("is refused what its credentials or a lock do not allow", async () => {
         const store = await open();
         s3.intercept = (_, response) => s3Error(response, 403, "AccessDenied");
