@@ -1,4 +1,4 @@
-import { type AuthClient, JWT, type JWTInput, UserRefreshClient } from "google-auth-library";
+import { type AuthClient, JWT, UserRefreshClient } from "google-auth-library";
 import { gkeMetadataHost } from "../../../contract/stores/gcs";
 import type { Send, Transport } from "../cloud/bucket";
 import { type Grant, renewing } from "../cloud/identity";
@@ -27,7 +27,7 @@ async function fromKeyFile(keyFile: KeyFile, send: Send): Promise<Grant<string>>
     const options = { transporterOptions: { adapter } };
     const client =
         keyFile.type === "service_account" ? new JWT({ ...options, scopes }) : new UserRefreshClient(options);
-    client.fromJSON(keyFile as JWTInput);
+    client.fromJSON(keyFile);
     // The library asks for retries of its own with each request, which no default overrides.
     const { transporter } = client as AuthClient;
     transporter.defaults.noProxy = once.noProxy;
