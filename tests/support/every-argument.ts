@@ -5,16 +5,14 @@ const map = { team: "orders" };
 const resources = { requests: { cpu: "500m" }, limits: { memory: "2Gi" } };
 const service = { type: "LoadBalancer", annotations: map, loadBalancerSourceRanges: ["192.0.2.0/24"] };
 const registry = { mirror: "example.com/mirror", pullSecretNames: ["pull"], agentImage: "example.com/node:24" };
-const s3 = {
-    bucket: "backups",
+const cloud = {
     prefix: "team",
-    endpoint: "https://s3.example.com",
-    region: "eu-west-1",
-    forcePathStyle: false,
+    endpoint: "https://store.example.com",
     credentialsSecretName: "keys",
-    caSecretName: "s3-ca",
+    caSecretName: "store-ca",
     serviceAccountAnnotations: map,
 };
+const s3 = { ...cloud, bucket: "backups", region: "eu-west-1", forcePathStyle: false };
 const store = { encryptionSecretName: "key", scratchClassName: "scratch", resources };
 const zones = { matchExpressions: [{ key: "zone", operator: "In", values: ["a"] }] };
 
@@ -74,6 +72,13 @@ export const everyArgument: [component: string, args: object][] = [
                 users: { app: { roles: ["app"] }, admin: { password: "hunter2" }, tool: { generatePassword: true } },
             },
             triggers: { ...common.triggers, rotatePasswords: { tool: "1" } },
+        },
+    ],
+    [
+        "EtcdCluster",
+        {
+            backup: { gcs: { ...cloud, bucket: "backups" } },
+            restore: { azure: { ...cloud, account: "acme", container: "backups" } },
         },
     ],
     ["EtcdCluster", { backend: "operator", namespace: "db", replicas: 3, version: "3.6", labels: map, resources }],
