@@ -7,7 +7,7 @@ import type { Store } from "../agent/backup/store";
 import { etcdContract } from "../agent/contract/etcd";
 import { mysqlContract } from "../agent/contract/mysql";
 import { messageOf, TerminalError } from "../agent/core/errors";
-import { describeRanges } from "../agent/engines/mysql/backup/binlog-catalog";
+import { describeRanges } from "../agent/engines/mysql/backup/ranges";
 
 /** Each engine's folder in a store, and what the engine lists there besides its backups. */
 const engines: { name: string; describeLogs?: typeof describeRanges }[] = [

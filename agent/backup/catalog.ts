@@ -2,12 +2,12 @@
 import type { RestoreSpec } from "../contract/backup";
 import { TerminalError } from "../core/errors";
 import type { Log } from "../core/ports";
-import type { StoredObject } from "./objects";
-import { getManifest, type Store, UnreadableManifest } from "./store";
+import { type Document, getRevised, UnreadableManifest } from "./manifests";
+import type { StoredObject } from "./stored-object";
+import type { Store } from "./store";
 
 /** A manifest is written after the data, so a backup without one is incomplete. */
-export interface Manifest {
-    format: 1;
+export interface Manifest extends Document {
     id: string;
     engine: string;
     /** The server's version, in full. */
@@ -23,8 +23,27 @@ export interface Manifest {
     position?: string;
     data: StoredObject;
     verifiedAt?: string;
-    /** Why the backup could not be restored when that was tried. */
+    /** The damage that a verification found. Earlier releases put any failure of a verification here. */
     verificationFailure?: string;
+    /** Why a verification came to no verdict. */
+    notChecked?: string;
+}
+
+export interface Catalog {
+    /** Complete backups, oldest first. */
+    backups: Manifest[];
+    /** By id, why a manifest cannot be read. Such a backup is never pruned. */
+    unreadable: Map<string, string>;
+    /** The ids of backups that have no manifest. */
+    incomplete: string[];
+}
+
+/** What a restore chooses from. */
+export interface Choice {
+    /** The backups that it may use, oldest first. */
+    candidates: Manifest[];
+    /** All of the folder's backups. */
+    backups: Manifest[];
 }
 
 export const manifestFile = "manifest.json";
@@ -33,28 +52,24 @@ export const manifestFile = "manifest.json";
 export const clusterFolderOf = (cluster: string, engine: string): string => `${cluster}/${engine}/`;
 export const backupFolderOf = (clusterFolder: string, id: string): string => `${clusterFolder}backups/${id}/`;
 
-/** Complete backups, oldest first. One whose manifest cannot be read is in `unreadable`, and is never pruned. */
-export async function readCatalog(
-    store: Store,
-    clusterFolder: string,
-    log?: Log,
-): Promise<{ backups: Manifest[]; unreadable: Map<string, string> }> {
-    const [backups, unreadable] = [[] as Manifest[], new Map<string, string>()];
+export async function readCatalog(store: Store, clusterFolder: string, log?: Log): Promise<Catalog> {
+    const catalog: Catalog = { backups: [], unreadable: new Map(), incomplete: [] };
     for (const id of await store.list(`${clusterFolder}backups/`)) {
         try {
-            const manifest = await getManifest<Manifest>(store, backupFolderOf(clusterFolder, id) + manifestFile);
+            const manifest = await getRevised<Manifest>(store, backupFolderOf(clusterFolder, id) + manifestFile);
             if (manifest && !manifest.data?.file)
                 throw new UnreadableManifest(
                     `${backupFolderOf(clusterFolder, id) + manifestFile} in ${store.name} is damaged.`,
                 );
-            if (manifest) backups.push({ ...manifest, id });
+            if (manifest) catalog.backups.push({ ...manifest, id });
+            else catalog.incomplete.push(id);
         } catch (error) {
             if (!(error instanceof UnreadableManifest)) throw error;
             log?.(error.message);
-            unreadable.set(id, error.message);
+            catalog.unreadable.set(id, error.message);
         }
     }
-    return { backups, unreadable };
+    return catalog;
 }
 
 /** Every cluster with a folder for that engine, as namespace and name. */
@@ -99,7 +114,7 @@ function refuseShared(backups: Manifest[]): void {
 /** The backups that a restore may use, oldest first: the one asked for, or all that are not known to be bad. */
 export function candidatesFor(
     asked: string | undefined,
-    { backups, unreadable }: Awaited<ReturnType<typeof readCatalog>>,
+    { backups, unreadable }: Omit<Catalog, "incomplete">,
 ): Manifest[] {
     const candidates = backups.filter(({ id, verificationFailure }) => (asked ? id === asked : !verificationFailure));
     // Passing over the latest backup in silence would restore older data than the user expects.
@@ -108,27 +123,21 @@ export function candidatesFor(
     const advice =
         ids.length > 0 ? `Set restore.backup to one of: ${ids.join(", ")}.` : "The cluster has no complete backup.";
     if (flaw) throw new TerminalError(`${flaw} ${advice}`);
+    if (candidates.length === 0 && !asked && backups.length > 0)
+        throw new TerminalError(`restore.backup is "latest", but every backup failed its verification. ${advice}`);
     if (candidates.length === 0)
         throw new TerminalError(`restore.backup is "${asked ?? "latest"}", but there is no such backup. ${advice}`);
     refuseShared(candidates);
     return candidates;
 }
 
-/** This cluster's backups that are older than its newest `keep` good ones. With `verify`, good means verified. */
-export function prunable(backups: Manifest[], clusterId: string, keep: number, verify: boolean): Manifest[] {
-    const own = backups.filter((backup) => backup.clusterId === clusterId);
-    const oldestKept = own
-        .filter(({ verifiedAt, verificationFailure }) => (verify ? verifiedAt : !verificationFailure))
-        .at(-keep);
-    return oldestKept ? own.slice(0, own.indexOf(oldestKept)) : [];
-}
-
 export function describeBackups(backups: Manifest[]): string[] {
-    return backups.map(({ id, version, data, verifiedAt, verificationFailure }) => {
+    return backups.map(({ id, version, data, verifiedAt, verificationFailure, notChecked }) => {
         const marks = [
-            data.encryption && "encrypted",
+            (data.encryption ?? data.age) && "encrypted",
             verifiedAt && "verified",
             verificationFailure && "FAILED VERIFICATION",
+            notChecked && "could not be checked",
         ];
         return [id, version, `${(data.bytes / 1e6).toFixed(1)} MB`, ...marks.filter(Boolean)].join("  ");
     });

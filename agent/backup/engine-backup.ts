@@ -5,16 +5,18 @@ import type { ClusterSpec } from "../contract/spec";
 import type { Bytes } from "../core/ports/disk";
 import type { Destination } from "../core/ports/network";
 import type { Report } from "../core/report";
-import type { Manifest } from "./catalog";
+import type { Choice, Manifest } from "./catalog";
 import type { JobContext } from "./ports";
+import type { Progress } from "./progress";
 import type { Repository } from "./repository";
+import type { ScratchSpace } from "./scratch";
 import type { Store } from "./store";
 
 export interface ScratchContext<S extends ClusterSpec> {
     context: JobContext;
     spec: S;
-    /** An empty directory, with room for the data. */
-    scratch: string;
+    scratch: ScratchSpace;
+    progress: Progress;
 }
 
 /** All that one backup or restore works with. */
@@ -30,24 +32,47 @@ export interface LoadedData {
     adapted?: string[];
 }
 
+export interface RestoredBackup extends LoadedData {
+    backup: Manifest;
+    /** How far logs have carried the backup, as in "up to TIME". */
+    reach?: string;
+    /** What else the store holds that was not restored, a sentence each. */
+    passedOver?: string[];
+}
+
 /** A method that returns a directory has left a server's data there, ready to be the first member's. */
 export interface EngineBackup<S extends ClusterSpec> {
     /** Those of the serving members that this pod can copy. If there is none, it throws with the cause and the fix. */
     usableSources?<M extends { report: Report }>(work: BackupContext<S>, members: M[]): Promise<M[]>;
-    /** A consistent copy of a member's data. */
-    capture(work: BackupContext<S>, source: Destination): Promise<{ name: string; content: Bytes; position?: string }>;
-    /** Restores the best of the candidates. With `until`, that is a point-in-time recovery (PITR). */
-    restore(
+    /** A consistent copy of a member's data, which takes about `bytes` if that is known. */
+    capture(
         work: BackupContext<S>,
-        candidates: Manifest[],
-        until?: string,
-    ): Promise<{ directory: string; backup: Manifest }>;
+        source: Destination,
+        bytes: number | undefined,
+    ): Promise<{ name: string; content: Bytes; position?: string }>;
+    /** Restores the best of the candidates. With `until`, that is a point-in-time recovery (PITR). */
+    restore(work: BackupContext<S>, choice: Choice, restore: RestoreSpec): Promise<RestoredBackup>;
     /** Restores a file that the engine's own tools wrote, as in a migration from another installation. */
     importFile(work: BackupContext<S>, content: Readable, restore: RestoreSpec): Promise<LoadedData>;
     /** Makes the data of a spec that `initializes`. */
     initialize?(work: ScratchContext<S>): Promise<LoadedData>;
-    /** Starts a server on restored data and reads all of it. Returns what it found, for an Event. */
-    inspect(work: BackupContext<S>, directory: string): Promise<string>;
-    /** Drops the logs that no remaining backup needs. */
-    pruneLogs?(store: Store, clusterFolder: string, kept: Manifest[], pruned: Manifest[]): Promise<void>;
+    /** Restores the backup and reads all of it. Returns what it found. Only a `DamageError` speaks against the backup. */
+    verify(work: BackupContext<S>, backup: Manifest): Promise<string>;
+    /** After `verify`: replays the logs that follow the backup, up to the present. Returns what it did. */
+    verifyLogs?(work: BackupContext<S>, backup: Manifest): Promise<string>;
+    /** Drops the logs that no remaining backup needs. `complete` is false if some manifests cannot be read. */
+    pruneLogs?(
+        store: Store,
+        clusterFolder: string,
+        kept: Manifest[],
+        pruned: Manifest[],
+        complete: boolean,
+    ): Promise<void>;
+    /** For `restore.into`. */
+    tables?: {
+        /** Fails if it is plain already that a table would be overwritten. */
+        check(work: ScratchContext<S>, restore: RestoreSpec, leader: Destination): Promise<void>;
+        /** Copies the restored data's tables to the running cluster, and returns their names there. */
+        copy(work: ScratchContext<S>, restore: RestoreSpec, leader: Destination): Promise<string[]>;
+    };
 }

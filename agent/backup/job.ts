@@ -1,29 +1,29 @@
 // The backup Job: takes one backup, perhaps verifies it, and only then prunes older ones.
 import { randomBytes } from "node:crypto";
-import { text } from "node:stream/consumers";
 import type { BackupSpec } from "../contract/backup";
+import { backupLeaseName, isUnaskedBackupPod } from "../contract/names";
 import type { ClusterSpec } from "../contract/spec";
 import { messageOf, TerminalError } from "../core/errors";
+import { HeldLease } from "../core/kubernetes/lease";
+import { peerCalls } from "../core/peers";
 import { historyOf } from "../core/record";
 import type { Report } from "../core/report";
 import { waitUntil } from "../core/timing";
-import {
-    backupFolderOf,
-    clusterFolderOf,
-    describeBackups,
-    type Manifest,
-    manifestFile,
-    prunable,
-    readCatalog,
-} from "./catalog";
+import { backupFolderOf, type Manifest, manifestFile } from "./catalog";
 import type { BackupContext, EngineBackup } from "./engine-backup";
-import { awaitGapBackup } from "./gap-backup";
-import { findMembers, type RunningCluster, showStatus } from "./members";
+import { putJson } from "./manifests";
+import { findMembers, type RunningCluster, showStatus, silentEnd } from "./members";
 import { putObject } from "./objects";
 import type { JobContext } from "./ports";
-import { openRepository } from "./repository";
-import { freshScratch } from "./scratch";
-import { putJson, StoreError } from "./store";
+import { Progress } from "./progress";
+import { prune, pruneUnfinished } from "./prune";
+import { lastingRetries, openForWriting } from "./repository";
+import { ScratchSpace } from "./scratch";
+import { formatOf } from "./stored-object";
+import { verifyBackup } from "./verify";
+
+/** How long after SIGTERM the pod has to tell of it. */
+const lastWordsMs = 5000;
 
 const isCurrent = ({ report }: { report: Report }): boolean => report.serving && !report.lagging;
 
@@ -36,22 +36,29 @@ export function chooseSource<M extends { report: Report }>(members: M[]): M | un
 async function take<S extends ClusterSpec>(
     work: BackupContext<S>,
     engine: EngineBackup<S>,
-    { record, members }: RunningCluster<S>,
+    { record, members, peers }: RunningCluster<S>,
 ): Promise<Manifest> {
-    const { clock, log } = work.context;
+    const { context, spec, progress } = work;
+    const { clock } = context;
     const current = members.filter(isCurrent);
     const source = chooseSource((await engine.usableSources?.(work, current)) ?? current);
     if (!source) throw new TerminalError("No member serves, so there is nothing to back up.");
     const startedAt = clock.now().toISOString();
     const id = `${startedAt.replace(/[-:]|\.\d+/g, "")}-${randomBytes(2).toString("hex")}`;
-    log(`taking ${id} from ${source.member}`);
-    const { name, content, position } = await engine.capture(work, source);
+    progress.begin(`taking ${id} from ${source.member}`);
+    // The sidecar of an earlier release does not know this call.
+    const bytes = await peers.call(source, peerCalls.copyBytes, undefined).catch(() => undefined);
+    const { name, content, position } = await engine.capture(work, source, bytes);
     const finishedAt = position === undefined ? undefined : clock.now().toISOString();
-    const data = await putObject(work.repository, backupFolderOf(work.clusterFolder, id), name, content);
+    const data = await putObject(work.repository, backupFolderOf(work.clusterFolder, id), name, content, {
+        // The data may grow while it is copied.
+        mostBytes: 2 * (bytes ?? spec.storage.bytes),
+        count: progress.transfer("uploading the backup"),
+    });
     return {
-        format: 1,
+        format: formatOf(data),
         id,
-        engine: work.spec.engine,
+        engine: spec.engine,
         version: source.report.version ?? "",
         clusterId: `${record.id} ${record.bootstrappedAt}`,
         history: historyOf(record),
@@ -63,48 +70,44 @@ async function take<S extends ClusterSpec>(
     };
 }
 
-async function verifyBackup<S extends ClusterSpec>(
-    work: BackupContext<S>,
-    engine: EngineBackup<S>,
-    manifest: Manifest,
-): Promise<void> {
-    const { context, repository, clusterFolder } = work;
-    const amend = (change: Partial<Manifest>): Promise<void> =>
-        putJson(repository.store, backupFolderOf(clusterFolder, manifest.id) + manifestFile, {
-            ...manifest,
-            ...change,
-        });
-    const trial = { ...work, scratch: freshScratch(context.disk) };
-    let found: string;
-    try {
-        found = await engine.inspect(trial, (await engine.restore(trial, [manifest])).directory);
-        await amend({ verifiedAt: context.clock.now().toISOString() });
-    } catch (error) {
-        if (!(error instanceof StoreError)) await amend({ verificationFailure: messageOf(error) });
-        throw new TerminalError(`${manifest.id} failed its verification: ${messageOf(error)}`);
+/** mysqld gives one clone at a time, and a CronJob's `concurrencyPolicy` covers only the Jobs of its schedule. */
+async function awaitTurn(context: JobContext, lease: HeldLease): Promise<void> {
+    if (!(await lease.acquire())) {
+        context.log("waiting for another backup to end");
+        await waitUntil(context.clock, () => lease.acquire(), Infinity, 1000);
     }
-    // A failure of the API server says nothing of the backup.
-    await showStatus(context, { lastVerifiedBackup: manifest.finishedAt });
-    await context.recordEvent("BackupVerified", `Restored ${manifest.id} into a scratch server, and read ${found}.`);
+    if (lease.takenFrom) await context.recordEvent("BackupFailed", silentEnd(lease.takenFrom));
 }
 
-async function prune<S extends ClusterSpec>(
-    { context, repository: { store }, clusterFolder }: BackupContext<S>,
+async function takeAndPrune<S extends ClusterSpec>(
+    context: JobContext,
+    backup: BackupSpec,
     engine: EngineBackup<S>,
-    clusterId: string,
-    { keep, verify }: BackupSpec,
 ): Promise<void> {
-    const { backups } = await readCatalog(store, clusterFolder, context.log);
-    const pruned = prunable(backups, clusterId, keep, verify);
-    for (const { id, data } of pruned) {
-        // The manifest goes first, so that a half-deleted backup is never offered.
-        await store.delete(backupFolderOf(clusterFolder, id) + manifestFile);
-        await store.delete(backupFolderOf(clusterFolder, id) + data.file);
-        await context.recordEvent("BackupPruned", `Deleted ${id}, as backup.keep is ${keep}.`);
+    // The wait for a serving member is long enough for a failover to pass.
+    const serves = async (): Promise<boolean> => chooseSource((await findMembers<S>(context)).members) !== undefined;
+    await waitUntil(context.clock, serves, 60_000);
+    const progress = new Progress(context.clock, context.log);
+    const scratch = new ScratchSpace(context, "backup", progress);
+    try {
+        const { spec } = await findMembers<S>(context);
+        const archive = await openForWriting(context, backup, spec.engine, lastingRetries(progress));
+        const work = { context, spec, scratch, progress, ...archive };
+        const { store } = work.repository;
+        const prunes = !isUnaskedBackupPod(context.pod, backup.workloads.backupCronJob);
+        if (prunes) await pruneUnfinished(work);
+        // The store may have kept this pod waiting, so the members are looked for again.
+        const manifest = await scratch.guard(take(work, engine, await findMembers<S>(context)));
+        await putJson(store, backupFolderOf(work.clusterFolder, manifest.id) + manifestFile, manifest);
+        if (backup.verify) await verifyBackup(work, engine, manifest, Boolean(backup.workloads.logShipper));
+        await showStatus(context, { lastBackup: manifest.finishedAt });
+        const stored = `Stored ${manifest.id}, taken from ${manifest.member}, in ${store.name}.`;
+        await context.recordEvent("BackupTaken", stored);
+        await prune(work, engine, manifest.clusterId, prunes ? backup : undefined);
+    } finally {
+        // A finished pod keeps its scratch space for as long as it exists.
+        await context.disk.removeLarge(scratch.directory).catch((error: unknown) => context.log(messageOf(error)));
     }
-    const kept = backups.filter((backup) => !pruned.includes(backup));
-    await engine.pruneLogs?.(store, clusterFolder, kept, pruned);
-    await showStatus(context, { backups: `${describeBackups(kept).slice(-200).join("\n")}\n` });
 }
 
 export async function backUp<S extends ClusterSpec>(
@@ -112,48 +115,25 @@ export async function backUp<S extends ClusterSpec>(
     backup: BackupSpec,
     engine: EngineBackup<S>,
 ): Promise<void> {
-    try {
-        const repository = await openRepository(context, backup.store, "backup");
-        await awaitGapBackup(context, backup.workloads);
-        // The wait for a serving member is long enough for a failover to pass.
-        await waitUntil(
-            context.clock,
-            async () => chooseSource((await findMembers<S>(context)).members) !== undefined,
-            60_000,
-        );
-        const cluster = await findMembers<S>(context);
-        const { spec } = cluster;
-        const work = {
-            context,
-            spec,
-            repository,
-            clusterFolder: clusterFolderOf(backup.cluster, spec.engine),
-            scratch: freshScratch(context.disk),
-        };
-        const manifest = await take(work, engine, cluster);
-        await putJson(repository.store, backupFolderOf(work.clusterFolder, manifest.id) + manifestFile, manifest);
-        if (backup.verify) await verifyBackup(work, engine, manifest);
-        await showStatus(context, { lastBackup: manifest.finishedAt });
-        await context.recordEvent(
-            "BackupTaken",
-            `Stored ${manifest.id}, taken from ${manifest.member}, in ${repository.store.name}.`,
-        );
-        await prune(work, engine, manifest.clusterId, backup);
-    } catch (error) {
-        await context.recordEvent("BackupFailed", messageOf(error));
-        throw error;
-    } finally {
-        freshScratch(context.disk);
-    }
-}
-
-/** Tries everything that a backup will do to the store. */
-export async function checkStore(context: JobContext, backup: BackupSpec, engine: string): Promise<void> {
-    const { store } = await openRepository(context, backup.store, "backup");
-    const [clusterFolder, name] = [clusterFolderOf(backup.cluster, engine), `check-${context.podUid}`];
-    await store.put(clusterFolder + name, [Buffer.from(name)]);
-    const content = await store.get(clusterFolder + name);
-    const intact = content && (await text(content)) === name && (await store.list(clusterFolder)).includes(name);
-    await store.delete(clusterFolder + name);
-    if (!intact) throw new StoreError(`${store.name} does not give back what was written to it.`);
+    const lease = new HeldLease(context, backupLeaseName(context.cluster));
+    let ended = false;
+    const termination = async (): Promise<void> => {
+        await waitUntil(context.clock, () => ended || context.stopping(), Infinity, 200);
+        if (ended) return;
+        const causes = "It was evicted or deleted, or it took longer than backup.timeoutSeconds.";
+        throw new Error(`The backup's pod ${context.pod} was terminated. ${causes}`);
+    };
+    const attempt = async (): Promise<void> => {
+        try {
+            const work = awaitTurn(context, lease).then(() => takeAndPrune(context, backup, engine));
+            await Promise.race([work, termination()]);
+        } catch (error) {
+            await context.recordEvent("BackupFailed", messageOf(error));
+            throw error;
+        } finally {
+            ended = true;
+            await lease.release().catch((error: unknown) => context.log(messageOf(error)));
+        }
+    };
+    await context.uninterrupted(attempt(), lastWordsMs);
 }

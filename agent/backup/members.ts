@@ -11,6 +11,7 @@ import type { Credentials, Destination } from "../core/ports/network";
 import type { ClusterRecord } from "../core/record";
 import { readRecord } from "../core/record-store";
 import type { Report } from "../core/report";
+import { waitUntil } from "../core/timing";
 import { credentialsIn } from "../tls/credentials";
 
 export interface RunningCluster<S extends ClusterSpec> {
@@ -46,6 +47,16 @@ export async function findMembers<S extends ClusterSpec>(
     return { spec, record, peers, members: (await Promise.all(answers)).flat() };
 }
 
+/** It waits long enough for a failover to pass. */
+export async function findLeader(context: PodContext): Promise<Destination> {
+    const look = async (): Promise<Destination | undefined> =>
+        (await findMembers(context)).members.find(({ report }) => report.leader && report.serving);
+    let leader: Destination | undefined;
+    await waitUntil(context.clock, async () => (leader = await look()) !== undefined, 60_000, 1000);
+    if (!leader) throw new TerminalError("No member leads the cluster.");
+    return leader;
+}
+
 /** Writes to the state ConfigMap, from which the sidecars' metrics read it. */
 export async function showStatus(context: PodContext, data: BackupStatus): Promise<void> {
     await context.api.patch("configmaps", stateName(context.cluster), { data });
@@ -56,3 +67,7 @@ export async function clearBackupWorkloads(context: PodContext): Promise<void> {
     const data: Record<keyof BackupWorkloads, null> = { backupCronJob: null, logShipper: null };
     await context.api.patch("configmaps", stateName(context.cluster), { data });
 }
+
+/** The message of a BackupFailed Event for a pod that left its Lease behind. */
+export const silentEnd = (pod: string): string =>
+    `The backup's pod ${pod} ended without a word: it ran out of memory, was evicted or killed, or lost its node. See backup.resources and backup.scratchClassName.`;

@@ -24,6 +24,8 @@ export interface JobPorts {
     /** Unpacks a tar stream into the directory. */
     folderSink: (directory: string) => Writable;
     fileSink: (path: string) => Writable;
+    /** Set where the scratch space is on the node's disk: the size at which the kubelet evicts the pod. */
+    scratchLimitBytes?: number;
     truncate: (path: string, bytes: number) => void;
 }
 

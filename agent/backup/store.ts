@@ -1,5 +1,4 @@
 import type { Readable } from "node:stream";
-import { json } from "node:stream/consumers";
 import type { StoreSpec } from "../contract/backup";
 import { TerminalError } from "../core/errors";
 import type { SecretContent } from "../core/kubernetes/secrets";
@@ -56,22 +55,4 @@ export interface StoreKind {
         help?: string;
         open(values: Record<string, string | undefined>): Store;
     };
-}
-
-export function putJson(store: Store, key: string, value: object): Promise<void> {
-    return store.put(key, [Buffer.from(`${JSON.stringify(value, undefined, 2)}\n`)]);
-}
-
-export class UnreadableManifest extends TerminalError {}
-
-/** Reads a document of format 1, which later releases must keep reading. */
-export async function getManifest<T extends { format: 1 }>(store: Store, key: string): Promise<T | undefined> {
-    const content = await store.get(key);
-    if (!content) return undefined;
-    const manifest = (await json(content).catch((error: unknown) => {
-        if (!(error instanceof SyntaxError)) throw error;
-    })) as { format?: unknown } | null | undefined;
-    if (manifest?.format === 1) return manifest as T;
-    const flaw = typeof manifest?.format === "number" ? "was written by a later release of Quorate" : "is damaged";
-    throw new UnreadableManifest(`${key} in ${store.name} ${flaw}.`);
 }

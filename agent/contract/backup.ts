@@ -10,6 +10,7 @@ export interface BackupSpec {
     /** The namespace and name that the backups are filed under, with a slash between. */
     cluster: string;
     keep: number;
+    keepDays?: number;
     verify: boolean;
     logIntervalSeconds: number;
     /** The store's check passes these on to the sidecars, which look out for their refused pods. */
@@ -22,6 +23,12 @@ export const backupVariable = "QUORATE_BACKUP";
 /** Set for the update's Job of a cluster without backups, where no other pod is left to clear their status. */
 export const noBackupsVariable = "QUORATE_NO_BACKUPS";
 
+/** Set for the update's Job of a cluster with backups: the CronJob, from which it takes one before an upgrade. */
+export const backupCronJobVariable = "QUORATE_BACKUP_CRONJOB";
+
+/** Set where a pod's scratch space is on the node's disk: the bytes at which the kubelet evicts the pod. */
+export const scratchLimitVariable = "QUORATE_SCRATCH_LIMIT";
+
 export interface RestoreSpec {
     store: StoreSpec;
     /** A name, or a namespace and a name. */
@@ -32,4 +39,9 @@ export interface RestoreSpec {
     database?: string;
     /** The target of a point-in-time recovery (PITR). */
     until?: string;
+    /** With either of these, nothing else is restored. A table is named with its database and a dot. */
+    databases?: string[];
+    tables?: string[];
+    /** The database of the running cluster that gets copies of the tables. */
+    into?: string;
 }

@@ -17,4 +17,4 @@ export const sdkVariable = "QUORATE_SDK";
 export type MemberCommand = "prepare" | "sidecar";
 
 /** The commands in every engine's Job bundle. An engine may add its own. */
-export type JobCommand = "apply" | "install-toolbox" | "back-up" | "check-store";
+export type JobCommand = "apply" | "install-toolbox" | "back-up" | "check-store" | "start-base-backup";

@@ -79,10 +79,18 @@ export const eventTopics = {
     },
     Backups: {
         BackupTaken: normal("A backup was stored."),
-        BackupVerified: normal("A backup was restored into a scratch server and read."),
-        BackupPruned: normal("A backup beyond `backup.keep` was deleted."),
-        BackupFailed: warning("A backup, its verification or the pruning after it failed, or its pod was refused."),
-        Restored: normal("The cluster was bootstrapped from a backup, a file or `initSql`."),
+        BackupVerified: normal(
+            "A backup was restored into a scratch server and read, and MySQL's logs after it replayed.",
+        ),
+        BackupPruned: normal("A backup beyond `backup.keep` and `keepDays` was deleted, or unfinished uploads were."),
+        NotPruned: warning("The store does not let backups be deleted: it is locked, or the credentials may not."),
+        BaseBackup: normal("No backup leads into MySQL's binary logs, so the log shipper starts one."),
+        BackupFailed: warning(
+            "A backup, its verification or the pruning after it failed, or its pod was refused, evicted or killed.",
+        ),
+        Restored: normal(
+            "The cluster was bootstrapped from a backup, a file or `initSql`, or got tables by `restore.into`.",
+        ),
         Adapted: normal("Something in a dump or in `initSql` was changed or left out, so that it works in a group."),
         ShippingFailed: warning("MySQL's binary logs cannot be copied to the store."),
         LogGap: warning(

@@ -30,6 +30,8 @@ export interface ClusterSpec {
     replaceLostMembersAfterSeconds?: number;
     /** Where the data comes from if the cluster has yet to be bootstrapped. */
     restore?: RestoreSpec;
+    /** A restore with `into`. It has a field of its own, since it has no part in the bootstrap. */
+    tableRestore?: RestoreSpec;
     /** Whether, with no `restore`, the update's Job makes that data from the engine's own arguments. */
     initializes?: true;
 }

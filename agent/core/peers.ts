@@ -33,6 +33,8 @@ export const peerCalls = {
     provision: new PeerCall<void, string[] | void>("provision"),
     reconfigure: new PeerCall("reconfigure"),
     copyBytes: new PeerCall<void, number>("copyBytes"),
+    /** The space that the data directory takes now, a copy that is under way included. */
+    dataBytes: new PeerCall<void, number>("dataBytes"),
 };
 
 /** Sends restored data, as a tar stream, to the first member's init container. */

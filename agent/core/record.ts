@@ -41,6 +41,8 @@ export interface ClusterRecord extends AppliedRecord {
     recoveries?: number;
     /** The `restoreKey` of the data that the cluster was bootstrapped from. */
     restored?: string;
+    /** The `restoreKey` of the last `restore.into` that was honoured. */
+    restoredInto?: string;
 }
 
 /** What a member writes on its claim, for others to read while its pod is away. */
@@ -72,8 +74,10 @@ export interface Marker {
 }
 
 /** Names the data that a restore asks for, whichever endpoint and credentials lead to the store. */
-export function restoreKey({ cluster, backup, file, database, until }: RestoreSpec): string {
-    return fingerprint(JSON.stringify(file ? [file, ...(database ? [database] : [])] : [cluster, backup, until]));
+export function restoreKey({ cluster, backup, file, database, until, databases, tables, into }: RestoreSpec): string {
+    const source = file ? [file, ...(database ? [database] : [])] : [cluster, backup, until];
+    const part = (databases ?? tables) ? [databases?.toSorted(), tables?.toSorted(), into] : [];
+    return fingerprint(JSON.stringify([...source, ...part]));
 }
 
 /** Stands for the `restoreKey` in a cluster whose spec `initializes`. */

@@ -1,13 +1,11 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { JobCommand } from "../../agent/contract/commands";
-import { inNodeNetwork } from "../../sandbox";
 import { Backups } from "../../sandbox/clients/backups";
 import { etcdctl } from "../../sandbox/clients/etcdctl";
 import type { Kubectl } from "../../sandbox/clients/kubectl";
 import { S3Server } from "../../sandbox/clients/s3";
-import type { Project } from "../../sandbox/project";
-import { run } from "../../sandbox/support/run";
+import { type Place, plainMysql, withCurl } from "../baselines/backups";
 import type { Figure } from "../figures";
 import { anonymousMegabytes, readProcess } from "../processes";
 import { type Measure, type Rig, secondsOf, startProgram } from "../rig";
@@ -16,6 +14,14 @@ import { clientOf } from "./etcd-changes";
 interface Cost {
     seconds: number;
     megabytes: number;
+}
+
+type Task = "backup" | "restore";
+type Seconds = Partial<Record<Task, number>>;
+
+async function storeIn(kubectl: Kubectl, s3: S3Server): Promise<object> {
+    await kubectl.apply({ apiVersion: "v1", kind: "Secret", metadata: { name: "key" }, stringData: { key: "bench" } });
+    return { s3: await s3.argumentFor(kubectl), encryptionSecretName: "key" };
 }
 
 const sizesInMegabytes = [100, 1000];
@@ -67,13 +73,13 @@ interface Subject {
     args: object;
     /** Adds that many megabytes of data that compresses by about half. */
     fill(kubectl: Kubectl, megabytes: number): Promise<unknown>;
-    /** The seconds that the plain way to make a backup takes, where there is one to compare with. */
-    plain?(kubectl: Kubectl, project: Project, s3: S3Server): Promise<number>;
+    /** The plain way to the same end, and how many times its seconds Quorate may take. */
+    plain: { beside: string; names: Partial<Record<Task, string>>; ratio: number; run(place: Place): Promise<Seconds> };
 }
 
 function restore(rig: Rig, s3: S3Server, source: string, { type, cluster, args }: Subject): Promise<Cost> {
     return rig.apart(async (kubectl, project) => {
-        const from = { s3: await s3.argumentFor(kubectl), cluster: `${source}/db` };
+        const from = { ...(await storeIn(kubectl, s3)), cluster: `${source}/db` };
         const update = project
             .component(type, "db", { ...args, namespace: kubectl.namespace, replicas: 1, restore: from })
             .up();
@@ -90,43 +96,44 @@ const measure =
             const { engine, type, cluster, args } = subject;
             const s3 = await S3Server.start(kubectl);
             const backup = {
-                s3: await s3.argumentFor(kubectl),
+                ...(await storeIn(kubectl, s3)),
                 keep: 1,
                 ...(type === "MysqlCluster" && { pointInTime: { enabled: false } }),
             };
             await project.component(type, "db", { ...args, namespace: kubectl.namespace, replicas: 1, backup }).up();
-            const results: { backup: Cost[]; restore: Cost[]; plain: number[] }[] = [];
+            await new Backups(kubectl, cluster).unasked();
+            const results: (Record<Task, Cost[]> & { plain: Seconds[] })[] = [];
             for (const [index, size] of sizesInMegabytes.entries()) {
                 await subject.fill(kubectl, size - (sizesInMegabytes[index - 1] ?? 0));
                 results.push({
                     backup: await rig.repeat(() => backUp(kubectl, cluster)),
-                    plain: await rig.repeat(async () => (await subject.plain?.(kubectl, project, s3)) ?? NaN),
+                    plain: await rig.repeat(() => subject.plain.run({ kubectl, s3, directory: project.directory })),
                     restore: await rig.repeat(() => restore(rig, s3, kubectl.namespace, subject)),
                 });
             }
             s3.stop();
             const [small, large] = results;
             if (!small || !large) return [];
-            const growth = (
-                task: "backup" | "restore",
-                key: keyof Cost,
-                what: string,
-                unit: string,
-                ratio: number,
-            ): Figure => ({
+            const growth = (task: Task, key: keyof Cost, what: string, unit: string, ratio: number): Figure => ({
                 name: `${engine} ${task} of 1 GB: ${what}`,
                 unit,
                 quorate: large[task].map((cost) => cost[key]),
                 baseline: { name: "100 MB", values: small[task].map((cost) => cost[key]) },
                 target: { ratio },
             });
-            const figures = (["backup", "restore"] as const).flatMap((task) => [
+            const tasks = ["backup", "restore"] as const;
+            const figures = tasks.flatMap((task) => [
                 growth(task, "seconds", "time", "s", 10),
                 growth(task, "megabytes", "memory", "MB", 1.25),
             ]);
-            const plain = { name: "etcdctl snapshot save, then upload", values: large.plain };
-            const beside = { ...growth("backup", "seconds", "time, beside etcdctl", "s", 1.5), baseline: plain };
-            return subject.plain ? [...figures, beside] : figures;
+            const { beside, names, ratio } = subject.plain;
+            const besidePlain = tasks.flatMap((task) => {
+                const [name, values] = [names[task], large.plain.map((seconds) => seconds[task] ?? NaN)];
+                return name
+                    ? { ...growth(task, "seconds", `time, beside ${beside}`, "s", ratio), baseline: { name, values } }
+                    : [];
+            });
+            return [...figures, ...besidePlain];
         });
 
 export const etcdBackup = measure({
@@ -139,38 +146,16 @@ export const etcdBackup = measure({
             ...(await clientOf(kubectl, "db")),
             megabytes,
         }).line(),
-    async plain(kubectl, project, s3) {
-        const { endpoint, tls } = await clientOf(kubectl, "db");
-        const file = join(project.directory, "snapshot.db");
-        const { endpoint: url, bucket } = await s3.argumentFor(kubectl);
-        const { accessKeyId, secretAccessKey } = s3.keys;
-        const signing = [
-            "--aws-sigv4",
-            "aws:amz:us-east-1:s3",
-            "--config",
-            "-",
-            "-H",
-            "x-amz-content-sha256: UNSIGNED-PAYLOAD",
-        ];
-        const upload = (): Promise<string> =>
-            run(
-                inNodeNetwork([
-                    "curl",
-                    "--fail-with-body",
-                    "--silent",
-                    "--insecure",
-                    "--noproxy",
-                    "*",
-                    ...signing,
-                    "-T",
-                    file,
-                    `${url}/${bucket}/plain.db`,
-                ]),
-                {
-                    input: `user = "${accessKeyId}:${secretAccessKey}"`,
-                },
-            );
-        return secondsOf(() => etcdctl(endpoint, tls, ["snapshot", "save", file]).then(upload));
+    plain: {
+        beside: "etcdctl",
+        names: { backup: "etcdctl snapshot save, then upload" },
+        ratio: 1.5,
+        async run(place) {
+            const [{ endpoint, tls }, shell] = [await clientOf(place.kubectl, "db"), await withCurl(place)];
+            const save = (): Promise<string> =>
+                etcdctl(endpoint, tls, ["snapshot", "save", join(place.directory, "snapshot.db")]);
+            return { backup: await secondsOf(() => save().then(() => shell('s3 -T snapshot.db "$bucket/plain.db"'))) };
+        },
     },
 });
 
@@ -180,6 +165,12 @@ export const mysqlBackup = measure({
     cluster: "db-mysql",
     // With the default memory, since a bulk load outgrows a limit of 1Gi.
     args: { databases: ["shop"] },
+    plain: {
+        beside: "a plain clone",
+        names: { backup: "CLONE, then tar | zstd | curl", restore: "curl | zstd | tar, then mysqld" },
+        ratio: 1.25,
+        run: plainMysql,
+    },
     fill(kubectl, megabytes) {
         const batch = `INSERT INTO shop.bulk (body) WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100)
             SELECT HEX(RANDOM_BYTES(450)) FROM n AS a, n AS b;`;

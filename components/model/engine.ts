@@ -85,8 +85,8 @@ export interface BackupNeeds {
     serverToolsLeastMemory?: string;
     /** For such a Job: the directories that those programs write to. */
     serverToolsMounts: { name: string; mountPath: string }[];
-    /** Checks `restore.database`. Absent where the engine has no databases. */
-    databaseRule?: Rule;
+    /** They check the names in `restore`. Absent where the engine has no databases. */
+    nameRules?: { database: Rule; table: Rule };
     /** Absent where the engine has no point-in-time recovery (PITR). */
     logShipping?: LogShipping;
 }

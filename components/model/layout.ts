@@ -37,6 +37,7 @@ export interface OptionalParts {
     backups?: { logShipping?: LogShipping };
     /** Those of `backup` and `restore`. Only which of their keys are given is sure to be known. */
     stores: StoreArgs[];
+    restores?: true;
     protect?: true;
     /** Whether a cert-manager issuer is named. */
     issuer: boolean;
@@ -61,6 +62,7 @@ export function optionalParts(
             logShipping: backup.pointInTime?.enabled === false ? undefined : engine.backup.logShipping,
         },
         stores: [backup, restore].filter((store) => store !== undefined),
+        restores: restore && true,
         // Never false, which would override the component's own `protect` option.
         protect: deletionProtection || undefined,
     };

@@ -56,9 +56,9 @@ function specOf(ownName: string, layout: ClusterLayout, values: Values, settings
     const usesNativePasswords = Object.values(values.users ?? {}).some(
         ({ authenticationPlugin }) => authenticationPlugin === "mysql_native_password",
     );
-    // A restored cluster is not a new one.
-    const initSql = values.restore ? undefined : values.initSql;
     const shared = commonSpec(layout, settings);
+    // A restored cluster is not a new one.
+    const initSql = shared.restore ? undefined : values.initSql;
     return {
         ...shared,
         engine: "mysql",

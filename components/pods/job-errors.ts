@@ -11,6 +11,8 @@ export function causeIn(error: string): string | undefined {
         .filter((message) => message !== "" && !message.startsWith("[ContainerStatusUnknown]"));
     const cause = causes.at(-1)?.replace(/^\[Error\] /, "");
     if (cause === undefined || cause.startsWith(errorIsShown)) return undefined;
+    if (cause.includes("Insufficient ephemeral-storage"))
+        return `No node has room for a backup's scratch space. Set backup.scratchClassName.\n${cause}`;
     if (!/^\[(ErrImage|ImagePull|InvalidImage)/.test(cause)) return cause;
     return `The Job's pod cannot pull its image. Check registry.agentImage and registry.mirror.\n${cause}`;
 }

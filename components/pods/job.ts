@@ -25,9 +25,21 @@ export const failurePolicy: Pick<k8s.types.input.batch.v1.JobSpec, "backoffLimit
     },
 };
 
+/**
+ * For a Job whose agent decides when its time is up. Such a Job has no deadline, so this gives a resource that fails
+ * the update if the agent of the Job with that uid does not start.
+ */
+export type AwaitStart = (uid: pulumi.Output<string | undefined>) => pulumi.Resource;
+
+const openEndedSeconds = 7 * 86_400;
+
 export interface StartedJob {
     /** Known once the Job has a pod, or may still get one. Undefined with renderYamlToDirectory. */
     uid: pulumi.Output<string | undefined>;
+    /** For how long the Job may run. */
+    waitSeconds: pulumi.Output<number>;
+    /** The resource of `awaitStart`, if any. */
+    started: pulumi.Resource[];
     /** The patch that waits for the Job to succeed. */
     finished: k8s.batch.v1.JobPatch;
     /** Shows an error under that patch, ahead of the provider's own. */
@@ -44,10 +56,11 @@ export function startJob(
     template: pulumi.Input<k8s.types.input.core.v1.PodTemplateSpec>,
     timeoutSeconds: pulumi.Output<number>,
     dependsOn: pulumi.Resource[],
+    awaitStart?: AwaitStart,
 ): StartedJob {
     const [child, name] = [`${prefix}-${purpose}`, `${cluster}-${purpose}`];
     const annotations = { ...unawaited, ...recreatedOnSync, "pulumi.com/replaceUnready": "true" };
-    const activeDeadlineSeconds = timeoutSeconds.apply((seconds) => seconds + 30);
+    const activeDeadlineSeconds = awaitStart ? undefined : timeoutSeconds.apply((seconds) => seconds + 30);
     const job = new k8s.batch.v1.Job(
         child,
         {
@@ -58,19 +71,22 @@ export function startJob(
         { parent, dependsOn, protect: false, retainOnDelete: false, deleteBeforeReplace: true },
     );
     const admitted = awaitAdmission(job, { child, name, namespace, parent });
+    const admittedUid = pulumi.all([uidOf(job), admitted]).apply(([uid]) => uid);
+    const started = awaitStart ? [awaitStart(admittedUid)] : [];
+    const waitSeconds = awaitStart ? pulumi.output(openEndedSeconds) : timeoutSeconds;
     const showCause = async (cause: string | undefined): Promise<void> => {
         if (cause)
             await pulumi.log.error(cause, withUrn(pulumi.createUrn(child, "kubernetes:batch/v1:JobPatch", parent)));
     };
     const onError = errorHook(child, (error) => showCause(causeIn(error)));
-    const waiting = { "pulumi.com/timeoutSeconds": timeoutSeconds.apply(pulumiTimeout) };
+    const waiting = { "pulumi.com/timeoutSeconds": waitSeconds.apply(pulumiTimeout) };
     const finished = new k8s.batch.v1.JobPatch(child, waitingPatch(job, { name, namespace }, waiting), {
         parent,
         ...patchOptions,
-        dependsOn: admitted.apply(() => []),
+        dependsOn: admitted.apply(() => started),
         hooks: { onError },
     });
-    return { uid: pulumi.all([uidOf(job), admitted]).apply(([uid]) => uid), finished, showCause };
+    return { uid: admittedUid, waitSeconds, started, finished, showCause };
 }
 
 /** The result is the patch that waits for the Job. */

@@ -105,7 +105,7 @@ export function deployCluster(
     const updateNeeds = [statefulSet, ...jobNeeds, ...createUpdateAccount(scope, layout, workload), ...beforeUpdate];
     const job = createUpdateJob(scope, layout, workload, causes, updateNeeds);
 
-    deployBackups(scope, layout, workload, jobNeeds, job);
+    deployBackups(scope, layout, workload, jobNeeds, job, uidOf(state));
     deployMonitoring(scope, layout, workload, job);
     return { whenServing: gateOn(statefulSet, job), job };
 }

@@ -1,6 +1,7 @@
 // The RBAC rules of the members and of the update's Job. Each names the cluster's own objects, except that for Events,
 // which Kubernetes cannot limit by name.
-import { claimName, leaseName, stateName } from "../../agent/contract/names";
+import { claimName, leaseName, restoreStartName, stateName, upgradeBackupName } from "../../agent/contract/names";
+import { backupLeaseRules, unaskedBackupRules } from "../features/backup/rbac";
 import { type ClusterLayout, possibleMembers } from "../model/layout";
 import type { WorkloadSpec } from "../model/workload";
 import { allow, type PolicyRule } from "../pods/rbac";
@@ -27,6 +28,7 @@ export function memberRules(layout: ClusterLayout, { readSecrets, settings }: Wo
         ...allow(["get", "watch", "patch", "delete"], "pods", possibleMembers(layout)),
         ...allow(["create"], "pods/eviction", layout.engine.pod.evictsItself ? possibleMembers(layout) : []),
         ...allow(["get", "patch", ...onClaims], "persistentvolumeclaims", possibleMembers(layout).map(claimName)),
+        ...backupLeaseRules(layout),
         // Only an Event tells that a backup's pod is refused.
         { apiGroups: [""], resources: ["events"], verbs: layout.backups ? ["create", "list"] : ["create"] },
     ];
@@ -42,6 +44,8 @@ export function updateRules(layout: ClusterLayout, readSecrets: string[]): Polic
         // To correct `storage` before there is any data, and with patch also to make the controller try again.
         ...allow(["get", "delete", "create", "patch"], "statefulsets", [layout.name], "apps"),
         ...allow(["delete"], "persistentvolumeclaims", possibleMembers(layout).map(claimName)),
+        ...allow(["get", "patch"], "configmaps", layout.restores ? [restoreStartName(layout.name)] : []),
+        ...unaskedBackupRules(layout, upgradeBackupName),
         { apiGroups: [""], resources: ["events"], verbs: ["create", "list"] },
     ];
 }

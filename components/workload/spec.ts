@@ -1,4 +1,4 @@
-import { restoreSpec } from "../features/backup/specs";
+import { restoreSpecs } from "../features/backup/specs";
 import type { UnstampedSpec } from "../model/engine";
 import type { ClusterLayout } from "../model/layout";
 import { defaultDomain, type Settings } from "../model/settings";
@@ -19,6 +19,6 @@ export function commonSpec(layout: ClusterLayout, settings: Settings): Omit<Unst
         storage: { size, bytes, className },
         triggers: { recover, rotateCa, retireCa },
         replaceLostMembersAfterSeconds: settings.replaceLostMembersAfterSeconds,
-        restore: restoreSpec(layout, settings),
+        ...restoreSpecs(layout, settings),
     };
 }

@@ -3,8 +3,9 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { jobBundle, type JobCommand } from "../../agent/contract/commands";
 import { stateName } from "../../agent/contract/names";
-import { finishedProgress, jobUidVariable, type Outcome } from "../../agent/contract/progress";
-import { noBackupsEnv } from "../features/backup/specs";
+import { finishedProgress, jobUidVariable, type Outcome, tellsOfStartVariable } from "../../agent/contract/progress";
+import { storeResources } from "../features/backup/resources";
+import { backupsEnv } from "../features/backup/specs";
 import { storePod } from "../features/backup/store-pod";
 import { storeAccess } from "../features/backup/stores/registry";
 import { checksum } from "../lib/checksum";
@@ -19,6 +20,7 @@ import { type AgentPod, jobPod } from "../pods/agent-pod";
 import { pulumiTimeout, type StartedJob, startJob } from "../pods/job";
 import { allow, createServiceAccount, updateAccountName } from "../pods/rbac";
 import { updateRules } from "./rbac";
+import { restoreStart } from "./restore-start";
 import { revisionOf } from "./statefulset";
 
 export function createUpdateAccount(
@@ -64,24 +66,29 @@ function updatePod(layout: ClusterLayout, workload: WorkloadSpec, id: string): A
             id,
         ],
         [],
-        [{ name: jobUidVariable, valueFrom: { fieldRef: { fieldPath } } }, ...noBackupsEnv(layout)],
+        [
+            { name: jobUidVariable, valueFrom: { fieldRef: { fieldPath } } },
+            ...backupsEnv(layout),
+            ...(layout.restores ? [{ name: tellsOfStartVariable, value: "true" }] : []),
+        ],
     );
     if (!settings.restore && !workload.spec.initializes) return jobPod(cluster, engine, settings, container);
     const task = { serviceAccount: updateAccountName(cluster), store: settings.restore ?? {}, container };
-    return storePod(layout, settings, { ...task, scratch: true, serverTools: true });
+    // The data that an engine's own arguments make is small, so no scratch space is requested for it.
+    const resources = settings.restore ? undefined : storeResources(engine, settings, {}, true);
+    return storePod(layout, settings, { ...task, scratch: true, serverTools: true, resources });
 }
 
 /** Pulumi prints each value that it finds while it waits, so waiting on `progress` shows the agent's progress. */
 function showProgress(
     { prefix, cluster, namespace, parent }: ChildScope,
-    { uid, showCause }: StartedJob,
-    timeoutSeconds: pulumi.Output<number>,
+    { uid, waitSeconds, started, showCause }: StartedJob,
     dependsOn: pulumi.Resource[],
 ): void {
     const waiting = {
         // Were it an input from the Job, each new Job would replace this patch.
         "pulumi.com/waitFor": detached(uid).apply((job = "") => `jsonpath={.data.progress}=${finishedProgress(job)}`),
-        "pulumi.com/timeoutSeconds": timeoutSeconds.apply(pulumiTimeout),
+        "pulumi.com/timeoutSeconds": waitSeconds.apply(pulumiTimeout),
         // A first update that was killed leaves these annotations under a field manager that Pulumi has forgotten.
         "pulumi.com/patchForce": "true",
     };
@@ -96,7 +103,7 @@ function showProgress(
         { metadata: { name: stateName(cluster), namespace, annotations: waiting } },
         {
             parent,
-            dependsOn: uid.apply(() => dependsOn),
+            dependsOn: uid.apply(() => [...dependsOn, ...started]),
             protect: false,
             retainOnDelete: false,
             hooks: { afterCreate: showOutcome, afterUpdate: showOutcome },
@@ -117,7 +124,9 @@ export function createUpdateJob(
         .apply(([resolved, causes]) => updateId(layout, resolved, causes));
     const pod = workload.apply((resolved) => id.apply((update) => updatePod(layout, resolved, update)));
     const timeoutSeconds = workload.apply(({ settings }) => settings.timeoutSeconds);
-    const job = startJob(scope, "update", pod, timeoutSeconds, dependsOn);
-    showProgress(scope, job, timeoutSeconds, dependsOn);
+    const { configMap, awaitStart } = layout.restores ? restoreStart(scope, timeoutSeconds) : {};
+    const needs = configMap ? [...dependsOn, configMap] : dependsOn;
+    const job = startJob(scope, "update", pod, timeoutSeconds, needs, awaitStart);
+    showProgress(scope, job, dependsOn);
     return job.finished;
 }

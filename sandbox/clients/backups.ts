@@ -5,6 +5,8 @@ import type { Kubectl } from "./kubectl";
 
 let count = 0;
 
+const idIn = (log: string): string => /Stored (\S+),/.exec(log)?.[1] ?? "";
+
 /** A cluster's backups, as the manual tells an operator to ask for them. */
 export class Backups {
     constructor(
@@ -34,7 +36,16 @@ export class Backups {
 
     /** Returns the new backup's id. */
     async take(): Promise<string> {
-        return /Stored (\S+),/.exec(await this.outcome(await this.request()))?.[1] ?? "";
+        return idIn(await this.outcome(await this.request()));
+    }
+
+    /** Waits for the backup that Quorate takes unasked, once there are that many BackupTaken Events. Returns its id. */
+    async unasked(events = 1): Promise<string> {
+        const selector = `--field-selector=reason=BackupTaken,involvedObject.name=${this.cluster}`;
+        const taken = async (): Promise<number> =>
+            (await this.kubectl.run(["get", "events", selector, "-o", "name"])).split("\n").filter(Boolean).length;
+        await waitFor("a backup that nobody asked for", 240, async () => (await taken()) >= events);
+        return idIn(await this.outcome(`${this.cluster}-backup-0`));
     }
 
     async status(): Promise<Record<string, string>> {

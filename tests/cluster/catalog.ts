@@ -52,6 +52,13 @@ export const catalog: Record<string, Entry> = {
         "agent/core/decide/faults",
         "agent/engines/mysql/initialization",
     ]),
+    "backup-outages": inSandbox(620, [
+        "agent/adapters/stores/cloud/",
+        "agent/backup/job",
+        "agent/backup/progress",
+        "agent/backup/scratch",
+        "components/workload/restore-start",
+    ]),
     "cloud-stores": alone(240, [
         "agent/adapters/stores/",
         "components/features/backup/stores/",
@@ -189,6 +196,11 @@ export const catalog: Record<string, Entry> = {
     ]),
     "mysql-from-release": inSandbox(290, ["agent/engines/mysql/time-zone", "components/engines/mysql/restarts"]),
     "mysql-move-in": inSandbox(220, ["agent/engines/mysql/backup/dump/", "agent/engines/mysql/backup/index"]),
+    "mysql-restores": inSandbox(150, [
+        "agent/engines/mysql/backup/",
+        "agent/engines/mysql/gtids",
+        "tests/cluster/support/scratch-mysql",
+    ]),
     "mysql-servers": inSandbox(60, [
         "components/engines/mysql/",
         "agent/engines/mysql/upgrade-check",
@@ -197,7 +209,11 @@ export const catalog: Record<string, Entry> = {
         "agent/engines/mysql/accounts",
         "tests/support/mysql-catalog",
     ]),
-    "log-gap": inSandbox(200, ["agent/backup/gap-backup", "agent/engines/mysql/backup/shipper"]),
+    "log-gap": inSandbox(200, [
+        "agent/backup/unasked",
+        "agent/engines/mysql/backup/shipper",
+        "agent/engines/mysql/backup/base-backups",
+    ]),
     "mysql-backup": inSandbox(670, [
         "agent/backup/",
         "agent/adapters/stores/",
@@ -291,6 +307,12 @@ export const catalog: Record<string, Entry> = {
         "sandbox/node/inside/provisioner",
         "sandbox/node/inside/storage-classes",
     ]),
+    "restore-completeness": inSandbox(640, [
+        "agent/backup/unasked",
+        "agent/backup/restore",
+        "agent/engines/mysql/backup/ranges",
+        "agent/engines/mysql/backup/copy-tables",
+    ]),
     "set-aside": inSandbox(200, [
         "agent/core/decide/space",
         "agent/core/unused-data",
@@ -311,6 +333,12 @@ export const catalog: Record<string, Entry> = {
         "agent/tls/policy",
     ]),
     "stopped-upgrade": alone(210, ["agent/bundle", "agent/main/loader", "components/pods/agent-code"]),
+    "stored-archive": inSandbox(170, [
+        "agent/backup/encryption",
+        "agent/backup/objects",
+        "agent/backup/manifests",
+        "agent/backup/prune",
+    ]),
     "store-emulators": inSandbox(40, [
         "agent/adapters/stores/",
         "agent/adapters/http",

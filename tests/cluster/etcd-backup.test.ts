@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { buffer } from "node:stream/consumers";
+import { buffer, json } from "node:stream/consumers";
 import { Backups } from "../../sandbox/clients/backups";
 import type { S3Server } from "../../sandbox/clients/s3";
 import { Vault, type VaultKeys } from "../../sandbox/clients/vault";
@@ -54,7 +54,7 @@ scenario("etcd-backup", "etcd's backups and restores", (s) => {
     });
 
     it("takes verified backups from a follower on request, and keeps the newest two", async () => {
-        const first = await backups.take();
+        const first = await backups.unasked();
         const vault = await Vault.start(doomed, "vault", await source.outputs());
         keys = await vault.initialise();
         await vault.unseal(keys);
@@ -80,13 +80,11 @@ scenario("etcd-backup", "etcd's backups and restores", (s) => {
         await source.expectNoDiff();
     });
 
-    it("says so when the store is down, and leaves the older backups intact", async () => {
+    it("says so when the store refuses a backup, and leaves the older backups intact", async () => {
         const { lastBackup } = await backups.status();
-        const server = s.kubectl.in(`${s.namespace}-s3`);
-        await server.run(["label", "pod", "s3", "app-"]);
-        await assert.rejects(backups.take(), /s3:\/\/backups.* cannot be reached/);
-        await server.run(["label", "pod", "s3", "app=s3"]);
-        assert.match((await etcd.events("BackupFailed")).join(), /cannot be reached/);
+        await doomed.run(["patch", "secret", "s3", "-p", '{"stringData":{"AWS_SECRET_ACCESS_KEY":"revoked"}}']);
+        await assert.rejects(backups.take(), /s3:\/\/backups.* answers 403/);
+        assert.match((await etcd.events("BackupFailed")).join(), /answers 403/);
         assert.equal((await backups.status()).lastBackup, lastBackup);
     });
 
@@ -104,7 +102,7 @@ scenario("etcd-backup", "etcd's backups and restores", (s) => {
             cluster: "vault-etcd",
             encryptionSecretName: "key",
         };
-        const key = `${folder}${kept[0]}/snapshot.db.zst.enc`;
+        const key = `${folder}${kept[0]}/snapshot.db.zst.age`;
         const whole = await buffer(await s3.store.get(key));
         const attempt = (more: object) =>
             target
@@ -128,8 +126,9 @@ scenario("etcd-backup", "etcd's backups and restores", (s) => {
         await doomed.run(["wait", "--for=delete", `namespace/${doomed.namespace}`, "--timeout=120s"]);
         await target.component("VaultEtcd", "second", { namespace: s.namespace, restore }).up();
         const restored = new Etcd(s.kubectl, "second-etcd");
+        const { startedAt } = (await json(await s3.store.get(`${folder}${kept[1]}/manifest.json`))) as any;
         assert.deepEqual(await restored.events("Restored"), [
-            `Bootstrapped the cluster from the backup ${kept[1]} of ${doomed.namespace}/vault-etcd.`,
+            `Bootstrapped the cluster from the backup ${kept[1]} of ${doomed.namespace}/vault-etcd, with the writes up to ${startedAt}.`,
         ]);
         assert.equal(Object.keys(await restored.memberList()).length, 3);
         assert.ok((await restored.status("second-etcd-2")).header.revision > revision + 900_000_000);
@@ -164,7 +163,8 @@ scenario("etcd-backup", "etcd's backups and restores", (s) => {
         };
         await s.project().component("EtcdLockserver", "topo", args).up();
         assert.equal(await new Etcd(s.kubectl, "topo", "http").client(["get", "/moved", "--print-value-only"]), "in");
-        await waitFor("the schedule", 90, async () => "backups" in (await new Backups(s.kubectl, "topo").status()));
+        const listed = async () => (await new Backups(s.kubectl, "topo").status()).backups?.match(/\n/g).length;
+        await waitFor("the unasked backup, and a scheduled one", 120, async () => (await listed()) > 1);
         const [id] = readdirSync(join(store, s.namespace, "topo", "etcd", "backups"));
         assert.deepEqual(readdirSync(join(store, s.namespace, "topo", "etcd", "backups", id)), [
             "manifest.json",

@@ -32,22 +32,22 @@ scenario("log-gap", "binary logs that are purged before they are shipped", (s) =
         assert.equal((await backups.status()).logsArchived, await sql("SELECT @@gtid_executed"));
     }
 
-    it("publishes what the archive holds, and starts no backup without a gap", async () => {
+    it("publishes what the archive holds, and takes its first backup unasked", async () => {
         s3 = await startS3(s);
         const backup = { s3: await s3.argumentFor(s.kubectl), pointInTime: { intervalSeconds: 2 } };
         await project.component("MysqlCluster", "shop", { ...common, backup }).up();
         await assertArchivedAll();
-        await assert.rejects(s.kubectl.get("job", job), /not found/);
+        await backups.unasked();
+        assert.deepEqual(await mysql.events("LogGap"), []);
     });
 
     it("takes one backup for each gap, from which PITR works again", async () => {
         for (const count of [1, 2]) {
             await purgeUnshipped(`gap${count}`);
-            await waitFor("a backup", 120, async () => (await mysql.events("BackupTaken")).length === count);
-            await backups.outcome(job);
+            await backups.unasked(count + 1);
             await sql(`INSERT INTO shop.gap${count} VALUES (1)`);
             await assertArchivedAll();
-            assert.equal((await listBackups(s3)).match(/any time from/g).length, count);
+            assert.equal((await listBackups(s3)).match(/any time from/g).length, count + 1);
             const gaps = await mysql.events("LogGap");
             assert.equal(gaps.filter((message) => message.endsWith(`Started a backup, job/${job}.`)).length, count);
         }

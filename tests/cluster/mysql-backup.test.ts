@@ -28,13 +28,17 @@ scenario("mysql-backup", "MySQL's backups and point-in-time recovery", (s) => {
             return { s3: store, verify: true, keep: 1, pointInTime: { intervalSeconds: 2 } };
         };
         await source.component("MysqlCluster", "shop", { ...common, backup: await backupOf() }).up();
+        await backups.unasked();
         const tally = await underLoad(mysql, async () => (first = await backups.take()));
         assertNoneFailed(tally);
         assert.match(
             (await mysql.events("BackupTaken")).at(-1),
             new RegExp(`taken from (${(await mysql.followers()).join("|")}),`),
         );
-        assert.match((await mysql.events("BackupVerified")).join(), /read 1 tables/);
+        assert.match(
+            (await mysql.events("BackupVerified")).at(-1),
+            /read 1 tables\. Replayed the [1-9]\d+ transactions after it/,
+        );
     });
 
     it("leaves the older backup whole when one is killed midway", async () => {
@@ -47,6 +51,8 @@ scenario("mysql-backup", "MySQL's backups and point-in-time recovery", (s) => {
         await s.kubectl.run(["patch", "job", job, "-p", '{"spec":{"backoffLimit":0}}']);
         killContainer(await findPod(s.namespace, metadata.name), "back-up");
         await assert.rejects(backups.outcome(job));
+        await waitFor("the sidecar to notice", 90, async () => (await mysql.events("BackupFailed")).length > 0);
+        assert.match((await mysql.events("BackupFailed")).join(), new RegExp(`${metadata.name} ended without a word`));
         assert.equal((await backups.status()).lastBackup, lastBackup);
         assert.deepEqual((await listBackups(s3)).match(/\d{8}T\S+/g), [first]);
     });

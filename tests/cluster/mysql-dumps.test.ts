@@ -1,7 +1,7 @@
 // The agent's loader against real servers on the loopback. `mysql-move-in` runs it in a cluster.
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
-import { mysqlReleases } from "../chaos/loopback/mysql";
+import { mysqlReleases } from "../../sandbox/tools/mysql";
 import { Servers } from "../chaos/loopback/servers";
 import { dumpFrom57 } from "../support/dump-from-5.7";
 import { dumpsOfEachKind, mariadbDump, phpMyAdminDump, twoItems } from "../support/dumps";

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { Backups } from "../../sandbox/clients/backups";
 import { MysqlClient } from "../../sandbox/clients/mysql";
+import type { S3Server } from "../../sandbox/clients/s3";
+import { addPassphrase } from "./support/encryption";
 import { assertRunning, assertTimeZones, eventNamed, runsTable } from "./support/events";
 import { Mysql, shop, smallMysql } from "./support/mysql";
 import { startS3 } from "./support/s3";
@@ -21,15 +23,21 @@ scenario("mysql-release", "a MySQL cluster of an earlier release, with a filter,
     const mysql = new Mysql(s.kubectl, "shop");
     const common = { namespace: s.namespace, ...smallMysql, ...shop };
     const deploy = (more: object) =>
-        project.component("MysqlCluster", "shop", { ...common, backup: { s3: store }, ...more });
+        project.component("MysqlCluster", "shop", {
+            ...common,
+            backup: { ...store, pointInTime: { intervalSeconds: 2 } },
+            ...more,
+        });
     const filtered = { settings: { binlog_do_db: "shop" } };
+    let s3: S3Server;
     let store: object;
     let dump: string;
     let client: MysqlClient;
 
     it("has writes that only its primary holds", async () => {
         await buildCommit(release, earlier);
-        store = await (await startS3(s)).argumentFor(s.kubectl);
+        s3 = await startS3(s);
+        store = { s3: await s3.argumentFor(s.kubectl), ...(await addPassphrase(s.kubectl)) };
         await deploy(filtered).up();
         const events =
             eventNamed("tick", undefined, "DEFINER = app") +
@@ -80,7 +88,7 @@ scenario("mysql-release", "a MySQL cluster of an earlier release, with a filter,
 
     it("restores its older backup with time zones, and leaves that one's events off and says so", async () => {
         const back = new Mysql(s.kubectl, "back");
-        const args = { ...common, replicas: 1, restore: { s3: store, cluster: "shop" } };
+        const args = { ...common, replicas: 1, restore: { ...store, cluster: "shop" } };
         assert.match(
             await s.project().component("MysqlCluster", "back", args).up(),
             /These events stay off.*: shop\.(tick, shop\.paused|paused, shop\.tick)/,
@@ -89,5 +97,26 @@ scenario("mysql-release", "a MySQL cluster of an earlier release, with a filter,
         await assertTimeZones(back);
         await back.on("back-mysql-0", "ALTER DEFINER = app EVENT shop.tick ENABLE");
         await assertRunning(back, ["tick"]);
+    });
+
+    it("carries its older backup forward through logs of both formats", async () => {
+        const primary = await mysql.leader();
+        await mysql.on(primary, "CREATE TABLE shop.upgraded (n INT); INSERT INTO shop.upgraded VALUES (8)");
+        await mysql.logsShipped();
+        const folder = `${s.namespace}/shop/mysql/`;
+        const [[history], [backup]] = [
+            await s3.store.list(`${folder}binlogs/`),
+            await s3.store.list(`${folder}backups/`),
+        ];
+        const suffixes = (await s3.store.list(`${folder}binlogs/${history}/`)).flatMap(
+            (name) => name.split(".zst.")[1] ?? [],
+        );
+        assert.deepEqual([...new Set(suffixes)], ["enc", "age"]);
+        const restore = { ...store, cluster: "shop", backup, until: "latest", databases: ["shop"] };
+        await s
+            .project()
+            .component("MysqlCluster", "mixed", { ...common, replicas: 1, restore })
+            .up();
+        assert.equal(await new Mysql(s.kubectl, "mixed").on("mixed-mysql-0", "SELECT n FROM shop.upgraded"), "8");
     });
 });

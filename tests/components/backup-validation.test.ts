@@ -63,6 +63,22 @@ describe("a mistake in backup or restore is named with its path, its value and t
         ]),
     );
 
+    refuses(EtcdCluster, [
+        [{ backup: { ...claim, keepDays: "30d" } }, 'backup.keepDays is "30d"', /whole number/],
+        [restoring({ tables: ["a.b"] }), "restore.tables is [", /etcd has no databases/],
+    ]);
+
+    refuses(MysqlCluster, [
+        ...["orders", "`shop`.`orders`", "shop.*", "mysql.user"].map((table): Mistake => [
+            restoring({ tables: [table] }),
+            `restore.tables[0] is "${table}"`,
+            /Give "database\.table"/,
+        ]),
+        [restoring({ databases: [] }), "restore.databases is []", /Name at least one/],
+        [restoring({ databases: ["mysql"] }), 'restore.databases[0] is "mysql"', /own schemas/],
+        [restoring({ into: "copy" }), 'restore.into is "copy"', /with restore\.tables or restore\.databases/],
+    ]);
+
     const advertisePeerURLs = [1, 2, 3].map((index) => `http://e${index}.example.com:2380`);
     refuses(EtcdLockserver, [
         [{ ...restoring({}), localMemberIndex: 1, advertisePeerURLs }, "restore is {", /cannot be restored/],

@@ -24,7 +24,7 @@ const planIn = (pod: any): BackupSpec =>
     JSON.parse(pod.spec.containers[0].env.find(({ name }: any) => name === backupVariable).value);
 
 for (const [Component, cluster, podCount] of [
-    [EtcdCluster, "main", 4],
+    [EtcdCluster, "main", 5],
     [MysqlCluster, "main-mysql", 5],
 ] as const) {
     describe(`${Component.name} with backup and restore`, () => {
@@ -57,12 +57,15 @@ for (const [Component, cluster, podCount] of [
             assert.deepEqual(selected, [memberPodIn(run)]);
         });
 
-        it("lets backups change only the status and the log shipper's Job, and read only objects that are named", () => {
+        it("lets backups change only the status, their Lease and one Job, and read only objects that are named", () => {
             const rules = rulesOf("backup").filter(({ resources }) => resources.join() !== "events");
             assert.ok(rules.every(({ resourceNames }) => resourceNames.length > 0));
             const writing = rules.filter(({ verbs }) => verbs.join() !== "get").flatMap((rule) => rule.resourceNames);
-            const job = Component === MysqlCluster ? [`${cluster}-backup-0`] : [];
-            assert.deepEqual(writing, [`${cluster}-state`, ...job]);
+            assert.deepEqual(writing, [`${cluster}-state`, `${cluster}-backup`, `${cluster}-backup-0`]);
+            assert.doesNotMatch(
+                JSON.stringify([rulesOf("member"), plain.all("Role").map(({ inputs }) => inputs.rules)]),
+                /batch/,
+            );
         });
 
         it("gives each store's Secrets and identity to the one account that uses them", () => {
@@ -117,11 +120,59 @@ for (const [Component, cluster, podCount] of [
             assert.deepEqual(shippers, Component === MysqlCluster ? [[1, "Recreate"]] : []);
         });
 
-        it("names no shipper, and gives no right to Jobs, where no logs are shipped", async () => {
+        it("leaves the first backup to a Job where no logs are shipped, which runs again after a recovery", async () => {
             const pointInTime = Component === MysqlCluster ? { enabled: false } : undefined;
             const other = await deploy(Component, { backup: { ...backup, pointInTime } });
             assert.equal(planIn(templateOf(other.one("Job", `${cluster}-check`).inputs)).workloads.logShipper, "");
-            assert.doesNotMatch(JSON.stringify(other.all("Role").map(({ inputs }) => inputs.rules)), /batch/);
+            const recovered = await deploy(Component, {
+                backup: { ...backup, pointInTime },
+                triggers: { recover: "1" },
+            });
+            const [starter, again] = [other, recovered].map((each) => each.one("Job", `${cluster}-base`));
+            assert.ok(starter.dependencies.includes(other.one("CronJob").urn));
+            assert.notDeepEqual(starter.inputs, again.inputs);
+        });
+
+        it("requests and bounds its room on the node's disk, unless its resources say otherwise", async () => {
+            const roomOf = async (size: string, more = {}) => {
+                const other = await deploy(Component, { storage: { size }, backup: { ...backup, ...more } });
+                const [{ spec }, check] = [other.one("CronJob"), other.one("Job", `${cluster}-check`)].map(
+                    ({ inputs }) => templateOf(inputs),
+                );
+                const { resources } = spec.containers[0];
+                assert.deepEqual(check.spec.containers[0].resources, resources);
+                const { emptyDir } = spec.volumes.find(({ name }: any) => name === "scratch");
+                return [
+                    resources.requests?.["ephemeral-storage"],
+                    emptyDir?.sizeLimit,
+                    resources.limits?.["ephemeral-storage"],
+                ];
+            };
+            assert.deepEqual(await roomOf("3Gi"), ["3Gi", "7Gi", "8Gi"]);
+            assert.deepEqual(await roomOf("500Gi"), ["8Gi", "1001Gi", "1002Gi"]);
+            assert.deepEqual(await roomOf("3Gi", { resources: { requests: { "ephemeral-storage": "1Gi" } } }), [
+                "1Gi",
+                "7Gi",
+                undefined,
+            ]);
+            assert.deepEqual(await roomOf("3Gi", { scratchClassName: "fast" }), [undefined, undefined, undefined]);
+        });
+
+        it("gives a restore no deadline, and has its pod start within timeoutSeconds", () => {
+            const deadlines = [plain, run].map(
+                (each) => each.one("Job", `${cluster}-update`).inputs.spec.activeDeadlineSeconds,
+            );
+            assert.deepEqual(deadlines, [630, undefined]);
+            const start = run.one("ConfigMapPatch", `${cluster}-restore`);
+            assert.equal(start.inputs.metadata.annotations["pulumi.com/timeoutSeconds"], "600");
+            assert.ok(run.one("ConfigMapPatch", `${cluster}-state`).dependencies.includes(start.urn));
+        });
+
+        it("keeps one backup beside keepDays, unless keep says more", async () => {
+            const { keep, keepDays } = planIn(
+                templateOf((await deploy(Component, { backup: { ...backup, keepDays: 30 } })).one("CronJob").inputs),
+            );
+            assert.deepEqual([keep, keepDays], [1, 30]);
         });
 
         it("tells the update's Job when there are no backups, so that it clears their status", () => {

@@ -94,7 +94,7 @@ describe("the resources of the containers", () => {
         it(`limit a backup, and the check that stands for it, to ${memory} where the server has ${JSON.stringify(resources)}`, async () => {
             const run = await render(MysqlCluster, { backup, resources });
             for (const { spec } of [backupPodIn(run), jobPodIn(run, "main-mysql-check")])
-                assert.deepEqual(spec.containers[0].resources.limits, { memory });
+                assert.deepEqual(spec.containers[0].resources.limits, { memory, "ephemeral-storage": "42Gi" });
         });
     }
 

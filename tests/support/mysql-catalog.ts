@@ -3,7 +3,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { plugins } from "../../agent/engines/mysql/config";
 import { run } from "../../sandbox/support/run";
-import { installedMysql, mysqlReleases, startMysql } from "../chaos/loopback/mysql";
+import { installedMysql, mysqlReleases } from "../../sandbox/tools/mysql";
+import { startMysql } from "../chaos/loopback/mysql";
 import { Servers } from "../chaos/loopback/servers";
 
 /** The stock image lacks NDB Cluster, and GRANT takes these three only in other forms. */

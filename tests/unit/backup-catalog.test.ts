@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
-import { candidatesFor, locate, type Manifest, prunable, readCatalog } from "../../agent/backup/catalog";
+import { candidatesFor, locate, type Manifest, readCatalog } from "../../agent/backup/catalog";
+import { prunable } from "../../agent/backup/prune";
 import { historyOf } from "../../agent/core/record";
 import { chooseSource } from "../../agent/backup/job";
-import { refuseNewer } from "../../agent/backup/restore";
+import { backupsPassedOver, fetchBackup } from "../../agent/backup/restore";
 import { StoreError } from "../../agent/backup/store";
 import type { Report } from "../../agent/core/report";
 import { aBackup, MemoryStore } from "./support/archive";
@@ -22,7 +23,7 @@ describe("the catalog of backups", () => {
                 "h/backups/1/manifest.json": aBackup("copied"),
                 "h/backups/2/data.tar.gz": "killed midway",
                 "h/backups/3/manifest.json": '{"format": 1, "id"',
-                "h/backups/4/manifest.json": { format: 2 },
+                "h/backups/4/manifest.json": { format: 3 },
                 "h/backups/5/manifest.json": { format: 1 },
                 "h/backups/6/manifest.json": aBackup("6"),
             });
@@ -99,14 +100,54 @@ describe("the catalog of backups", () => {
             assert.equal(offered("2", shared), "2");
         });
 
-        it("no backup of a later minor version", () => {
-            const restore = (version: string) => refuseNewer(aBackup("1", { version }), aSpec({ version: "9.6" }));
-            for (const version of ["8.4.10", "9.6.3"]) assert.doesNotThrow(() => restore(version));
-            assert.throws(() => restore("9.10.0"), /backup 1 is of 9\.10\.0\. Set version to 9\.10\./);
+        it("no backup of a later minor version", async () => {
+            const work: any = {
+                spec: aSpec({ version: "9.6" }),
+                scratch: { require: () => Promise.reject(new Error("went on")) },
+            };
+            const restore = (version: string) => fetchBackup(work, aBackup("1", { version }), undefined);
+            for (const version of ["8.4.10", "9.6.3"]) await assert.rejects(restore(version), /went on/);
+            await assert.rejects(restore("9.10.0"), /backup 1 is of 9\.10\.0\. Set version to 9\.10\./);
+        });
+    });
+
+    describe("tells what a restore passed over", () => {
+        const told = (backups: Manifest[], used: number, asked?: string) =>
+            backupsPassedOver(backups, backups[used - 1], asked);
+
+        it("when that is a damaged backup, a later one or an earlier cluster's", () => {
+            assert.deepEqual(told(series(bad, {}), 2), []);
+            assert.deepEqual(told(series({}, bad), 1), [
+                "Passed over 2, which failed its verification: a page is corrupt",
+            ]);
+            assert.deepEqual(told(series({}, {}, {}), 1, "1"), ["The store has later backups, up to 3."]);
+            assert.deepEqual(told(series(theirs, theirs, {}), 3), [
+                "Passed over the backups of an earlier cluster of that name, up to 2.",
+            ]);
+        });
+
+        it("and uses a backup that could not be checked, with a word of that", () => {
+            const backups = series({}, { notChecked: "no room" });
+            assert.equal(idsOf(candidatesFor(undefined, { backups, unreadable: new Map() })), "12");
+            assert.deepEqual(told(backups, 2), ["2 is not verified: no room"]);
         });
     });
 
     describe("prunes", () => {
+        const now = new Date("2030-01-31T00:00:00Z");
+
+        it("by age only what neither keep nor a restore to any time in keepDays needs", () => {
+            const backups = series(
+                ...[1, 10, 20, 22, 25, 30].map((day) => ({
+                    finishedAt: new Date(Date.UTC(2030, 0, day)).toISOString(),
+                })),
+            );
+            backups[3].verificationFailure = "damaged";
+            const pruned = (keep: number, keepDays: number) =>
+                idsOf(prunable(backups, "ours", { keep, keepDays, verify: false }, now));
+            assert.deepEqual([pruned(1, 7), pruned(4, 7), pruned(1, 1), pruned(1, 40)], ["12", "1", "12345", ""]);
+        });
+
         const cases: [what: string, backups: Manifest[], keep: number, pruned: string][] = [
             ["all but the newest", series({}, {}, {}, {}), 2, "12"],
             ["nothing until there are enough", series({}, {}), 3, ""],
@@ -117,13 +158,13 @@ describe("the catalog of backups", () => {
             ["nothing for the sake of another cluster's", series({}, theirs, theirs), 1, ""],
         ];
         for (const [what, backups, keep, pruned] of cases)
-            it(what, () => assert.equal(idsOf(prunable(backups, "ours", keep, false)), pruned));
+            it(what, () => assert.equal(idsOf(prunable(backups, "ours", { keep, verify: false }, now)), pruned));
 
         it("no verified backup for the sake of those whose verification was cut short", () => {
             const verified = { verifiedAt: "2030" };
             const backups = series({}, verified, {}, {}, verified);
             assert.deepEqual(
-                [true, false].map((verify) => idsOf(prunable(backups, "ours", 2, verify))),
+                [true, false].map((verify) => idsOf(prunable(backups, "ours", { keep: 2, verify }, now))),
                 ["1", "123"],
             );
         });

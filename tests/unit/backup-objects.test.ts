@@ -2,15 +2,19 @@ import assert from "node:assert/strict";
 import { createHash, randomBytes } from "node:crypto";
 import { Readable, Writable } from "node:stream";
 import { gunzipSync } from "node:zlib";
-import { getObject, putObject, type StoredObject } from "../../agent/backup/objects";
+import { Passphrase } from "../../agent/backup/encryption";
+import { DamageError, getObject, putObject } from "../../agent/backup/objects";
 import type { Repository } from "../../agent/backup/repository";
 import { StoreError } from "../../agent/backup/store";
+import type { StoredObject } from "../../agent/backup/stored-object";
 import { failingAfter, MemoryStore, contentOfObject } from "./support/archive";
 
 const content = Buffer.concat([Buffer.alloc(300_000, "plain words "), randomBytes(1000)]);
 
-for (const masterKey of [undefined, randomBytes(32)]) {
-    describe(masterKey ? "an encrypted object" : "a plain object", () => {
+const wrong = new Passphrase("wrong");
+
+for (const passphrase of [undefined, new Passphrase("right")]) {
+    describe(passphrase ? "an encrypted object" : "a plain object", () => {
         let store: MemoryStore, repository: Repository, object: StoredObject, bytes: Buffer;
         const open = (change: Partial<Repository> = {}, as = object) =>
             contentOfObject({ ...repository, ...change }, "a/", as);
@@ -18,7 +22,7 @@ for (const masterKey of [undefined, randomBytes(32)]) {
 
         beforeEach(async () => {
             store = new MemoryStore();
-            repository = { store, compression: "gzip", masterKey };
+            repository = { store, compression: "gzip", passphrase, identity: await passphrase?.identityIn(store, "") };
             object = await putObject(repository, "a/", "data", [content.subarray(0, 7), content.subarray(7)]);
             bytes = store.objects.get(`a/${object.file}`)!;
         });
@@ -42,7 +46,7 @@ for (const masterKey of [undefined, randomBytes(32)]) {
         it("is refused when a bit differs, even one that gzip ignores", async () => {
             for (const offset of [0, 4, bytes.length >> 1, bytes.length - 1]) {
                 replace(Buffer.from(bytes).fill(bytes[offset]! ^ 1, offset, offset + 1));
-                await assert.rejects(open(), /truncated or altered/);
+                await assert.rejects(open(), DamageError);
             }
         });
 
@@ -71,32 +75,56 @@ for (const masterKey of [undefined, randomBytes(32)]) {
             await assert.rejects(open(), (error) => error instanceof StoreError);
         });
 
-        if (!masterKey) {
+        if (!passphrase) {
             it("can be read without Quorate", () => {
                 assert.equal(object.file, "data.gz");
                 assert.ok(gunzipSync(bytes).equals(content));
             });
 
             it("is refused where a key is given, so that it cannot stand in for an encrypted one", () =>
-                assert.rejects(open({ masterKey: randomBytes(32) }), /a\/data\.gz is not encrypted/));
+                assert.rejects(open({ passphrase: wrong }), /a\/data\.gz is not encrypted/));
             return;
         }
 
         it("has a key of its own", async () => {
             const second = await putObject(repository, "b/", "data", [content]);
-            assert.notDeepEqual(store.objects.get(`b/${second.file}`)!.subarray(0, 8), bytes.subarray(0, 8));
+            assert.notDeepEqual(store.objects.get(`b/${second.file}`)!.subarray(-8), bytes.subarray(-8));
         });
 
         it("tells a missing or wrong key from damage", async () => {
-            await assert.rejects(open({ masterKey: undefined }), /is encrypted\. Name the Secret/);
-            await assert.rejects(open({ masterKey: randomBytes(32) }), /encrypted with another key/);
+            await assert.rejects(open({ passphrase: undefined }), /is encrypted\. Name the Secret/);
+            await assert.rejects(open({ passphrase: wrong }), /encrypted with another key/);
         });
 
         it("is refused when it is altered together with its checksum", async () => {
             const altered = Buffer.from(bytes).fill(bytes[4]! ^ 1, 4, 5);
             replace(altered);
             const sha256 = createHash("sha256").update(altered).digest("hex");
-            await assert.rejects(open({}, { ...object, sha256 }), /its checksum differs/);
+            await assert.rejects(open({}, { ...object, sha256 }), /it was not written with this key/);
+        });
+
+        it("is refused when it is forged by someone who knows the recipient", async () => {
+            // The forger has a valid age file, and can copy the wrapped identity and any other object's MAC.
+            const forged = await putObject(repository, "a/", "data", [Buffer.from("forged")]);
+            await assert.rejects(open({}, { ...forged, age: object.age }), /it was not written with this key/);
+            const identity = await wrong.identityIn(store, "");
+            const own = await putObject({ ...repository, identity }, "a/", "data", [Buffer.from("forged")]);
+            await assert.rejects(open({}, own), /encrypted with another key/);
+        });
+
+        it("opens in another process when the identity's file is gone", async () => {
+            await store.delete("identity.age");
+            assert.ok(content.equals(await open({ passphrase: new Passphrase("right"), identity: undefined })));
+        });
+
+        it("shares one identity with all of its passphrase, and leaves it be when the passphrase changes", async () => {
+            const [changed, again] = [
+                await wrong.identityIn(store, ""),
+                await new Passphrase("right").identityIn(store, ""),
+            ];
+            assert.deepEqual(again, repository.identity);
+            assert.notEqual(changed.secret, again.secret);
+            assert.deepEqual(await store.list(""), ["a", "identity-2.age", "identity.age"]);
         });
     });
 }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { DirectoryStore } from "../../agent/adapters/stores/volume";
-import { putJson } from "../../agent/backup/store";
+import { putJson } from "../../agent/backup/manifests";
 import { bin } from "../../package.json";
 import { aBackup } from "./support/archive";
 import { isoOf, upTo } from "./support/binlogs";

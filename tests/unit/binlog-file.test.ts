@@ -19,8 +19,8 @@ describe("a binary log file", () => {
 
     it("gives each transaction's place, GTID and time", () => {
         assert.deepEqual(parsed(logOf(1, 2)), [
-            { offset: preamble.length, gtid: `${group}:1`, time: timeOf(1) },
-            { offset: logOf(1, 1).length, gtid: `${group}:2`, time: timeOf(2) },
+            { offset: preamble.length, source: group, number: 1, time: timeOf(1) },
+            { offset: logOf(1, 1).length, source: group, number: 2, time: timeOf(2) },
         ]);
         assert.deepEqual(parsed(preamble), []);
     });
@@ -29,9 +29,29 @@ describe("a binary log file", () => {
         assert.equal(parsed(preamble, transaction(1, timeOf(500)))[0]?.time, timeOf(1));
     });
 
-    it("gives the second of a transaction with a tagged GTID", () => {
-        const tagged = event(42, Buffer.alloc(60), timeOf(7) / 1000);
-        assert.deepEqual(parsed(preamble, tagged), [{ offset: preamble.length, time: timeOf(7) }]);
+    it("gives a tagged GTID, and the time of its commit on the primary", () => {
+        const small = (value: number) => Buffer.of(value << 1);
+        const byte = (value: number) => (value < 128 ? small(value) : Buffer.of(((value << 2) | 1) & 0xff, value >> 6));
+        const time = (second: number) => {
+            const bytes = Buffer.alloc(8);
+            bytes.writeBigUInt64LE(((BigInt(timeOf(second)) * 1000n) << 8n) | 0x7fn);
+            return bytes;
+        };
+        const uuid = [...Buffer.from(group.replaceAll("-", ""), "hex")].map(byte);
+        const fields = [
+            [small(0)],
+            uuid,
+            [byte(2 * 100)],
+            [small(3), Buffer.from("tag")],
+            [small(0)],
+            [small(0)],
+            [time(500)],
+            [time(7)],
+        ];
+        const body = Buffer.concat([...[1, 60, 0].map(small), ...fields.flatMap((field, id) => [small(id), ...field])]);
+        assert.deepEqual(parsed(preamble, event(42, body)), [
+            { offset: preamble.length, source: `${group}:tag`, number: 100, time: timeOf(7) },
+        ]);
     });
 
     it("is refused when it holds zeros, or ends within an event", () => {

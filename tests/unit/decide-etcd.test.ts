@@ -227,6 +227,10 @@ describe("decideEtcd", () => {
             assert.equal(decide({ ...leading({ alarms }), peers }).do, "clear-alarm");
         });
 
+        it("does not defragment while a snapshot is read", () => {
+            assert.equal(decide(leading({ alarms, space: space(2000, 50), sendsSnapshot: true })).do, "nothing");
+        });
+
         it("does not defragment without a majority", () => {
             assert.equal(decide({ server: server({ alarms, space: wasteful }), peers: [] }).do, "nothing");
         });

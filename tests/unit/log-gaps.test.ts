@@ -1,16 +1,17 @@
 import assert from "node:assert/strict";
 import { mock } from "node:test";
 import { backupFolderOf } from "../../agent/backup/catalog";
-import { backUp } from "../../agent/backup/job";
 import * as repository from "../../agent/backup/repository";
 import { annotations } from "../../agent/contract/metadata";
-import { onChange } from "../../agent/core/errors";
 import { historyOf } from "../../agent/core/record";
 import { encodeRecord } from "../../agent/core/stored-formats";
+import { BaseBackups } from "../../agent/engines/mysql/backup/base-backups";
+import { readHead, readSegment } from "../../agent/engines/mysql/backup/binlog-catalog";
 import { shipOnce } from "../../agent/engines/mysql/backup/shipper";
+import { containsAll } from "../../agent/engines/mysql/gtids";
 import { findRefusals } from "../../agent/runtime/sidecar/refused-backups";
 import { apiServerDouble } from "./support/api-server";
-import { aBackup, MemoryStore } from "./support/archive";
+import { aBackup, LockedStore, MemoryStore } from "./support/archive";
 import { aRecord, aReport, aSpec, three } from "./support/cluster";
 import { localPorts } from "./support/ports";
 
@@ -21,15 +22,14 @@ const jobTemplate = { metadata: { labels: { team: "a" } }, spec: { ttlSecondsAft
 
 describe("the log shipper", () => {
     const server = apiServerDouble();
-    let store: MemoryStore, context: any, peers: any, gaps: string[], tell: (message?: string) => void;
+    let store: MemoryStore, context: any, peers: any, gaps: string[], bases: BaseBackups;
 
     const status = () => server.objects["configmaps/m-state"].data;
     const job = () => server.objects["jobs/m-backup-0"];
     const started = () =>
         server.requests.filter(({ method, body }) => method === "PATCH" && body.kind === "Job").length;
-    const endJob = (type = "Complete") => (job().status = { conditions: [{ type, status: "True" }] });
-    const schedule = (...names: string[]) =>
-        (server.objects["cronjobs/m-backup"].status = { active: names.map((name) => ({ name })) });
+    const endJob = (type = "Complete", at = new Date()) =>
+        (job().status = { conditions: [{ type, status: "True", lastTransitionTime: at.toISOString() }] });
     const headKey = `db/m/mysql/binlogs/${historyOf(aRecord())}/head.json`;
 
     /** One pass, in which each member's only log holds the transactions after `before`, up to `after`. */
@@ -41,12 +41,12 @@ describe("the log shipper", () => {
                 files: [{ name: `b.${before}`, bytes: after, before: from, after: upTo(after) }],
             };
         };
-        return shipOnce(context, backup, peers, tell);
+        return shipOnce(context, backup, peers, bases);
     }
 
     // The Node that runs the tests may lack zstd.
-    const withGzip = async () => ({ store, compression: "gzip" });
-    before(() => void mock.method(repository, "openRepository", withGzip));
+    const withGzip = async () => ({ repository: { store, compression: "gzip" }, clusterFolder: "db/m/mysql/" });
+    before(() => void mock.method(repository, "openForWriting", withGzip));
     after(() => mock.restoreAll());
 
     beforeEach(async () => {
@@ -55,17 +55,49 @@ describe("the log shipper", () => {
             "secrets/m-tls": { data: { "tls.crt": "YQ==", "tls.key": "YQ==", "ca.crt": "YQ==" } },
             "cronjobs/m-backup": { metadata: { name: "m-backup", uid: "its-uid" }, spec: { jobTemplate } },
         };
-        [store, gaps, tell] = [new MemoryStore(), [], onChange((message) => gaps.push(message))];
+        [store, gaps] = [new MemoryStore(), []];
+        const recordEvent = async (reason, message) => reason === "LogGap" && gaps.push(message);
         const statefulSet = async () => ({
             metadata: { annotations: { [annotations.spec]: JSON.stringify(aSpec()) } },
         });
-        context = { ...localPorts, api: server.api, cluster: "m", statefulSet };
+        context = { ...localPorts, api: server.api, cluster: "m", statefulSet, recordEvent };
+        bases = new BaseBackups(context, workloads.backupCronJob);
         peers = {
             setCredentials() {},
             report: async (member) => aReport(member, { leader: member === three[0] }),
             stream: async () => [Buffer.from("events")],
         };
+        await store.put("db/m/mysql/backups/-/manifest.json", [
+            Buffer.from(JSON.stringify(aBackup("-", { history: historyOf(aRecord()), position: upTo(3) }))),
+        ]);
         await ship(2, 5);
+    });
+
+    it("starts a backup for a history that has none, as after a recovery, and tells of no gap", async () => {
+        server.objects["configmaps/m-state"].data.record = encodeRecord(aRecord({ recoveries: 1 }));
+        await ship(2, 6);
+        assert.deepEqual([started(), gaps], [1, []]);
+    });
+
+    it("goes on in a locked bucket, wherever a pass is cut short", async () => {
+        const before = new Map(store.objects);
+        for (let failing = 0; failing < 6; failing++) {
+            store = Object.assign(new LockedStore(), { objects: new Map(before) });
+            const put = store.put.bind(store);
+            let count = 0;
+            store.put = (...args) => (count++ === failing ? Promise.reject(new Error("killed")) : put(...args));
+            await assert.rejects(ship(2, 7));
+            for (const after of [8, 9]) await ship(2, after);
+            const [run] = (await readHead(store, "db/m/mysql/", historyOf(aRecord()))).runs;
+            assert.deepEqual([run.after, run.through], [upTo(9), "time-9"]);
+            let reached = upTo(2);
+            for (let number = 0; number < run.end; number++) {
+                const segment = await readSegment(store, headKey.replace("head.json", ""), number);
+                assert.ok(containsAll(reached, segment.before), `at write ${failing}`);
+                reached = segment.after;
+            }
+            assert.equal(reached, upTo(9));
+        }
     });
 
     it("publishes the GTIDs that the archive holds, also from a replica's logs, and only once they are stored", async () => {
@@ -89,16 +121,23 @@ describe("the log shipper", () => {
             assert.equal(status().logsArchived, upTo(9));
         });
 
-        it("starts no second one, even once the first is gone", async () => {
+        it("runs a failed Job again after an hour, or as soon as the program changes", async () => {
             await ship(7, 9);
-            delete server.objects["jobs/m-backup-0"];
+            endJob("Failed");
             await ship(7, 10);
-            assert.deepEqual([started(), gaps.length], [1, 1]);
+            assert.equal(started(), 1);
+            assert.match(gaps.at(-1), /m-backup-0 failed, and is run again within an hour\.$/);
+            endJob("Failed", new Date(Date.now() - 3_700_000));
+            await ship(7, 10);
+            assert.equal(started(), 2);
+            server.objects["cronjobs/m-backup"].spec = { jobTemplate: { spec: { template: { mended: true } } } };
+            await ship(7, 10);
+            assert.equal(started(), 3);
         });
 
         it("starts one only, wherever the pass is cut short", async () => {
             const [put, before] = [store.put.bind(store), new Map(store.objects)];
-            for (let failing = 0; failing < 6; failing++) {
+            for (let failing = 0; failing < 5; failing++) {
                 Object.assign(store, { objects: new Map(before) });
                 delete server.objects["jobs/m-backup-0"];
                 server.requests = [];
@@ -122,15 +161,16 @@ describe("the log shipper", () => {
             assert.ok(job());
         });
 
-        it("waits for a scheduled backup, and starts its own if that one is of no use", async () => {
-            schedule("m-backup-29");
-            await ship(7, 9);
-            assert.match(gaps[0], /A backup will start once job\/m-backup-29 has ended\.$/);
+        it("starts one if the backups that exist are of no use", async () => {
             await keep({ position: upTo(6) }, { history: "other" }, { verificationFailure: "damaged" });
-            assert.equal(started(), 0);
-            schedule();
-            await ship(7, 10);
+            await ship(7, 9);
             assert.equal(started(), 1);
+        });
+
+        it("does not fill the store with backups that are all damaged", async () => {
+            await keep({ verificationFailure: "damaged" }, { verificationFailure: "damaged" });
+            await ship(7, 9);
+            assert.equal(started(), 0);
         });
 
         it("starts none if a backup from after the gap exists", async () => {
@@ -188,31 +228,5 @@ describe("the log shipper", () => {
                 ]);
             }
         }
-    });
-
-    describe("has other backups", () => {
-        /** How often a backup sleeps before it looks for the members. The shipper's Job ends during the third. */
-        async function sleepsOf(pod: string, jobStatus: object, logShipper = workloads.logShipper) {
-            let sleeps = 0;
-            server.objects["jobs/m-backup-0"] = { status: jobStatus };
-            const clock = { ...localPorts.clock, sleep: async () => void (++sleeps === 3 && endJob()) };
-            const statefulSet = () => Promise.reject(new Error("began"));
-            const network = { peerClient() {} };
-            const disk = { remove() {}, makeDirectory() {}, list: () => [] };
-            const own = { ...context, pod, clock, disk, network, statefulSet, log() {}, recordEvent() {} };
-            await assert.rejects(
-                backUp(own, { ...backup, workloads: { ...workloads, logShipper } }, {} as any),
-                /began/,
-            );
-            return sleeps;
-        }
-
-        it("wait while its Job's pod runs", async () => assert.equal(await sleepsOf("m-backup-29-x", { ready: 1 }), 3));
-
-        it("wait neither for themselves, nor for a pod that cannot start, nor where no logs are shipped", async () => {
-            assert.equal(await sleepsOf("m-backup-0-x", { ready: 1 }), 0);
-            assert.equal(await sleepsOf("m-backup-29-x", { active: 1, ready: 0 }), 0);
-            assert.equal(await sleepsOf("m-backup-29-x", { ready: 1 }, ""), 0);
-        });
     });
 });

@@ -22,6 +22,7 @@ describe("format 1 of the requests between agents", () => {
             reconfigure: "reconfigure",
             deliverRestore: "deliver",
             copyBytes: "copyBytes",
+            dataBytes: "dataBytes",
             addLearnerCall: "admit",
             listLogsCall: "listLogs",
             readLogStream: "readLog",

@@ -5,19 +5,20 @@ import { localDisk } from "../../agent/adapters/disk";
 import type { Manifest } from "../../agent/backup/catalog";
 import { putObject } from "../../agent/backup/objects";
 import type { Repository } from "../../agent/backup/repository";
-import { putJson } from "../../agent/backup/store";
+import { Progress } from "../../agent/backup/progress";
+import { putJson } from "../../agent/backup/manifests";
+import { systemClock } from "../../agent/adapters/clock";
 import {
-    chooseRange,
-    type Head,
+    type Archive,
     pruneLogs,
-    rangeOf,
-    readRanges,
+    readArchive,
     type Run,
     segmentStem,
-    targetOf,
 } from "../../agent/engines/mysql/backup/binlog-catalog";
 import { transactionsIn } from "../../agent/engines/mysql/backup/binlog-file";
-import { fetchLogs } from "../../agent/engines/mysql/backup/replay";
+import { chooseRange, rangeOf, targetOf } from "../../agent/engines/mysql/backup/ranges";
+import { RelayLogs } from "../../agent/engines/mysql/backup/relay-logs";
+import { compact, subtract } from "../../agent/engines/mysql/gtids";
 import { aBackup, MemoryStore } from "./support/archive";
 import { group, isoOf, logOf, range, upTo } from "./support/binlogs";
 import { scratchFolder } from "./support/scratch";
@@ -33,12 +34,16 @@ const runOf = (first: number, end: number, before: number, after: number): Run =
 
 describe("the backup that a point in time starts from", () => {
     // The logs of transactions 11 to 20 were purged before they were shipped.
-    const head: Head = { format: 1, runs: [runOf(0, 3, 2, 10), runOf(3, 5, 20, 30)] };
-    const chosen = (until: string, counts = [1, 3, 6, 15, 22]): string => {
-        const backups = counts.map((count) => backupAt(count));
-        const ranges = backups.flatMap((backup) => rangeOf(backup, head) ?? []);
-        return chooseRange(ranges, until, backups.at(-1)).backup.id;
+    const gapped: Archive = new Map([["first", [runOf(0, 3, 2, 10), runOf(3, 5, 20, 30)]]]);
+    const among = (backups: Manifest[], until: string, archive = gapped, named?: Manifest): string => {
+        const candidates = named ? [named] : backups.filter(({ verificationFailure }) => !verificationFailure);
+        return chooseRange(archive, { candidates, backups }, until, named !== undefined).backup.id;
     };
+    const chosen = (until: string, counts = [1, 3, 6, 15, 22]): string =>
+        among(
+            counts.map((count) => backupAt(count)),
+            until,
+        );
 
     it("is the newest that holds nothing later", () => {
         const times = [3.5, 6.4, 6.5, 10.9, 30.9].map((second) => chosen(isoOf(second)));
@@ -57,18 +62,68 @@ describe("the backup that a point in time starts from", () => {
             assert.throws(() => chosen(until), new RegExp(`outside the archive\\. Give any time ${ranges}`), until);
     });
 
-    it('is the newest for "latest", and never an older one whose logs end before the newest', () => {
-        assert.equal(chosen("latest"), "at-22");
-        assert.throws(() => chosen("latest", [3, 15]), /No logs follow the backup, so remove restore\.until/);
+    describe('for "latest"', () => {
+        const recovered: Archive = new Map([
+            ["first", [runOf(0, 3, 2, 10)]],
+            ["second", [runOf(0, 1, 8, 12)]],
+        ]);
+        const points = `Give any time from ${isoOf(3.5)} to ${isoOf(10.9)}, `;
+
+        it("is the newest, also while the logs have yet to reach it", () => {
+            assert.deepEqual([chosen("latest"), chosen("latest", [22, 31])], ["at-22", "at-31"]);
+            assert.equal(among([backupAt(3), backupAt(11, "second")], "latest", recovered), "at-11");
+        });
+
+        it("is none if later logs follow a gap or a recovery, and the error gives the points that exist", () => {
+            const refusal = (end: number) =>
+                new RegExp(`has binary logs up to ${isoOf(end)}, .* no sound backup leads into\\. ${points}`);
+            for (const counts of [[3], [3, 15]]) assert.throws(() => chosen("latest", counts), refusal(30.9));
+            assert.throws(() => among([backupAt(3)], "latest", recovered), refusal(12.9));
+            const begun = new Map(recovered).set("second", [
+                { ...runOf(0, 0, 8, 8), through: undefined, startedAt: isoOf(11) },
+            ]);
+            assert.throws(() => among([backupAt(3)], "latest", begun), refusal(11));
+        });
+
+        it("is an older one in place of a damaged one only if its logs hold as much", () => {
+            const damaged = (count: number) => ({ ...backupAt(count), verificationFailure: "corrupt" });
+            assert.equal(among([backupAt(22), damaged(25)], "latest"), "at-22");
+            assert.throws(() => among([backupAt(22), damaged(31)], "latest"), /has the backup at-31, which no sound/);
+        });
+
+        it("is the one that is named, unless its own cluster has gone on without it", () => {
+            const [named, later] = [backupAt(3), backupAt(11, "second")];
+            assert.throws(
+                () => among([named, later], "latest", recovered, named),
+                /which restore\.backup does not lead/,
+            );
+            assert.equal(among([named, { ...later, clusterId: "successor" }], "latest", recovered, named), "at-3");
+        });
+
+        it("is none without logs", () =>
+            assert.throws(
+                () => among([backupAt(3)], "latest", new Map()),
+                /no logs follow the backup at-3\. Remove restore\.until/,
+            ));
     });
 
-    it("is never carried on by the logs from after a recovery, where its GTIDs mean other transactions", async () => {
-        const store = new MemoryStore({ "h/binlogs/second/head.json": head });
-        const ranges = await readRanges(store, "h/", [backupAt(3), backupAt(6, "second")]);
-        assert.deepEqual(
-            ranges.map(({ backup }) => backup.id),
-            ["at-6"],
-        );
+    it("is never carried on by the logs from after a recovery, where its GTIDs mean other transactions", () => {
+        assert.equal(rangeOf(backupAt(3, "second"), gapped), undefined);
+    });
+});
+
+describe("the difference of two GTID sets", () => {
+    it("is what a comparison of each GTID gives", () => {
+        const setOf = (bits: number) =>
+            compact(
+                range(1, 6)
+                    .filter((n) => bits & (1 << (n - 1)))
+                    .map((n) => `${group}:${n}`)
+                    .join(","),
+            );
+        for (const one of range(0, 63))
+            for (const other of range(0, 63)) assert.equal(subtract(setOf(one), setOf(other)), setOf(one & ~other));
+        assert.equal(subtract(`${group}:1-2:tag:1-2`, `${group}:1-2`), `${group}:tag:1-2`);
     });
 });
 
@@ -99,18 +154,26 @@ describe("archived binary logs", () => {
     const lose = (number: number): Promise<void> => store.delete(`${folder}${segmentStem(number)}.json`);
 
     /** The transactions in the relay logs, each once. */
-    async function replayed(count: number, until: string): Promise<number[]> {
-        const [found] = await readRanges(store, "h/", [backupAt(count)]);
+    async function replayed(count: number, until: string, batchBytes?: number): Promise<number[]> {
         const context = { disk: localDisk, fileSink: (path) => createWriteStream(path), truncate: truncateSync };
-        const last = await fetchLogs(
-            { context, repository, clusterFolder: "h/", scratch: scratch() } as any,
-            found!,
+        const progress = new Progress(systemClock, () => undefined);
+        const work: any = { context, repository, progress, clusterFolder: "h/", scratch: { directory: scratch() } };
+        const logs = new RelayLogs(
+            work,
+            rangeOf(backupAt(count), await readArchive(store, "h/")),
             targetOf(until),
+            batchBytes,
         );
-        const files = readFileSync(join(scratch(), "relay.index"), "utf8").split("\n").filter(Boolean);
-        const gtids = files.flatMap((file) => [...transactionsIn(localDisk, file)].map(({ gtid = "" }) => gtid));
-        assert.equal(last || undefined, gtids.at(-1));
-        return [...new Set(gtids.map((gtid) => Number(gtid.split(":")[1])))];
+        const numbers: number[] = [];
+        while (!logs.ended) {
+            await logs.fetchBatch();
+            const files = readFileSync(join(scratch(), "relay.index"), "utf8").split("\n").filter(Boolean);
+            assert.equal(localDisk.list(scratch()).length, files.length + 1);
+            assert.ok(!batchBytes || files.length === 1);
+            numbers.push(...files.flatMap((file) => [...transactionsIn(localDisk, file)].map(({ number }) => number)));
+        }
+        assert.equal(logs.expected, upTo(Math.max(count, ...numbers)));
+        return [...new Set(numbers)];
     }
 
     describe("are replayed", () => {
@@ -118,6 +181,11 @@ describe("archived binary logs", () => {
             assert.deepEqual(await replayed(2, "latest"), range(3, 14));
             assert.deepEqual(await replayed(11, "latest"), range(11, 14));
             assert.deepEqual(await replayed(14, "latest"), []);
+        });
+
+        it("in batches, of which the scratch space holds one", async () => {
+            assert.deepEqual(await replayed(2, "latest", 1), range(3, 14));
+            assert.deepEqual(await replayed(2, isoOf(9), 1), range(3, 9));
         });
 
         it("up to just before any GTID", async () => {
@@ -152,7 +220,7 @@ describe("archived binary logs", () => {
 
     describe("are pruned", () => {
         async function left(kept: Manifest[], pruned = [backupAt(1)]): Promise<number[]> {
-            await pruneLogs(store, "h/", kept, pruned);
+            await pruneLogs(store, "h/", kept, pruned, true);
             return (await store.list(folder)).filter((name) => name.endsWith(".gz")).map((name) => parseInt(name, 10));
         }
 
@@ -178,6 +246,15 @@ describe("archived binary logs", () => {
             await store.put(`${folder}0000000006-abc.binlog.gz`, []);
             await left([backupAt(14)]);
             assert.deepEqual(await store.list(folder), ["0000000006-abc.binlog.gz", "head.json"]);
+        });
+
+        it("whole where no backup ever led into them, once they are older than every backup", async () => {
+            const later = (second: number) => ({ ...backupAt(9, "second"), startedAt: isoOf(second) });
+            assert.deepEqual(await left([later(14)], []), range(0, 5));
+            await pruneLogs(store, "h/", [later(15)], [], false);
+            assert.notDeepEqual(await store.list(folder), []);
+            await left([later(15)], []);
+            assert.deepEqual(await store.list(folder), []);
         });
 
         it("whole with the last backup of their history, and never for another history's", async () => {

@@ -1,23 +1,18 @@
 // These texts are in users' backup stores. Never edit one: add a sample for a new format beside it.
 import assert from "node:assert/strict";
-import {
-    backupFolderOf,
-    candidatesFor,
-    clusterFolderOf,
-    locate,
-    prunable,
-    readCatalog,
-} from "../../agent/backup/catalog";
-import { masterKeyOf } from "../../agent/backup/encryption";
+import { createHash } from "node:crypto";
+import { backupFolderOf, candidatesFor, clusterFolderOf, locate, readCatalog } from "../../agent/backup/catalog";
+import { Passphrase } from "../../agent/backup/encryption";
+import { prunable } from "../../agent/backup/prune";
 import { historyOf, restoreKey } from "../../agent/core/record";
 import {
-    chooseRange,
     firstBeyond,
     type Head,
     logsOf,
-    readRanges,
+    readArchive,
     readSegment,
 } from "../../agent/engines/mysql/backup/binlog-catalog";
+import { chooseRange } from "../../agent/engines/mysql/backup/ranges";
 import { shipmentsFor } from "../../agent/engines/mysql/backup/shipper";
 import { MemoryStore, contentOfObject } from "./support/archive";
 import { aRecord } from "./support/cluster";
@@ -77,21 +72,49 @@ describe("a backup store of format 1", () => {
     it("gives its latest good backup to whoever has the passphrase", async () => {
         assert.equal(await locate(store, "mysql", { store: {}, cluster: "shop" }, "elsewhere"), "db/shop");
         const { id, data } = candidatesFor(undefined, await readCatalog(store, clusterFolder)).at(-1)!;
-        const repository = { store, compression: "zstd", masterKey: masterKeyOf("correct horse") } as const;
+        const repository = { store, compression: "zstd", passphrase: new Passphrase("correct horse") } as const;
         assert.equal(
             String(await contentOfObject(repository, backupFolderOf(clusterFolder, id), data)),
             "the data of a backup",
         );
     });
 
+    it("refuses data that is altered together with its checksum", async () => {
+        const { data } = JSON.parse(manifest);
+        // gzip ignores that byte.
+        const altered = Buffer.from(encrypted, "base64").fill(0, 4, 5);
+        const repository = {
+            store: new MemoryStore(),
+            compression: "zstd",
+            passphrase: new Passphrase("correct horse"),
+        } as const;
+        repository.store.objects.set(data.file, altered);
+        const sha256 = createHash("sha256").update(altered).digest("hex");
+        await assert.rejects(contentOfObject(repository, "", { ...data, sha256 }), /its checksum differs/);
+    });
+
     it("keeps its only good backup", async () => {
         const { backups } = await readCatalog(store, clusterFolder);
-        assert.deepEqual([backups.length, prunable(backups, `${group} 2026-01-01T00:00:00.000Z`, 1, false)], [2, []]);
+        assert.deepEqual(
+            [
+                backups.length,
+                prunable(backups, `${group} 2026-01-01T00:00:00.000Z`, { keep: 1, verify: false }, new Date()),
+            ],
+            [2, []],
+        );
     });
 
     it("leads from that backup to the logs that follow it", async () => {
-        const ranges = await readRanges(store, clusterFolder, (await readCatalog(store, clusterFolder)).backups);
-        const { backup, run } = chooseRange(ranges, "2030-01-01T08:00:00.000Z", undefined);
+        const [archive, { backups }] = [
+            await readArchive(store, clusterFolder),
+            await readCatalog(store, clusterFolder),
+        ];
+        const { backup, run } = chooseRange(
+            archive,
+            { candidates: backups, backups },
+            "2030-01-01T08:00:00.000Z",
+            false,
+        );
         const folder = logsOf(clusterFolder, backup.history);
         const next = await readSegment(store, folder, await firstBeyond(store, folder, run, backup.position!));
         assert.deepEqual([next?.before, next?.data.file], [`${group}:1-38`, "0000000007-a1b2c3.binlog.zst"]);

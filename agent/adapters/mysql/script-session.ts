@@ -1,3 +1,4 @@
+import type { Connection } from "mysql2";
 import { createConnection, type ResultSetHeader } from "mysql2/promise";
 import type { Login, ScriptSession } from "../../engines/mysql/port";
 import { connectionOptions } from "./session";
@@ -30,6 +31,8 @@ export async function openScriptSession(login?: Login): Promise<ScriptSession> {
                 ? { rows: result as unknown as string[][], warnings: 0 }
                 : { rows: [], warnings: (result as ResultSetHeader).warningStatus };
         },
+        // The promise wrapper has no streams, and its types hide the connection that it wraps.
+        rows: (sql) => (connection as unknown as { connection: Connection }).connection.query(sql).stream(),
         close: () => connection.destroy(),
     };
 }

@@ -8,17 +8,19 @@ const durationSeconds = 15;
 /** How long after SIGTERM a holder has to end its step and release. A step that takes longer leaves the Lease to expire. */
 const exitDelayMs = 10_000;
 
-/** The one Lease that a cluster's voluntary disruptions share, so that no two overlap. A failover never takes it. */
-export class DisruptionLease {
-    private readonly name: string;
+/** A Lease that one pod at a time holds, and renews while it works. */
+export class HeldLease {
+    /** The holder that had let the Lease expire when this pod took it. */
+    takenFrom: string | undefined;
     private cancelRenewal: (() => void) | undefined;
     private allowExit: (() => void) | undefined;
     private renewals: Promise<unknown> | undefined;
     private seen = { version: "", at: 0 };
 
-    constructor(private readonly context: PodContext) {
-        this.name = leaseName(context.cluster);
-    }
+    constructor(
+        private readonly context: PodContext,
+        private readonly name: string,
+    ) {}
 
     /** Whether a disruptive step may begin. After SIGTERM none may, though the Lease is kept for one under way. */
     get held(): boolean {
@@ -68,6 +70,7 @@ export class DisruptionLease {
             this.stopRenewing();
             return false;
         }
+        if (spec?.holderIdentity !== pod) this.takenFrom = spec?.holderIdentity;
         return this.write(version, pod);
     }
 
@@ -99,7 +102,7 @@ export class DisruptionLease {
             this.keepRenewing();
             const earlier = this.renewals;
             this.renewals = this.claim()
-                .catch((error: unknown) => log(`cannot renew the disruption Lease: ${messageOf(error)}`))
+                .catch((error: unknown) => log(`cannot renew the Lease ${this.name}: ${messageOf(error)}`))
                 .then(() => earlier);
         });
     }
@@ -117,5 +120,12 @@ export class DisruptionLease {
         const spec = { holderIdentity, leaseDurationSeconds: durationSeconds, renewTime };
         const change = api.patch("leases", this.name, { metadata: { resourceVersion }, spec });
         return (await tolerating([409], change)) !== undefined;
+    }
+}
+
+/** The one Lease that a cluster's voluntary disruptions share, so that no two overlap. A failover never takes it. */
+export class DisruptionLease extends HeldLease {
+    constructor(context: PodContext) {
+        super(context, leaseName(context.cluster));
     }
 }

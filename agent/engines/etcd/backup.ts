@@ -1,10 +1,10 @@
 // etcd's backups are its own snapshots.
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { backupFolderOf } from "../../backup/catalog";
+import type { Manifest } from "../../backup/catalog";
 import type { BackupContext, EngineBackup } from "../../backup/engine-backup";
-import { getObject } from "../../backup/objects";
-import { refuseNewer } from "../../backup/restore";
+import { DamageError } from "../../backup/objects";
+import { fetchBackup } from "../../backup/restore";
 import type { EtcdSpec } from "../../contract/etcd";
 import { TerminalError } from "../../core/errors";
 import { initialCluster, peerUrl } from "./config";
@@ -20,13 +20,18 @@ type EtcdBackupContext = BackupContext<EtcdSpec>;
 /** More than a cluster writes between backups, so that no watcher's revision lies ahead of the restored one. */
 const revisionBump = 1_000_000_000;
 
-const snapshotIn = ({ scratch }: EtcdBackupContext): string => join(scratch, "snapshot.db");
+/** What etcdutl and its database say of a flawed file, as against a lack of memory or room. */
+const damageInLog =
+    /sha256|missing hash|integrity check|invalid database|checksum error|version mismatch|seek .* invalid argument|\bpage \d|freelist|unmarshal/i;
+
+const snapshotIn = ({ scratch }: EtcdBackupContext): string => join(scratch.directory, "snapshot.db");
 
 /** etcdutl checks the hash at the snapshot's end. */
 async function restoreSnapshot(work: EtcdBackupContext, connect: ConnectEtcd): Promise<string> {
     const { context, spec, scratch } = work;
     const [first = ""] = context.members(spec);
-    const directory = join(scratch, "data");
+    work.progress.begin("restoring the snapshot");
+    const directory = join(scratch.directory, "data");
     await context
         .startProgram("/usr/local/bin/etcdutl", [
             ...["snapshot", "restore", snapshotIn(work), `--data-dir=${directory}`, `--name=${first}`],
@@ -39,13 +44,20 @@ async function restoreSnapshot(work: EtcdBackupContext, connect: ConnectEtcd): P
             ],
         ])
         .ended.catch((error: Error) => {
-            throw new TerminalError(
+            if (!damageInLog.test(error.message)) throw error;
+            throw new DamageError(
                 `The file is not a complete etcd snapshot, as \`etcdctl snapshot save\` writes. ${error.message}`,
             );
         });
     context.disk.remove(snapshotIn(work));
     await syncRestoredAccess(work, connect, directory);
     return directory;
+}
+
+/** etcdutl makes a copy of the snapshot. */
+async function restoreBackup(work: EtcdBackupContext, connect: ConnectEtcd, backup: Manifest): Promise<string> {
+    await fetchBackup(work, backup, () => work.context.fileSink(snapshotIn(work)), 2);
+    return restoreSnapshot(work, connect);
 }
 
 export const etcdBackup = (connect: ConnectEtcd): EngineBackup<EtcdSpec> => ({
@@ -56,17 +68,10 @@ export const etcdBackup = (connect: ConnectEtcd): EngineBackup<EtcdSpec> => ({
         return { name: "snapshot.db", content: etcd.snapshot() };
     },
 
-    async restore(work, candidates) {
-        const [backup] = candidates.slice(-1);
+    async restore(work, { candidates }) {
+        const backup = candidates.at(-1);
         if (!backup) throw new Error("there is no backup");
-        refuseNewer(backup, work.spec);
-        await getObject(
-            work.repository,
-            backupFolderOf(work.clusterFolder, backup.id),
-            backup.data,
-            work.context.fileSink(snapshotIn(work)),
-        );
-        return { directory: await restoreSnapshot(work, connect), backup };
+        return { directory: await restoreBackup(work, connect, backup), backup };
     },
 
     async importFile(work, content) {
@@ -74,14 +79,15 @@ export const etcdBackup = (connect: ConnectEtcd): EngineBackup<EtcdSpec> => ({
         return { directory: await restoreSnapshot(work, connect) };
     },
 
-    async inspect(work, directory) {
+    async verify(work, backup) {
         const { context } = work;
+        const directory = await restoreBackup(work, connect, backup);
         // `snapshot status` walks every page and key, which a server's start does not.
-        await context.startProgram("/usr/local/bin/etcdutl", [
-            "snapshot",
-            "status",
-            join(directory, "member", "snap", "db"),
-        ]).ended;
+        await context
+            .startProgram("/usr/local/bin/etcdutl", ["snapshot", "status", join(directory, "member", "snap", "db")])
+            .ended.catch((error: Error) => {
+                throw damageInLog.test(error.message) ? new DamageError(error.message) : error;
+            });
         const countKeys = (metrics: string): number | undefined =>
             valuesOf(metrics, "etcd_debugging_mvcc_keys_total")[0];
         const keys = await withScratchServer(work, directory, [], () => readMetrics(context.network, countKeys, 5000));

@@ -38,8 +38,11 @@ function mayBeRestarting(seen: EtcdObservation, absent: string): boolean {
     return (seen.absentSeconds[absent] ?? 0) < (refusesWrites(seen) && !defragments ? 20 : 600);
 }
 
-export function decideDefragmentation(seen: EtcdObservation, { space, leader }: Server): EtcdStep | undefined {
+export function decideDefragmentation(seen: EtcdObservation, server: Server): EtcdStep | undefined {
+    const { space, leader } = server;
     if (!isWorthDefragmenting(space) || !hasRoomForCopy(seen, space)) return undefined;
+    // etcd would answer nobody until the snapshot had been read, and a restart would fail the backup.
+    if (server.sendsSnapshot) return undefined;
     const { voters, self } = seen;
     // Writes are refused or soon will be, which is worse than a pause.
     const urgent = refusesWrites(seen) || nearsQuota(space.size, space.quota);

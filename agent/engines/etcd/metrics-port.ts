@@ -21,6 +21,16 @@ export function parseRaftMetrics(metrics: string): RaftMetrics {
     };
 }
 
+/** How many clients are reading a snapshot, be they Quorate's backups or anybody's etcdctl. */
+export function snapshotsUnderWay(metrics: string): number {
+    const own = metrics
+        .split("\n")
+        .filter((line) => line.includes('grpc_method="Snapshot"'))
+        .join("\n");
+    const count = (name: string): number => valuesOf(own, name).reduce((sum, value) => sum + value, 0);
+    return count("grpc_server_started_total") - count("grpc_server_handled_total");
+}
+
 /** The metrics name neither the alarms nor another member that leads. */
 export function parseStatus(metrics: string): Status {
     const value = (name: string): number => valuesOf(metrics, name)[0] ?? 0;

@@ -27,6 +27,8 @@ export interface Server {
     learner: boolean;
     space: Space;
     alarms: Alarm[];
+    /** Whether a client is reading a snapshot. It is looked up only where there is space to free. */
+    sendsSnapshot?: boolean;
     /** Why the agent is not logged in. The rest is then from etcd's metrics, which lack `alarms` and `leaderId`. */
     loginFailure?: string;
 }

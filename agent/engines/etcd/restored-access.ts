@@ -20,7 +20,7 @@ export async function syncRestoredAccess(
     if (requiresCertificate(spec)) return;
     const passwords = spec.access ? await readPasswords(context, spec) : new Map<string, string>();
     const own = await storedCredentials(context, spec.certificates.agent);
-    const [identity, authorities] = [join(scratch, "agent.pem"), join(scratch, "authorities.pem")];
+    const [identity, authorities] = [join(scratch.directory, "agent.pem"), join(scratch.directory, "authorities.pem")];
     const url = clientUrl("https", "127.0.0.1");
     const flags = [
         ...[`--listen-client-urls=${url}`, `--advertise-client-urls=${url}`, "--client-cert-auth"],

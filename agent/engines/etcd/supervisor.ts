@@ -14,10 +14,10 @@ import { installed, installedAuthorities, splitPem } from "../../tls/credentials
 import { addLearnerCall, etcdActions, nameOf } from "./actions";
 import { clearBootstrap, clientScheme, defragmentsAtStart, isForced } from "./config";
 import { decideEtcd, needsPeers } from "./decide";
-import { mayHideFreeSpace, refusesWrites } from "./decide-space";
+import { isWorthDefragmenting, mayHideFreeSpace, refusesWrites } from "./decide-space";
 import { Defragmenter } from "./defragmenter";
 import { type AgentPasswords, LockedOutError, LoggedInClient } from "./login";
-import { parseRaftMetrics, readMetrics } from "./metrics-port";
+import { parseRaftMetrics, readMetrics, snapshotsUnderWay } from "./metrics-port";
 import type { EtcdObservation, EtcdStatus, EtcdStep, Server, Space } from "./observation";
 import { memberPasswords } from "./passwords";
 import {
@@ -169,6 +169,7 @@ export class EtcdSupervisor implements Supervisor {
         this.warnOfLockout(leader && loginError instanceof LockedOutError ? loginError.message : undefined);
         const hasLeader = status.leader !== "0";
         const alarmed = hasLeader && !status.isLearner && status.errors.length > 0;
+        const space = this.spaceOf(status);
         return {
             id: status.header.memberId,
             leaderId: status.leader,
@@ -176,7 +177,10 @@ export class EtcdSupervisor implements Supervisor {
             leader,
             loginFailure: loginError?.message,
             learner: status.isLearner,
-            space: this.spaceOf(status),
+            space,
+            sendsSnapshot:
+                isWorthDefragmenting(space) &&
+                Boolean(await readMetrics(this.context.network, snapshotsUnderWay, 5000)),
             alarms: alarmed ? (await this.etcd.call("Maintenance/Alarm", { action: alarmActions.list })).alarms : [],
         };
     }

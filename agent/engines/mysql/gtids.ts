@@ -41,3 +41,20 @@ export function compact(set: string): string {
 export function countOf(set: string): number {
     return [...parse(set).values()].flat().reduce((sum, [first, last]) => sum + last - first + 1, 0);
 }
+
+function without(intervals: Interval[], [from, to]: Interval): Interval[] {
+    const sides = intervals.flatMap(([first, last]): Interval[] => [
+        [first, Math.min(last, from - 1)],
+        [Math.max(first, to + 1), last],
+    ]);
+    return sides.filter(([first, last]) => first <= last);
+}
+
+/** The GTIDs of `set` that `other` lacks. */
+export function subtract(set: string, other: string): string {
+    const others = parse(other);
+    const parts = [...parse(set)].flatMap(([source, intervals]) =>
+        (others.get(source) ?? []).reduce(without, intervals).map(([first, last]) => `${source}:${first}-${last}`),
+    );
+    return compact(parts.join(","));
+}

@@ -47,6 +47,8 @@ export function isServerError(error: unknown): boolean {
 /** One connection for a user's SQL. Its text, results and errors are bytes, one to a character. */
 export interface ScriptSession {
     run(sql: string): Promise<{ rows: string[][]; warnings: number }>;
+    /** A result of any size, read no faster than it is taken. */
+    rows(sql: string): AsyncIterable<(string | undefined)[]>;
     close(): void;
 }
 

@@ -5,14 +5,23 @@ import { installToolbox, startProgram } from "../../adapters/programs";
 import { throughLoopback } from "../../adapters/relay";
 import { openStore } from "../../adapters/stores";
 import { folderSink, packFolder } from "../../adapters/tar";
+import { checkStore } from "../../backup/check-store";
 import type { EngineBackup } from "../../backup/engine-backup";
-import { backUp, checkStore } from "../../backup/job";
+import { backUp } from "../../backup/job";
 import { showStatus } from "../../backup/members";
 import type { JobContext, JobPorts } from "../../backup/ports";
-import { restoreData } from "../../backup/restore";
-import { type BackupSpec, backupVariable, noBackupsVariable } from "../../contract/backup";
+import { restoresOf } from "../../backup/restore";
+import { ensureBaseBackup } from "../../backup/unasked";
+import {
+    backupCronJobVariable,
+    type BackupSpec,
+    backupVariable,
+    noBackupsVariable,
+    scratchLimitVariable,
+} from "../../contract/backup";
 import type { JobCommand } from "../../contract/commands";
 import { passwdFile, toolbox } from "../../contract/paths";
+import { tellsOfStartVariable } from "../../contract/progress";
 import type { ClusterSpec } from "../../contract/spec";
 import type { Engine } from "../../core/engine";
 import { runRollout } from "../../runtime/rollout";
@@ -26,6 +35,7 @@ const jobPorts: JobPorts = {
     packFolder,
     folderSink,
     fileSink: (path) => createWriteStream(path),
+    scratchLimitBytes: Number(process.env[scratchLimitVariable]) || undefined,
     truncate: truncateSync,
 };
 
@@ -41,8 +51,10 @@ export function runJobCommand<S extends ClusterSpec, Own extends string>(
         apply: {
             run(context, [revision = "", update = "", timeoutSeconds]) {
                 const noBackups = Boolean(process.env[noBackupsVariable]);
-                const request = { revision, update, timeoutSeconds: Number(timeoutSeconds), noBackups };
-                return runRollout(context, engine, request, (spec) => restoreData(context, spec, engineBackup));
+                const backupCronJob = process.env[backupCronJobVariable];
+                const request = { revision, update, timeoutSeconds: Number(timeoutSeconds), noBackups, backupCronJob };
+                const tellsOfStart = Boolean(process.env[tellsOfStartVariable]);
+                return runRollout(context, engine, { ...request, tellsOfStart }, restoresOf(context, engineBackup));
             },
         },
         "install-toolbox": {
@@ -52,6 +64,7 @@ export function runJobCommand<S extends ClusterSpec, Own extends string>(
             },
         },
         "back-up": { run: (context) => backUp(context, backupSpec(), engineBackup) },
+        "start-base-backup": { run: (context) => ensureBaseBackup(context, backupSpec(), engine.name) },
         "check-store": {
             async run(context) {
                 await checkStore(context, backupSpec(), engine.name);

@@ -12,7 +12,7 @@ import { variable } from "./run";
 
 function apiRetryLimitMs(command: string): number {
     if (command === ("sidecar" satisfies MemberCommand)) return apiRetryLimitsMs.sidecar;
-    const tasks: string[] = ["back-up", "check-store"] satisfies JobCommand[];
+    const tasks: string[] = ["back-up", "check-store", "start-base-backup"] satisfies JobCommand[];
     return tasks.includes(command) ? apiRetryLimitsMs.task : apiRetryLimitsMs.loop;
 }
 

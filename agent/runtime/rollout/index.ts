@@ -1,5 +1,7 @@
 // The update's Job: rolls the spec out to the running members. Its exit code is the result of `pulumi up`.
-import { clearBackupWorkloads } from "../../backup/members";
+import { clearBackupWorkloads, findLeader } from "../../backup/members";
+import type { Restores } from "../../backup/restore";
+import { UpgradeBackup } from "../../backup/unasked";
 import { claimName, stateName } from "../../contract/names";
 import { errorIsShown, finishedProgress, type Outcome } from "../../contract/progress";
 import type { ClusterSpec } from "../../contract/spec";
@@ -10,10 +12,11 @@ import { messageOf, TerminalError } from "../../core/errors";
 import { DisruptionLease } from "../../core/kubernetes/lease";
 import { isTerminating } from "../../core/kubernetes/pods";
 import { type PodContext, specOf } from "../../core/pod-context";
+import { historyOf } from "../../core/record";
 import { waitUntil } from "../../core/timing";
 import { act } from "./act";
 import { RolloutObserver } from "./observe";
-import { type RestoreData, Restorer } from "./restore";
+import { Restorer, tellOfStart } from "./restore";
 
 /** The arguments of the Job's command. */
 export interface RolloutRequest {
@@ -24,6 +27,10 @@ export interface RolloutRequest {
     timeoutSeconds: number;
     /** Whether the cluster has no backups, and so may have a stale status from when it had. */
     noBackups?: boolean;
+    /** Set where the cluster has backups. */
+    backupCronJob?: string;
+    /** Whether the Job has no deadline, so that Pulumi waits to hear that it has started. */
+    tellsOfStart?: boolean;
 }
 
 /** Pulumi shows each value of the key `progress` while it waits for the last. Returns whether it was written. */
@@ -39,6 +46,9 @@ class Rollout<S extends ClusterSpec> {
     private readonly observer: RolloutObserver;
     private readonly lease: DisruptionLease;
     private readonly restorer: Restorer<S>;
+    private readonly upgradeBackup: UpgradeBackup | undefined;
+    /** With a restore, `timeoutSeconds` limits only the time without progress. */
+    private hasRestore = false;
     private provisioned = false;
     private provisionNotes: string[] = [];
     private preparedRestarts = false;
@@ -52,17 +62,17 @@ class Rollout<S extends ClusterSpec> {
         private readonly context: PodContext,
         private readonly engine: Engine<S>,
         private readonly request: RolloutRequest,
-        restoreData: RestoreData<S>,
+        restores: Restores<S>,
     ) {
         this.observer = new RolloutObserver(context);
-        this.restorer = new Restorer(context, restoreData, (progress) => this.showProgress(progress));
+        this.restorer = new Restorer(context, restores, (progress) => this.showProgress(progress));
         this.lease = new DisruptionLease(context);
+        this.upgradeBackup = request.backupCronJob ? new UpgradeBackup(context, request.backupCronJob) : undefined;
     }
 
     async run(): Promise<void> {
         const { timeoutSeconds } = this.request;
-        const { clock } = this.context;
-        const timeout = clock.sleep(timeoutSeconds * 1000).then(async () => {
+        const timeout = this.runOutOfTime(timeoutSeconds * 1000).then(async () => {
             const cause = [this.progress, ...(await this.warnings().catch(() => []))].join("\n");
             throw new TerminalError(`Gave up after ${timeoutSeconds} s (timeoutSeconds), ${cause}`);
         });
@@ -78,10 +88,15 @@ class Rollout<S extends ClusterSpec> {
     }
 
     get notes(): string | undefined {
-        const { adapted } = this.restorer;
-        const list =
-            adapted.length > 0 ? ["The SQL was adapted as it loaded:", ...adapted.map((line) => `  - ${line}`)] : [];
-        return [...list, ...this.provisionNotes].join("\n") || undefined;
+        return [...this.restorer.notes, ...this.provisionNotes].join("\n") || undefined;
+    }
+
+    private async runOutOfTime(limitMs: number): Promise<void> {
+        const { clock } = this.context;
+        for (let leftMs = limitMs; leftMs > 0;) {
+            await clock.sleep(leftMs);
+            leftMs = this.hasRestore ? this.restorer.progress.advancedAt + limitMs - clock.uptimeMs() : 0;
+        }
     }
 
     private async releaseLease(): Promise<void> {
@@ -112,6 +127,7 @@ class Rollout<S extends ClusterSpec> {
     }
 
     private async converge(): Promise<void> {
+        if (this.request.tellsOfStart) await tellOfStart(this.context, this.request.update);
         while (!this.ended) {
             if (this.context.stopping()) return this.standDown();
             const outcome = await this.reconcile().catch((error: unknown) => {
@@ -131,6 +147,7 @@ class Rollout<S extends ClusterSpec> {
         const spec = specOf<S>(statefulSet);
         // An earlier update's Job must not act on a later spec, nor a later one on an earlier.
         if (spec.revision !== this.request.revision) return "waiting for the StatefulSet to carry this update's spec";
+        this.hasRestore = (spec.restore ?? spec.tableRestore) !== undefined;
         if (this.request.noBackups && !this.backupsCleared) {
             await clearBackupWorkloads(context);
             this.backupsCleared = true;
@@ -143,12 +160,24 @@ class Rollout<S extends ClusterSpec> {
         if (this.ended || context.stopping()) return false;
         const step = decideRollout(seen, this.engine.rollout);
         this.awaited = step.do === "wait" ? step.member : undefined;
+        // The version is recorded once all members have served.
+        if (step.do === "wait" && spec.restore && seen.record && !seen.record.version) {
+            const others = [...observer.addresses].filter(([member]) => member !== seen.members[0]?.name);
+            await this.restorer.followCopies(
+                observer.peers,
+                others.map(([member, address]) => ({ member, address })),
+            );
+        }
         if (step.do === "wait") return step.why;
         if (step.do === "fail") throw new TerminalError(step.why);
         if (step.do === "finish") return this.finish(spec, step.waitingForPeers === true);
         if (step.do === "restore-data") {
             const first = { member: step.member, address: observer.addresses.get(step.member) ?? "" };
-            return this.restorer.restore(spec, observer.peers, first).then(() => false);
+            return this.restorer.bootstrap(spec, observer.peers, first).then(() => false);
+        }
+        if (step.do === "prepare-upgrade" && seen.record) {
+            const awaited = await this.upgradeBackup?.awaited(historyOf(seen.record), spec.version);
+            if (awaited) return awaited;
         }
         if (disruptiveSteps.includes(step.do) && !lease.held) {
             // What was observed before the Lease was taken may predate its last holder's work.
@@ -172,7 +201,8 @@ class Rollout<S extends ClusterSpec> {
         return acted === true;
     }
 
-    private async finish({ service }: ClusterSpec, waitingForPeers: boolean): Promise<true | string> {
+    private async finish(spec: S, waitingForPeers: boolean): Promise<true | string> {
+        const { service } = spec;
         if (waitingForPeers) {
             await this.context.recordEvent(
                 "WaitingForPeers",
@@ -182,6 +212,10 @@ class Rollout<S extends ClusterSpec> {
         }
         if (service && !(await this.context.network.accepts(service.host, service.port)))
             return `waiting for ${service.host} to accept connections`;
+        if (spec.tableRestore) {
+            await this.releaseLease();
+            await this.restorer.copyTables(spec, spec.tableRestore, () => findLeader(this.context));
+        }
         await this.context.recordEvent("Updated", "The cluster is serving and matches its spec.");
         return true;
     }
@@ -208,9 +242,9 @@ export async function runRollout<S extends ClusterSpec>(
     context: PodContext,
     engine: Engine<S>,
     request: RolloutRequest,
-    restoreData: RestoreData<S>,
+    restores: Restores<S>,
 ): Promise<void> {
-    const rollout = new Rollout(context, engine, request, restoreData);
+    const rollout = new Rollout(context, engine, request, restores);
     // Pulumi waits for this value, so it is written after a failure too.
     const finish = (error?: string): Promise<boolean> =>
         waitUntil(

@@ -9,6 +9,7 @@ import { repeat } from "../../core/timing";
 import { Volume } from "../../core/volume";
 import { installed } from "../../tls/credentials";
 import { PodState } from "../pod-state";
+import { watchBackupLease } from "./backup-lease";
 import { serveMetrics } from "./metrics";
 import { peerRoutes } from "./peer-routes";
 import { serveProbes } from "./probes";
@@ -27,11 +28,13 @@ export function startSidecar<S extends ClusterSpec>(context: PodContext, engine:
     // After a switchover clients wait until the pods' labels have followed, which the loop sees to.
     const routes = peerRoutes(cache, supervisor, () => loop.hurry());
     routes.push(peerCalls.copyBytes.route(() => engine.copyBytes(cache.volume)));
+    routes.push(peerCalls.dataBytes.route(() => context.disk.sizeOf(cache.volume.data)));
     const server = context.network.servePeers(cache.self, credentials, routes);
     serveProbes(cache, supervisor);
     serveMetrics(cache, supervisor, engine.metricsPort, watchRefusedBackups(cache, supervisor));
     reconcileCertificates(cache, supervisor, server);
     reconcileSpace(cache);
+    watchBackupLease(cache, supervisor);
     replaceLostMembers(cache, supervisor);
 
     let serving = false;

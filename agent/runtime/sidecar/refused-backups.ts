@@ -28,6 +28,8 @@ const suffixes: Record<string, RegExp> = {
     Pod: /^-\d+-?[a-z0-9]{5}$/,
 };
 
+const lacksDisk = ({ message = "" }: Event): boolean => message.includes("ephemeral-storage");
+
 function belongsTo({ involvedObject: { kind = "", name = "" } }: Event, workload: string): boolean {
     return name.startsWith(workload) && suffixes[kind]?.test(name.slice(workload.length)) === true;
 }
@@ -35,20 +37,28 @@ function belongsTo({ involvedObject: { kind = "", name = "" } }: Event, workload
 /** The refusals since each workload last did its work, unless Kubernetes has gone on with the object since. */
 export async function findRefusals(api: KubernetesApi, status: BackupStatus): Promise<Refusal[]> {
     // FailedBinding is that of the scratch volume's claim.
-    const lists = ["FailedCreate", "FailedBinding"].map((reason) => api.list("events", `reason=${reason}`));
-    const warnings = (await Promise.all(lists)).flat();
+    const reasons = ["FailedCreate", "FailedBinding", "FailedScheduling"];
+    const lists = await Promise.all(reasons.map((reason) => api.list("events", `reason=${reason}`)));
+    // A pod that lacks CPU or memory may soon get a node from an autoscaler, whose nodes all have the same disk.
+    const warnings = lists.flat().filter((event) => event.reason !== "FailedScheduling" || lacksDisk(event));
     const refusalOf = async (workload = "", succeededAt = ""): Promise<Refusal[]> => {
         const last = latestOf(warnings.filter((event) => workload && belongsTo(event, workload)));
         if (!last || timeOf(last) <= Date.parse(succeededAt)) return [];
         const { kind = "", name, uid } = last.involvedObject;
         const progress = await api.list("events", `involvedObject.uid=${uid},type=Normal`);
         if (latestOf([last, ...progress]) !== last) return [];
-        return [{ workload, object: `${kind.toLowerCase()}/${name}`, reason: refusalIn(last).slice(0, 500) }];
+        const fix = lacksDisk(last) ? " Set backup.scratchClassName, for a volume in place of the node's disk." : "";
+        return [{ workload, object: `${kind.toLowerCase()}/${name}`, reason: refusalIn(last).slice(0, 500) + fix }];
     };
     return [
         ...(await refusalOf(status.backupCronJob, status.lastBackup)),
         ...(await refusalOf(status.logShipper, status.logsThrough)),
     ];
+}
+
+export async function watchesBackups(cache: ClusterCache<ClusterSpec>, supervisor: Supervisor): Promise<boolean> {
+    // A spread cluster's leader may be in another Kubernetes cluster.
+    return Boolean(cache.backupStatus.backupCronJob && (cache.spec.spread ?? (await supervisor.status()).leader));
 }
 
 /** Records an Event for each new refusal. Returns a function that gives the present ones. */
@@ -57,8 +67,7 @@ export function watchRefusedBackups(cache: ClusterCache<ClusterSpec>, supervisor
     let refusals: Refusal[] = [];
     repeat(context, "look for refused backup pods", async () => {
         const status = cache.backupStatus;
-        // A spread cluster's leader may be in another Kubernetes cluster.
-        const onDuty = status.backupCronJob && (cache.spec.spread ?? (await supervisor.status()).leader);
+        const onDuty = await watchesBackups(cache, supervisor);
         const found = onDuty ? await tolerating([403], findRefusals(context.api, status)) : [];
         // The first reason is kept, since a quota's figures change, and an alert whose labels change never fires.
         refusals = (found ?? []).map((refusal) => {

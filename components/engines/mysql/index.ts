@@ -1,6 +1,6 @@
 import { mysqlContract, type MysqlJobCommand, mysqlPort, type MysqlSpec } from "../../../agent/contract/mysql";
 import type { Engine } from "../../model/engine";
-import { databaseName } from "./database-name";
+import { databaseName, tableName } from "./database-name";
 import { mysqlAlerts, mysqlPanels } from "./monitoring";
 import { mysqlPod, socketDirectory } from "./pod";
 import { recoveryTargetRule } from "./recovery-target";
@@ -30,7 +30,7 @@ export const mysqlEngine: Engine<MysqlSpec> = {
         serverToolsRequests: { cpu: "100m", memory: "768Mi" },
         serverToolsLeastMemory: "512Mi",
         serverToolsMounts: [{ name: "socket", mountPath: socketDirectory }],
-        databaseRule: databaseName,
+        nameRules: { database: databaseName, table: tableName },
         logShipping: {
             name: "binlogs",
             logName: "binary log",

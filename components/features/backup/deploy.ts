@@ -2,7 +2,9 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { backupVariable } from "../../../agent/contract/backup";
 import type { JobCommand } from "../../../agent/contract/commands";
-import { gapBackupName, stateName } from "../../../agent/contract/names";
+import { backupLeaseName, baseBackupName, stateName } from "../../../agent/contract/names";
+import { checksum } from "../../lib/checksum";
+import type { Resources } from "../../model/engine";
 import { type ClusterLayout, possibleMembers } from "../../model/layout";
 import type { ChildScope } from "../../model/scope";
 import type { Settings } from "../../model/settings";
@@ -13,6 +15,8 @@ import { createJob } from "../../pods/job";
 import { allow, createServiceAccount, type PolicyRule } from "../../pods/rbac";
 import { createLogShipper } from "./log-shipper";
 import { storeResources, streamingResources } from "./resources";
+import { unaskedBackupRules } from "./rbac";
+import { scratchOf } from "./scratch";
 import { backupCronJobName, backupSpec } from "./specs";
 import { storePod, type StoreTask } from "./store-pod";
 import { storeAccess } from "./stores/registry";
@@ -20,14 +24,6 @@ import { storeAccess } from "./stores/registry";
 const backupAccountName = (cluster: string): string => `${cluster}-backup`;
 
 const checkSeconds = 120;
-
-/** The log shipper starts a backup after a gap. A server-side apply needs create, which is then checked by name. */
-function gapBackupRules(cronJob: string): PolicyRule[] {
-    return [
-        ...allow(["get"], "cronjobs", [cronJob], "batch"),
-        ...allow(["get", "create", "patch", "delete"], "jobs", [gapBackupName(cronJob)], "batch"),
-    ];
-}
 
 function backupRbacRules(layout: ClusterLayout, { spec, settings, backupSecrets }: WorkloadSpec): PolicyRule[] {
     return [
@@ -39,7 +35,8 @@ function backupRbacRules(layout: ClusterLayout, { spec, settings, backupSecrets 
             ...backupSecrets,
             ...storeAccess(settings.backup).secrets,
         ]),
-        ...(layout.backups?.logShipping ? gapBackupRules(backupCronJobName(layout.name)) : []),
+        ...allow(["get", "create", "patch"], "leases", [backupLeaseName(layout.name)], "coordination.k8s.io"),
+        ...unaskedBackupRules(layout, baseBackupName),
         { apiGroups: [""], resources: ["events"], verbs: ["create"] },
     ];
 }
@@ -47,22 +44,36 @@ function backupRbacRules(layout: ClusterLayout, { spec, settings, backupSecrets 
 function backupPod(
     layout: ClusterLayout,
     settings: Settings,
-    command: string,
+    command: [command: string, ...args: string[]],
     needs: Pick<StoreTask, "scratch" | "serverTools" | "resources"> = {},
 ): AgentPod {
     const { registry, backup: store = {} } = settings;
     const env = [{ name: backupVariable, value: JSON.stringify(backupSpec(layout, settings)) }];
-    const container = agentContainer(command, { cluster: layout.name, registry }, [command], [], env);
+    const container = agentContainer(command[0], { cluster: layout.name, registry }, command, [], env);
     return storePod(layout, settings, { serviceAccount: backupAccountName(layout.name), store, container, ...needs });
 }
 
 const runsServerTools = ({ engine }: ClusterLayout, { backup }: Settings): boolean =>
     engine.backup.usesServerTools || backup?.verify === true;
 
-/** It has a backup's resources, so that a quota or LimitRange that would refuse each backup fails the update. */
+/** Only the server's programs need scratch space. Without them, the data streams to the store. */
+function backupResources(layout: ClusterLayout, settings: Settings): Resources {
+    const [{ backup = {} }, serverTools] = [settings, runsServerTools(layout, settings)];
+    const resources = storeResources(layout.engine, settings, backup, serverTools);
+    return serverTools ? scratchOf(settings, backup.scratchClassName, resources).resources : resources;
+}
+
+/** It has a backup's resources, so that a quota, a LimitRange or nodes that would refuse each backup fail the update. */
 function checkPod(layout: ClusterLayout, settings: Settings): AgentPod {
-    const resources = storeResources(layout.engine, settings, settings.backup ?? {}, runsServerTools(layout, settings));
-    return backupPod(layout, settings, "check-store" satisfies JobCommand, { resources });
+    const resources = backupResources(layout, settings);
+    return backupPod(layout, settings, ["check-store" satisfies JobCommand], { resources });
+}
+
+/** Its Job starts a backup if the store has none of the present data. It runs again when that may have changed. */
+function baseBackupPod(layout: ClusterLayout, settings: Settings, stateUid: string | undefined): AgentPod {
+    const causes = checksum([stateUid, settings.triggers?.recover, settings.backup]);
+    const resources = settings.agentResources ?? streamingResources;
+    return backupPod(layout, settings, ["start-base-backup" satisfies JobCommand, causes], { resources });
 }
 
 function createCronJob(
@@ -70,11 +81,11 @@ function createCronJob(
     layout: ClusterLayout,
     settings: pulumi.Output<Settings>,
     dependsOn: pulumi.Resource[],
-): void {
+): pulumi.Resource {
     const backup = settings.apply((given) => given.backup ?? {});
     const template = settings.apply((given) => {
-        const serverTools = runsServerTools(layout, given);
-        return backupPod(layout, given, "back-up" satisfies JobCommand, { scratch: true, serverTools });
+        const [serverTools, resources] = [runsServerTools(layout, given), backupResources(layout, given)];
+        return backupPod(layout, given, ["back-up" satisfies JobCommand], { scratch: true, serverTools, resources });
     });
     const jobSpec: k8s.types.input.batch.v1.JobSpec = {
         // Exit code 1 is a terminal error. A pod that was killed, or that crashed, gets two more tries.
@@ -85,7 +96,7 @@ function createCronJob(
         ttlSecondsAfterFinished: backup.apply(({ scratchClassName }) => (scratchClassName ? 600 : 3 * 86_400)),
         template,
     };
-    new k8s.batch.v1.CronJob(
+    return new k8s.batch.v1.CronJob(
         `${prefix}-backup`,
         {
             metadata: { name: backupCronJobName(cluster), namespace, labels },
@@ -109,6 +120,7 @@ export function deployBackups(
     workload: pulumi.Output<WorkloadSpec>,
     podNeeds: pulumi.Resource[],
     updateJob: pulumi.Resource,
+    stateUid: pulumi.Output<string | undefined>,
 ): void {
     if (!layout.backups) return;
     const { prefix, cluster, namespace, labels, parent } = scope;
@@ -123,11 +135,18 @@ export function deployBackups(
     // The store is checked by a Job of its own, so that a store that is down holds up no unrelated change.
     const check = settings.apply((given) => checkPod(layout, given));
     const checkJob = createJob(scope, "check", check, pulumi.output(checkSeconds), [...podNeeds, ...rbac]);
-    createCronJob(scope, layout, settings, [checkJob, updateJob]);
+    // The agent writes the Lease's content.
+    const metadata = { name: backupLeaseName(cluster), namespace, labels };
+    const lease = new k8s.coordination.v1.Lease(`${prefix}-backup`, { metadata }, { parent, protect: false });
+    const cronJob = createCronJob(scope, layout, settings, [checkJob, updateJob, lease]);
     const { logShipping } = layout.backups;
-    if (!logShipping) return;
+    // Where logs are shipped, the shipper starts the base backup.
+    if (!logShipping) {
+        const starter = pulumi.all([settings, stateUid]).apply(([given, uid]) => baseBackupPod(layout, given, uid));
+        return void createJob(scope, "base", starter, pulumi.output(checkSeconds), [cronJob]);
+    }
     const shipper = settings.apply((given) =>
-        backupPod(layout, given, logShipping.command, { resources: given.agentResources ?? streamingResources }),
+        backupPod(layout, given, [logShipping.command], { resources: given.agentResources ?? streamingResources }),
     );
-    createLogShipper(scope, logShipping.name, shipper, [checkJob, updateJob]);
+    createLogShipper(scope, logShipping.name, shipper, [cronJob]);
 }

@@ -1,7 +1,7 @@
 import { cronLine, timeZone } from "../../lib/validation/cron";
 import * as kubernetes from "../../lib/validation/kubernetes";
 import type { Problems } from "../../lib/validation/problems";
-import { boolean, type Fields, input, integer, matching, object, type Rule } from "../../lib/validation/rules";
+import { boolean, type Fields, input, integer, matching, object, type Rule, set } from "../../lib/validation/rules";
 import type { BackupArgs, PointInTimeArgs, RestoreArgs } from "../../model/args/backup";
 import type { StoreArgs } from "../../model/args/stores";
 import type { Engine } from "../../model/engine";
@@ -29,6 +29,7 @@ export function backupRule(engine: Engine): Rule {
         schedule: input(cronLine),
         timeZone: input(timeZone),
         keep: input(integer(1, 10_000)),
+        keepDays: input(integer(1, 36_500)),
         verify: input(boolean),
         timeoutSeconds: input(integer(60, 7 * 86_400)),
         resources: jobResources(engine),
@@ -36,8 +37,16 @@ export function backupRule(engine: Engine): Rule {
     });
 }
 
+/** An empty list could mean all or nothing. */
+const someNames = (name: Rule): Rule =>
+    input((value, path, problems) =>
+        Array.isArray(value) && value.length === 0
+            ? problems.add(path, value, "Name at least one, or remove it.")
+            : set(input(name))(value, path, problems),
+    );
+
 export function restoreRule(engine: Engine): Rule {
-    const { logShipping, databaseRule } = engine.backup;
+    const { logShipping, nameRules } = engine.backup;
     const noDatabases: Rule = (value, path, problems) =>
         problems.add(path, value, `${engine.title} has no databases. Remove it.`);
     return object<RestoreArgs>({
@@ -52,7 +61,10 @@ export function restoreRule(engine: Engine): Rule {
             matching(/^(latest|\d{8}T\d{6}Z-[0-9a-f]+)$/, 'Give "latest", or an id that `npx quorate backups` lists.'),
         ),
         file: input(filePath),
-        database: databaseRule ? input(databaseRule) : noDatabases,
+        database: nameRules ? input(nameRules.database) : noDatabases,
+        databases: nameRules ? someNames(nameRules.database) : noDatabases,
+        tables: nameRules ? someNames(nameRules.table) : noDatabases,
+        into: nameRules ? input(nameRules.database) : noDatabases,
         until: logShipping ? input(logShipping.untilRule) : noPointInTime(engine),
         resources: jobResources(engine),
     });
@@ -70,6 +82,9 @@ function checkOneStore(path: string, args: StoreArgs, problems: Problems): void 
 export function checkStores(args: { backup?: BackupArgs; restore?: RestoreArgs }, problems: Problems): void {
     if (args.backup) checkOneStore("backup", args.backup, problems);
     if (args.restore) checkOneStore("restore", args.restore, problems);
+    const { into, databases, tables } = args.restore ?? {};
+    if (into !== undefined && !databases && !tables && !problems.concerns("restore.databases", "restore.tables"))
+        problems.add("restore.into", into, "Say what goes there, with restore.tables or restore.databases.");
     if (args.restore?.file === undefined) {
         const { database } = args.restore ?? {};
         if (database !== undefined && !problems.concerns("restore.file"))

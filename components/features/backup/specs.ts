@@ -1,5 +1,11 @@
 // What the agent is told about backups and restores.
-import { type BackupSpec, noBackupsVariable, type RestoreSpec } from "../../../agent/contract/backup";
+import {
+    backupCronJobVariable,
+    type BackupSpec,
+    noBackupsVariable,
+    type RestoreSpec,
+} from "../../../agent/contract/backup";
+import type { ClusterSpec } from "../../../agent/contract/spec";
 import type { EnvVar } from "../../model/kubernetes";
 import type { ClusterLayout } from "../../model/layout";
 import { defaultLogIntervalSeconds, type Settings } from "../../model/settings";
@@ -12,12 +18,13 @@ export const backupCronJobName = (cluster: string): string => cronJobName(cluste
 const filedAs = ({ backupName }: ClusterLayout, { namespace }: Settings): string => `${namespace}/${backupName}`;
 
 export function backupSpec(layout: ClusterLayout, settings: Settings): BackupSpec {
-    const { keep = 14, verify = false, pointInTime } = settings.backup ?? {};
+    const { keepDays, keep = keepDays ? 1 : 14, verify = false, pointInTime } = settings.backup ?? {};
     const logShipping = layout.backups?.logShipping;
     return {
         store: storeAccess(settings.backup).spec,
         cluster: filedAs(layout, settings),
         keep,
+        keepDays,
         verify,
         logIntervalSeconds: pointInTime?.intervalSeconds ?? defaultLogIntervalSeconds,
         workloads: {
@@ -28,12 +35,26 @@ export function backupSpec(layout: ClusterLayout, settings: Settings): BackupSpe
 }
 
 /** For the update's Job, which therefore runs when `backup` is removed, and clears the status that it leaves. */
-export const noBackupsEnv = ({ backups }: ClusterLayout): EnvVar[] =>
-    backups ? [] : [{ name: noBackupsVariable, value: "true" }];
+export const backupsEnv = ({ name, backups }: ClusterLayout): EnvVar[] => [
+    backups
+        ? { name: backupCronJobVariable, value: backupCronJobName(name) }
+        : { name: noBackupsVariable, value: "true" },
+];
 
-export function restoreSpec(layout: ClusterLayout, settings: Settings): RestoreSpec | undefined {
-    if (!settings.restore) return undefined;
-    const { cluster = filedAs(layout, settings), backup, file, database, until } = settings.restore;
+export function restoreSpecs(layout: ClusterLayout, settings: Settings): Pick<ClusterSpec, "restore" | "tableRestore"> {
+    if (!settings.restore) return {};
+    const {
+        cluster = filedAs(layout, settings),
+        backup,
+        file,
+        database,
+        until,
+        databases,
+        tables,
+        into,
+    } = settings.restore;
     const store = storeAccess(settings.restore).spec;
-    return { store, cluster, backup: backup === "latest" ? undefined : backup, file, database, until };
+    const id = backup === "latest" ? undefined : backup;
+    const spec: RestoreSpec = { store, cluster, backup: id, file, database, until, databases, tables, into };
+    return into === undefined ? { restore: spec } : { tableRestore: spec };
 }

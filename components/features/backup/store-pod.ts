@@ -1,7 +1,7 @@
 // A pod that uses a backup store: to take a backup, to ship logs or to restore.
 import type * as k8s from "@pulumi/kubernetes";
 import { type JobCommand, sdkVariable } from "../../../agent/contract/commands";
-import { paths, toolbox } from "../../../agent/contract/paths";
+import { toolbox } from "../../../agent/contract/paths";
 import type { Engine, Resources } from "../../model/engine";
 import type { Container, EnvVar, VolumeMount } from "../../model/kubernetes";
 import type { ClusterLayout } from "../../model/layout";
@@ -12,6 +12,7 @@ import { type AgentPod, jobPod } from "../../pods/agent-pod";
 import { holdsItsNode } from "../../pods/annotations";
 import { passwdMounts, restrictedPod } from "../../pods/security";
 import { storeResources } from "./resources";
+import { type Scratch, scratchOf } from "./scratch";
 import { sdksOf, storeAccess, type StoreValues } from "./stores/registry";
 import type { MountedVolume } from "./stores/store";
 
@@ -34,30 +35,32 @@ export interface StoreTask {
     resources?: Resources;
 }
 
-function scratchVolume({ storage }: Settings, { scratchClassName }: StoreValues): MountedVolume {
-    const mount = { name: "scratch", mountPath: paths.scratch };
-    if (!scratchClassName) return { ...mount, emptyDir: {} };
-    const spec = {
-        accessModes: ["ReadWriteOnce"],
-        storageClassName: scratchClassName,
-        resources: { requests: { storage: `${Math.ceil((2 * storage.bytes) / 2 ** 30)}Gi` } },
-    };
-    return { ...mount, ephemeral: { volumeClaimTemplate: { spec } } };
+/** The container's resources, and its scratch space if it has any. */
+function needsOf(
+    engine: Engine,
+    settings: Settings,
+    { store, scratch, serverTools, resources }: Pick<StoreTask, "store" | "scratch" | "serverTools" | "resources">,
+): Pick<Scratch, "resources"> & Partial<Scratch> {
+    const usual = storeResources(engine, settings, store, serverTools);
+    const needs = scratch ? scratchOf(settings, store.scratchClassName, usual) : { resources: usual };
+    return { ...needs, resources: resources ?? needs.resources };
 }
 
 function volumesOf({ name: cluster, engine }: ClusterLayout, settings: Settings, task: StoreTask): MountedVolume[] {
-    const { store, scratch, serverTools } = task;
+    const { store, serverTools } = task;
+    const { volume: scratch } = needsOf(engine, settings, task);
     const forTools = serverTools ? [toolboxMount, ...engine.backup.serverToolsMounts] : [];
     return [
         ...storeAccess(store).volumes,
         ...sdksOf(store).map((sdk) => ({ ...sdkMount, configMap: { name: agentConfigMapName(cluster, sdk) } })),
-        ...(scratch ? [scratchVolume(settings, store)] : []),
+        ...(scratch ? [scratch] : []),
         ...forTools.map((mount) => ({ ...mount, emptyDir: {} })),
     ];
 }
 
 function containerOf(engine: Engine, settings: Settings, task: StoreTask, volumes: MountedVolume[]): Container {
     const { container, serverTools } = task;
+    const { resources, env = [] } = needsOf(engine, settings, task);
     const command = container.command as string[];
     const node = serverTools ? [toolbox.loader, "--library-path", toolbox.directory, toolbox.node] : ["node"];
     return {
@@ -68,8 +71,9 @@ function containerOf(engine: Engine, settings: Settings, task: StoreTask, volume
         env: [
             ...(container.env as EnvVar[]),
             ...sdksOf(task.store).map(() => ({ name: sdkVariable, value: sdkMount.mountPath })),
+            ...env,
         ],
-        resources: task.resources ?? storeResources(engine, settings, task.store, serverTools),
+        resources,
         volumeMounts: [
             ...(container.volumeMounts as VolumeMount[]),
             ...volumes.map(({ name, mountPath }) => ({ name, mountPath })),

@@ -16,11 +16,17 @@ export interface BackupArgs extends StoreArgs {
     timeZone?: pulumi.Input<string>;
     /**
      * How many good backups to keep. Older ones are deleted after the next has succeeded.
-     * @default 14
+     * @default 14, or 1 with `keepDays`
      */
     keep?: pulumi.Input<number>;
     /**
-     * Whether each backup is restored into a scratch server and read before it counts as good.
+     * For how many days back a restore must stay possible. A backup is deleted only when neither this nor `keep` needs it.
+     * @default `keep` alone decides
+     */
+    keepDays?: pulumi.Input<number>;
+    /**
+     * Whether each backup is restored into a scratch server and read before it counts as good. MySQL's logs after
+     * it are replayed too.
      * @default false
      */
     verify?: pulumi.Input<boolean>;
@@ -53,7 +59,7 @@ export interface PointInTimeArgs {
     intervalSeconds?: pulumi.Input<number>;
 }
 
-/** The data that a new cluster begins with. It acts once, and never overwrites data. */
+/** The data that a new cluster begins with, or with `into` the tables that a running one gets. It acts once, and never overwrites data. */
 export interface RestoreArgs extends StoreArgs {
     /**
      * The `name` of the cluster that was backed up, or "namespace/name" where the store has several of that name.
@@ -82,6 +88,23 @@ export interface RestoreArgs extends StoreArgs {
      * @default the backup alone
      */
     until?: pulumi.Input<string>;
+    /**
+     * MySQL only: restore these databases, and leave out all that neither this nor `tables` names.
+     * @default all
+     */
+    databases?: pulumi.Input<pulumi.Input<string>[]>;
+    /**
+     * MySQL only: restore these tables, each as "database.table", and leave out all that neither this nor `databases`
+     * names.
+     * @default all
+     */
+    tables?: pulumi.Input<pulumi.Input<string>[]>;
+    /**
+     * MySQL only, for a cluster that runs: the database that gets copies of the tables that `tables` and `databases`
+     * name. It is created if need be.
+     * @default the restore bootstraps a new cluster
+     */
+    into?: pulumi.Input<string>;
     /**
      * The CPU and memory of the update's Job, which restores the data. Given, it replaces the default whole.
      * @default requests 10m and 128Mi for etcd, 100m and 768Mi for MySQL. Memory is limited as the server's is, or

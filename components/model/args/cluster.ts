@@ -234,8 +234,8 @@ export interface ClusterArgs {
      */
     deletionProtection?: boolean;
     /**
-     * How long an update may take before it fails. Raise it where a restore or a member's copy takes long. Changing it
-     * restarts nothing.
+     * How long an update may take before it fails. Raise it where a member's copy or the backup before an upgrade takes
+     * long. For a restore it limits only the time without progress. Changing it restarts nothing.
      * @default 300, and 100 more for each member
      */
     timeoutSeconds?: pulumi.Input<number>;

@@ -1,23 +1,9 @@
 // One mysqld, without Group Replication.
 import { join } from "node:path";
 import { createConnection } from "mysql2/promise";
-import { buildStep, cacheEntry } from "../../../sandbox/support/cache";
-import { runSteps } from "../../../sandbox/support/progress";
 import { run } from "../../../sandbox/support/run";
-import { installCondaPackages } from "../../../sandbox/tools/conda";
+import { installedMysql } from "../../../sandbox/tools/mysql";
 import { freePort, loopback, type Servers } from "./servers";
-
-/** As in the sandbox's images, so that nothing more is downloaded. */
-export const mysqlReleases = ["8.4.2", "9.6.0"];
-
-/** The folder of a release's programs. */
-export async function installedMysql(release = mysqlReleases[0]) {
-    const packages = [`mysql-server=${release}`, `mysql-client=${release}`];
-    const entry = cacheEntry("mysqld", packages);
-    const install = (folder: string) => installCondaPackages(packages, join(folder, "conda"), join(entry, "conda"));
-    await runSteps([buildStep(`installing mysqld ${release}`, entry, install)]);
-    return join(entry, "conda", "bin");
-}
 
 export async function startMysql(servers: Servers, release?: string, options: string[] = []) {
     const [mysqld, port] = [join(await installedMysql(release), "mysqld"), await freePort()];
@@ -32,6 +18,7 @@ export async function startMysql(servers: Servers, release?: string, options: st
     await servers.start(mysqld, [...common, ...listening, ...options], () => sql("DO 1"));
     return {
         sql,
+        directory: join(servers.folder, `mysql-${port}`),
         login: { host: loopback, port, user: "root", password: "" },
         /** Creates a database, and returns what a user's Secret would hold. */
         async addDatabase(database: string) {

@@ -1,6 +1,7 @@
 // Runs in a pod, on the agent's own Node. It prints each way of cutting a stored object that cannot be read back.
 import { randomBytes } from "node:crypto";
 import { Readable } from "node:stream";
+import { Passphrase } from "../../../agent/backup/encryption";
 import { putObject } from "../../../agent/backup/objects";
 import { contentOfObject, MemoryStore } from "../../unit/support/archive";
 
@@ -12,8 +13,13 @@ async function main() {
     const content = [randomBytes(200), randomBytes(3000)];
     const failures: string[] = [];
     let endsInEmptyFrame = false;
-    for (const masterKey of [undefined, randomBytes(32)]) {
-        const repository = { store, compression: "zstd", masterKey } as const;
+    for (const passphrase of [undefined, new Passphrase("secret")]) {
+        const repository = {
+            store,
+            compression: "zstd",
+            passphrase,
+            identity: await passphrase?.identityIn(store, ""),
+        } as const;
         const object = await putObject(repository, "", "data", content);
         const whole = store.objects.get(object.file)!;
         endsInEmptyFrame ||= whole.subarray(-emptyFrame.length).equals(emptyFrame);

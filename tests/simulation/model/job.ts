@@ -29,7 +29,8 @@ export function startJob(world: World): void {
         world.tell(`job: has ${verdict}`);
     };
     const request = { revision: world.spec.revision, update: context.pod, timeoutSeconds };
-    runRollout(context, world.servers.engineFor(job.agent), request, () => notSimulated(world, "a restore"))
+    const restore = () => notSimulated(world, "a restore");
+    runRollout(context, world.servers.engineFor(job.agent), request, { firstData: restore, copyTables: restore })
         .then(
             () => (job.look.checkSuccess(), end("succeeded")),
             (error) => (error instanceof TerminalError ? end("failed") : Promise.reject(error)),

@@ -2,9 +2,10 @@
 import { PassThrough, Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import type { Manifest } from "../../../agent/backup/catalog";
-import { getObject, type StoredObject } from "../../../agent/backup/objects";
+import { getObject } from "../../../agent/backup/objects";
 import type { Repository } from "../../../agent/backup/repository";
-import type { Store } from "../../../agent/backup/store";
+import { type Store, StoreRefusal } from "../../../agent/backup/store";
+import type { StoredObject } from "../../../agent/backup/stored-object";
 import type { Bytes } from "../../../agent/core/ports/disk";
 
 export class MemoryStore implements Store {
@@ -32,6 +33,18 @@ export class MemoryStore implements Store {
 
     async delete(key: string): Promise<void> {
         this.objects.delete(key);
+    }
+}
+
+/** As a bucket under a retention lock: an object can be neither replaced nor deleted. */
+export class LockedStore extends MemoryStore {
+    override async put(key: string, content: Bytes): Promise<void> {
+        if (this.objects.has(key)) throw new StoreRefusal(`${key} is locked.`);
+        return super.put(key, content);
+    }
+
+    override async delete(key: string): Promise<void> {
+        if (this.objects.has(key)) throw new StoreRefusal(`${key} is locked.`);
     }
 }
 

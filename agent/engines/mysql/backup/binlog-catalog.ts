@@ -1,13 +1,12 @@
 // The archive of binary logs. Its layout and manifests are a stored format, which later releases must keep reading.
 import type { Manifest } from "../../../backup/catalog";
-import type { StoredObject } from "../../../backup/objects";
-import { getManifest, type Store } from "../../../backup/store";
-import { TerminalError } from "../../../core/errors";
+import { deleteRevisions, type Document, getManifest, getRevised } from "../../../backup/manifests";
+import type { Store } from "../../../backup/store";
+import type { StoredObject } from "../../../backup/stored-object";
 import { containsAll } from "../gtids";
 
 /** A stretch of one member's log, stored as a binary log file of its own. After a failover stretches overlap. */
-export interface Segment {
-    format: 1;
+export interface Segment extends Document {
     /** The member's executed GTIDs where the stretch begins. */
     before: string;
     /** All GTIDs that the archive holds up to this segment. The set grows with each segment, so it can be bisected. */
@@ -24,10 +23,14 @@ export interface Run {
     after: string;
     /** Every transaction that was committed by this time is in the run. */
     through?: string;
+    /** When the shipper began the run. Earlier releases did not record it. */
+    startedAt?: string;
 }
 
-export interface Head {
-    format: 1;
+/** The last time at which the run's cluster is known to have served. */
+export const timeOfRun = ({ through, startedAt }: Run): string => through ?? startedAt ?? "";
+
+export interface Head extends Document {
     runs: Run[];
     /** Where the next segment begins, for as long as the same member is read. */
     cursor?: { volume: string; file: string; offset: number; executed: string };
@@ -37,67 +40,18 @@ export const logsOf = (clusterFolder: string, history: string): string => `${clu
 export const headFile = "head.json";
 export const segmentStem = (number: number): string => String(number).padStart(10, "0");
 
-/** How far a backup can be carried forward. */
-export interface Range {
-    backup: Manifest;
-    run: Run & { through: string };
+export function readHead(store: Store, clusterFolder: string, history: string): Promise<Head | undefined> {
+    return getRevised<Head>(store, logsOf(clusterFolder, history) + headFile);
 }
 
-export function rangeOf(backup: Manifest, head: Head | undefined): Range | undefined {
-    const { position = "", finishedAt } = backup;
-    const run = head?.runs.findLast(({ before }) => containsAll(position, before));
-    const { through = "" } = run ?? {};
-    return run && through >= finishedAt ? { backup, run: { ...run, through } } : undefined;
-}
+/** The runs of each history that has logs. */
+export type Archive = Map<string, Run[]>;
 
-export async function readRanges(store: Store, clusterFolder: string, backups: Manifest[]): Promise<Range[]> {
-    const heads = new Map<string, Head | undefined>();
-    for (const { history } of backups) {
-        if (!heads.has(history))
-            heads.set(history, await getManifest<Head>(store, logsOf(clusterFolder, history) + headFile));
-    }
-    return backups.flatMap((backup) => rangeOf(backup, heads.get(backup.history)) ?? []);
-}
-
-function describe(ranges: Range[]): string[] {
-    const widest = ranges.filter(
-        ({ backup, run }, index) =>
-            ranges.findIndex((other) => other.backup.history === backup.history && other.run.first === run.first) ===
-            index,
-    );
-    return widest.map(
-        ({ backup, run }) =>
-            `any time from ${backup.finishedAt} to ${run.through}, or a GTID after ${backup.position} within ${run.after}`,
-    );
-}
-
-export async function describeRanges(store: Store, clusterFolder: string, backups: Manifest[]): Promise<string[]> {
-    return describe(await readRanges(store, clusterFolder, backups));
-}
-
-export type Target = { time: number } | { gtid: string } | "latest";
-
-export function targetOf(until: string): Target {
-    if (until === "latest") return until;
-    return /^[0-9a-f-]{36}:\d+$/.test(until) ? { gtid: until } : { time: Date.parse(until) };
-}
-
-/** The newest backup from which the logs lead to the target. */
-export function chooseRange(ranges: Range[], until: string, newest: Manifest | undefined): Range {
-    const target = targetOf(until);
-    const chosen = ranges.findLast(({ backup, run }) => {
-        // An older backup's logs may end before the newest backup does.
-        if (target === "latest") return backup === newest;
-        if ("time" in target)
-            return Date.parse(backup.finishedAt) <= target.time && target.time <= Date.parse(run.through);
-        return containsAll(run.after, target.gtid) && !containsAll(backup.position ?? "", target.gtid);
-    });
-    if (chosen) return chosen;
-    const advice =
-        ranges.length > 0 && target !== "latest"
-            ? `Give ${describe(ranges).join("; or ")}.`
-            : "No logs follow the backup, so remove restore.until.";
-    throw new TerminalError(`restore.until is "${until}", which is outside the archive. ${advice}`);
+export async function readArchive(store: Store, clusterFolder: string): Promise<Archive> {
+    const archive: Archive = new Map();
+    for (const history of await store.list(`${clusterFolder}binlogs/`))
+        archive.set(history, (await readHead(store, clusterFolder, history))?.runs ?? []);
+    return archive;
 }
 
 export async function readSegment(store: Store, folder: string, number: number): Promise<Segment | undefined> {
@@ -126,21 +80,35 @@ export async function firstBeyond(
     return numbers[low] ?? run.end;
 }
 
+/** Histories that no backup leads into, and that ended before the oldest backup began. */
+function orphansIn(archive: Archive, kept: Manifest[]): string[] {
+    const ended = (runs: Run[]): boolean =>
+        runs.length > 0 && runs.every((run) => timeOfRun(run) < (kept[0]?.startedAt ?? ""));
+    return [...archive]
+        .filter(([history, runs]) => ended(runs) && !kept.some((backup) => backup.history === history))
+        .map(([history]) => history);
+}
+
 export async function pruneLogs(
     store: Store,
     clusterFolder: string,
     kept: Manifest[],
     pruned: Manifest[],
+    complete: boolean,
 ): Promise<void> {
-    for (const history of new Set(pruned.map((backup) => backup.history))) {
+    const archive = await readArchive(store, clusterFolder);
+    // A backup whose manifest cannot be read may need any of them.
+    const orphans = complete ? orphansIn(archive, kept) : [];
+    for (const history of new Set([...pruned.map((backup) => backup.history), ...orphans])) {
         const folder = logsOf(clusterFolder, history);
         const positions = kept.filter((backup) => backup.history === history).map(({ position = "" }) => position);
-        const end = (await getManifest<Head>(store, folder + headFile))?.runs.at(-1)?.end ?? 0;
+        const end = archive.get(history)?.at(-1)?.end ?? 0;
         // A later backup may hold less than an earlier one, if its member was behind.
         const earliest = positions.find((one) => positions.every((other) => containsAll(other, one))) ?? "";
-        const needed = await firstBeyond(store, folder, { first: 0, end }, earliest);
-        for (const name of await store.list(folder)) {
-            if (positions.length === 0 || parseInt(name, 10) < needed) await store.delete(folder + name);
-        }
+        const isWanted = positions.length > 0;
+        const needed = isWanted ? await firstBeyond(store, folder, { first: 0, end }, earliest) : Infinity;
+        for (const name of await store.list(folder)) if (parseInt(name, 10) < needed) await store.delete(folder + name);
+        await deleteRevisions(store, folder + headFile, isWanted);
+        if (!isWanted) await store.delete(folder + headFile);
     }
 }

@@ -21,18 +21,22 @@ export async function clonableMembers<M extends { report: DonorStatus }>(
 }
 
 /** Leaves a clone of the member at that address as the scratch server's data. */
-export async function cloneFrom(work: MysqlBackupContext, openSession: OpenSession, address: string): Promise<void> {
-    const { context } = work;
+export async function cloneFrom(
+    work: MysqlBackupContext,
+    openSession: OpenSession,
+    address: string,
+    bytes: number | undefined,
+): Promise<void> {
+    const { context, scratch } = work;
+    await scratch.require(bytes ?? 0);
     const { replication } = await readPasswords(context, work.spec);
-    const copy = join(work.scratch, "copy");
+    const copy = join(scratch.directory, "copy");
     const clone = (host: string, port: number): Promise<void> =>
         withServer(work, openSession, async (session) => {
             await session.query(`SET GLOBAL clone_valid_donor_list = ${literal(`${host}:${port}`)}`);
-            await session.query(
-                `CLONE INSTANCE FROM ${literal(mysqlAccounts.replication)}@${literal(host)}:${port}
-                IDENTIFIED BY ${literal(replication)} DATA DIRECTORY = ${literal(copy)} REQUIRE SSL`,
-                unlimitedMs,
-            );
+            const statement = `CLONE INSTANCE FROM ${literal(mysqlAccounts.replication)}@${literal(host)}:${port}
+                IDENTIFIED BY ${literal(replication)} DATA DIRECTORY = ${literal(copy)} REQUIRE SSL`;
+            await scratch.filledBy("cloning", () => session.query(statement, unlimitedMs));
         });
     await initialize(work);
     // CLONE takes no IPv6 address, and for 30 s after a restart DNS may give the member's name its old address.

@@ -1,37 +1,29 @@
 // MySQL's backups are physical: a clone of a replica, shut down cleanly, as a tar file.
-import { backupFolderOf } from "../../../backup/catalog";
 import type { EngineBackup, LoadedData } from "../../../backup/engine-backup";
-import { getObject } from "../../../backup/objects";
-import { refuseNewer } from "../../../backup/restore";
-import type { MysqlSpec } from "../../../contract/mysql";
-import { TerminalError } from "../../../core/errors";
+import { storedCredentials } from "../../../backup/members";
+import type { RestoreSpec } from "../../../contract/backup";
+import { mysqlPort, type MysqlSpec } from "../../../contract/mysql";
+import type { Destination } from "../../../core/ports/network";
 import { compact } from "../gtids";
-import { type OpenScriptSession, type OpenSession, type Session, unlimitedMs } from "../port";
+import { type OpenScriptSession, type OpenSession, type Session, withSession } from "../port";
 import { readDeclared } from "../provision";
-import { identifier, isUsersSchema, literal } from "../sql";
 import { applyDefaultTimeZone } from "../time-zones";
-import { chooseRange, pruneLogs, readRanges, targetOf } from "./binlog-catalog";
+import { pruneLogs } from "./binlog-catalog";
 import { clonableMembers, cloneFrom } from "./clone";
+import { copyTables, refuseExisting } from "./copy-tables";
 import { type LoadRequest, loadSql } from "./dump";
 import { readInitSql } from "./init-sql";
-import { fetchLogs, replayLogs } from "./replay";
+import { readExecuted } from "./replay";
+import { detach, restoreBackup } from "./restore";
 import { addTimeZones, dataIn, initialize, type MysqlScratch, withServer } from "./scratch-server";
-
-/** Clears the old cluster's replication state. A new GTID that is in no log makes later members clone the first. */
-async function detach({ context }: MysqlScratch, session: Session): Promise<void> {
-    // Each channel is named, since RESET REPLICA ALL alone passes over Group Replication's channels.
-    const channels = await session.query<{ name: string }>(
-        "SELECT Channel_name AS name FROM mysql.slave_relay_log_info",
-    );
-    for (const { name } of channels) await session.query(`RESET REPLICA ALL FOR CHANNEL ${literal(name)}`, unlimitedMs);
-    await session.query("RESET BINARY LOGS AND GTIDS");
-    await session.query(`SET GLOBAL gtid_purged = '${context.randomUuid()}:1'`);
-}
+import { keepOnly } from "./selection";
+import { verifyBackup, verifyLogs } from "./verify";
 
 async function load(
     work: MysqlScratch,
     [openSession, openScript]: [OpenSession, OpenScriptSession],
     request: Omit<LoadRequest, "declared">,
+    restore?: RestoreSpec,
 ): Promise<LoadedData> {
     const { context, spec } = work;
     const declared = await readDeclared(context, spec, (await context.statefulSet()).metadata?.uid);
@@ -40,58 +32,45 @@ async function load(
         await addTimeZones(work, openSession);
         await applyDefaultTimeZone(session, spec.settings);
         const lines = await loadSql(session, openScript, { ...request, declared });
+        lines.push(...(await keepOnly(session, restore ?? {})));
         await detach(work, session);
         return lines;
     });
     return { directory: dataIn(work), adapted };
 }
 
+async function asRoot<T>(
+    { context, spec }: MysqlScratch,
+    openSession: OpenSession,
+    { address }: Destination,
+    use: (session: Session) => Promise<T>,
+): Promise<T> {
+    const { password = "" } = (await readDeclared(context, spec)).accounts.find(({ name }) => name === "root") ?? {};
+    const { ca } = await storedCredentials(context, spec.certificates.server);
+    return withSession(() => openSession({ host: address, port: mysqlPort, user: "root", password, ca }), use);
+}
+
 export const mysqlBackup = (openSession: OpenSession, openScript: OpenScriptSession): EngineBackup<MysqlSpec> => ({
     usableSources: clonableMembers,
 
-    async capture(work, { address }) {
-        await cloneFrom(work, openSession, address);
+    async capture(work, { address }, bytes) {
+        await cloneFrom(work, openSession, address, bytes);
         // A clone is finished by its first start, and only data that was shut down cleanly opens in a later version.
-        const [row] = await withServer(work, openSession, (session) =>
-            session.query<{ gtids: string }>("SELECT @@gtid_executed AS gtids"),
-        );
-        return {
-            name: "data.tar",
-            content: work.context.packFolder(dataIn(work)),
-            position: compact(row?.gtids ?? ""),
-        };
+        const position = compact(await withServer(work, openSession, readExecuted));
+        return { name: "data.tar", content: work.context.packFolder(dataIn(work)), position };
     },
 
-    async restore(work, candidates, until) {
-        const { repository, clusterFolder } = work;
-        const range =
-            until &&
-            chooseRange(await readRanges(repository.store, clusterFolder, candidates), until, candidates.at(-1));
-        const backup = range ? range.backup : candidates.at(-1);
-        if (!backup) throw new Error("there is no backup");
-        refuseNewer(backup, work.spec);
-        await getObject(
-            repository,
-            backupFolderOf(clusterFolder, backup.id),
-            backup.data,
-            work.context.folderSink(dataIn(work)),
-        );
-        const last = range ? await fetchLogs(work, range, targetOf(until)) : undefined;
-        const replay = async (session: Session): Promise<void> => {
-            // The logs may name a time zone, and an older backup has none.
-            await addTimeZones(work, openSession);
-            if (last !== undefined) await replayLogs(work, session, last);
-            await detach(work, session);
-        };
-        // A table that the members made in InnoDB, in place of a disabled engine, must be replayed so too.
-        await withServer(work, openSession, replay, {
-            disabled_storage_engines: work.spec.settings.disabled_storage_engines ?? "",
-        });
-        return { directory: dataIn(work), backup };
-    },
+    restore: (work, choice, restore) => restoreBackup(work, openSession, choice, restore),
 
-    importFile: (work, content, { file = "", database }) =>
-        load(work, [openSession, openScript], { argument: "restore", database, files: [[file, content]] }),
+    importFile(work, content, restore) {
+        const { file = "", database } = restore;
+        return load(
+            work,
+            [openSession, openScript],
+            { argument: "restore", database, files: [[file, content]] },
+            restore,
+        );
+    },
 
     async initialize(work) {
         const { initSql = {} } = work.spec;
@@ -99,24 +78,22 @@ export const mysqlBackup = (openSession: OpenSession, openScript: OpenScriptSess
         return load(work, [openSession, openScript], { argument: "initSql", database: initSql.database, files });
     },
 
-    inspect: (work) =>
-        withServer(work, openSession, async (session) => {
-            const tables = await session.query<{ schemaName: string; name: string }>(
-                `SELECT TABLE_SCHEMA AS schemaName, TABLE_NAME AS name FROM information_schema.TABLES
-                WHERE TABLE_TYPE = 'BASE TABLE' AND ${isUsersSchema("TABLE_SCHEMA")}`,
-                unlimitedMs,
-            );
-            for (const { schemaName, name } of tables) {
-                const table = `${identifier(schemaName)}.${identifier(name)}`;
-                const report = await session.query<{ Msg_type: string; Msg_text: string }>(
-                    `CHECK TABLE ${table}`,
-                    unlimitedMs,
-                );
-                const flaw = report.find(({ Msg_type }) => Msg_type.toLowerCase() === "error");
-                if (flaw) throw new TerminalError(`${table}: ${flaw.Msg_text}`);
-            }
-            return `${tables.length} tables`;
-        }),
-
+    verify: (work, backup) => verifyBackup(work, openSession, backup),
+    verifyLogs: (work, backup) => verifyLogs(work, openSession, backup),
     pruneLogs,
+
+    tables: {
+        check(work, { into = "", tables = [] }, leader) {
+            const names = tables.map((table) => table.slice(table.indexOf(".") + 1));
+            return asRoot(work, openSession, leader, (primary) => refuseExisting(primary, into, names));
+        },
+        copy: (work, { into = "" }, leader) =>
+            withServer(work, openSession, async (session) => {
+                const script = await openScript();
+                const count = work.progress.transfer(`copying the tables to ${leader.member}`);
+                return asRoot(work, openSession, leader, (primary) =>
+                    copyTables({ session, script }, primary, into, count),
+                ).finally(() => script.close());
+            }),
+    },
 });

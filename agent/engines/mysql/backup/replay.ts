@@ -1,64 +1,16 @@
-// Point-in-time recovery (PITR): carries restored data forward, by giving mysqld archived binary logs as relay logs.
-import { getObject } from "../../../backup/objects";
+// Point-in-time recovery (PITR): carries restored data forward, by having mysqld apply relay logs.
+import type { Progress } from "../../../backup/progress";
 import { TerminalError } from "../../../core/errors";
-import { waitUntil } from "../../../core/timing";
-import { compact, containsAll } from "../gtids";
+import type { Clock } from "../../../core/ports/clock";
+import { Stopwatch, waitUntil } from "../../../core/timing";
+import { countOf, subtract } from "../gtids";
 import { type Session, unlimitedMs } from "../port";
 import { literal } from "../sql";
-import { firstBeyond, logsOf, type Range, readSegment, type Target } from "./binlog-catalog";
-import { magicBytes, type Transaction, transactionsIn } from "./binlog-file";
-import { type MysqlBackupContext, relayStem } from "./scratch-server";
+import { magicBytes } from "./binlog-file";
 
-const relayFile = (work: MysqlBackupContext, number: number): string =>
-    `${relayStem(work)}.${String(number).padStart(6, "0")}`;
-
-function isPast(target: Target, { gtid, time }: Transaction): boolean {
-    if (target === "latest") return false;
-    return "time" in target ? time > target.time : gtid === target.gtid;
-}
-
-/**
- * Writes the relay logs, cut off just before the target. Returns their last untagged GTID, or undefined if they are
- * empty.
- */
-export async function fetchLogs(
-    work: MysqlBackupContext,
-    { backup, run }: Range,
-    target: Target,
-): Promise<string | undefined> {
-    const { store } = work.repository;
-    const { disk, fileSink, truncate } = work.context;
-    const folder = logsOf(work.clusterFolder, backup.history);
-    const files: string[] = [];
-    let reached = backup.position ?? "";
-    let last: string | undefined;
-    for (let number = await firstBeyond(store, folder, run, reached), cut = false; number < run.end && !cut; number++) {
-        const segment = await readSegment(store, folder, number);
-        if (!segment || !containsAll(reached, segment.before)) {
-            throw new TerminalError(
-                `The binary logs in ${store.name} have a gap after ${reached}. Give an earlier restore.until.`,
-            );
-        }
-        const file = relayFile(work, files.length + 1);
-        await getObject(work.repository, folder, segment.data, fileSink(file));
-        files.push(file);
-        for (const transaction of transactionsIn(disk, file)) {
-            cut = isPast(target, transaction);
-            if (cut) {
-                truncate(file, transaction.offset);
-                break;
-            }
-            last = transaction.gtid ?? last ?? "";
-        }
-        reached = compact(`${reached},${segment.after}`);
-        if (cut) reached = run.after;
-    }
-    // The search above takes a missing manifest for a pruned one.
-    if (!containsAll(reached, run.after))
-        throw new TerminalError(`The binary logs in ${store.name} are missing after ${reached}.`);
-    disk.replace(`${relayStem(work)}.index`, files.map((file) => `${file}\n`).join(""));
-    return last;
-}
+const channel = "FOR CHANNEL ''";
+/** The applier is idle for a moment between transactions, too. */
+const idleSeconds = 5;
 
 interface ReplicaStatus {
     Replica_SQL_Running: string;
@@ -66,30 +18,54 @@ interface ReplicaStatus {
     Last_SQL_Error: string;
 }
 
-export async function replayLogs(work: MysqlBackupContext, session: Session, last: string): Promise<void> {
-    const channel = "FOR CHANNEL ''";
-    const start = `RELAY_LOG_FILE = ${literal(relayFile(work, 1))}, RELAY_LOG_POS = ${magicBytes}`;
-    await session.query(`CHANGE REPLICATION SOURCE TO SOURCE_HOST = 'none.invalid', ${start} ${channel}`);
-    await session.query(`START REPLICA SQL_THREAD ${channel}`);
-    await waitUntil(
-        work.context.clock,
-        async () => {
-            const [status] = await session.query<ReplicaStatus>(`SHOW REPLICA STATUS ${channel}`, unlimitedMs);
-            if (status?.Replica_SQL_Running !== "Yes") {
-                const [worker] = await session.query<{ message: string }>(
-                    "SELECT MAX(LAST_ERROR_MESSAGE) AS message FROM performance_schema.replication_applier_status_by_worker",
-                );
-                throw new TerminalError(
-                    `mysqld cannot replay the binary logs: ${worker?.message || status?.Last_SQL_Error}`,
-                );
-            }
-            const [row] = await session.query<{ done: number }>(
-                `SELECT GTID_SUBSET(${literal(last)}, @@gtid_executed) AND NOT EXISTS (
-                SELECT 1 FROM performance_schema.replication_applier_status_by_worker WHERE APPLYING_TRANSACTION != '') AS done`,
-            );
-            return row?.done === 1 && status.Replica_SQL_Running_State.includes("read all relay log");
-        },
+export async function readExecuted(session: Session): Promise<string> {
+    const [row] = await session.query<{ gtids: string }>("SELECT @@gtid_executed AS gtids", unlimitedMs);
+    return row?.gtids ?? "";
+}
+
+async function isBusy(session: Session): Promise<boolean> {
+    const [status] = await session.query<ReplicaStatus>(`SHOW REPLICA STATUS ${channel}`, unlimitedMs);
+    const [workers] = await session.query<{ message: string; applying: string }>(
+        `SELECT MAX(LAST_ERROR_MESSAGE) AS message, MAX(APPLYING_TRANSACTION) AS applying
+        FROM performance_schema.replication_applier_status_by_worker WHERE CHANNEL_NAME = ''`,
         unlimitedMs,
     );
+    if (status?.Replica_SQL_Running !== "Yes")
+        throw new TerminalError(`mysqld cannot replay the binary logs: ${workers?.message || status?.Last_SQL_Error}`);
+    return Boolean(workers?.applying) || !status.Replica_SQL_Running_State.includes("read all relay log");
+}
+
+/** Fails unless the server has executed just these transactions. A group's own set has holes, so sets are compared. */
+export async function checkExecuted(session: Session, expected: string): Promise<void> {
+    const executed = await readExecuted(session);
+    const [missing, extra] = [subtract(expected, executed), subtract(executed, expected)];
+    const fix = "Give another restore.backup, or an earlier restore.until.";
+    if (missing) throw new TerminalError(`After the replay of the binary logs, the data lacks ${missing}. ${fix}`);
+    if (extra) throw new TerminalError(`After the replay of the binary logs, the data also has ${extra}. ${fix}`);
+}
+
+/** Applies the relay logs from `firstFile` on, after which the server must have executed `expected`. */
+export async function replay(
+    { clock, progress }: { clock: Clock; progress: Progress },
+    session: Session,
+    firstFile: string,
+    expected: string,
+): Promise<void> {
+    const countLeft = async (): Promise<number> => countOf(subtract(expected, await readExecuted(session)));
+    const [total, stopwatch] = [await countLeft(), new Stopwatch(clock)];
+    progress.begin(`replaying ${total} transactions`);
+    const start = `RELAY_LOG_FILE = ${literal(firstFile)}, RELAY_LOG_POS = ${magicBytes}`;
+    await session.query(`CHANGE REPLICATION SOURCE TO SOURCE_HOST = 'none.invalid', ${start} ${channel}`, unlimitedMs);
+    await session.query(`START REPLICA SQL_THREAD ${channel}`, unlimitedMs);
+    let left = total;
+    const hasEnded = async (): Promise<boolean> => {
+        const [before, busy] = [left, await isBusy(session)];
+        left = await countLeft();
+        const works = busy || left !== before;
+        if (works) progress.advance(() => `replaying transactions: ${total - left} of ${total}`);
+        return (!busy && left === 0) || stopwatch.seconds("idle", !works) > idleSeconds;
+    };
+    await waitUntil(clock, hasEnded, unlimitedMs, 100);
     await session.query(`STOP REPLICA ${channel}`, unlimitedMs);
+    await checkExecuted(session, expected);
 }

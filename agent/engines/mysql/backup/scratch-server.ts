@@ -16,23 +16,24 @@ export type MysqlScratch = ScratchContext<MysqlSpec>;
 const shapesData =
     /^(loose_)?(innodb_ft_(m.._token_size|enable_stopword)|ngram_token_size|innodb_default_row_format|innodb_file_per_table|partial_revokes|explicit_defaults_for_timestamp|sql_mode)$/;
 
-export const dataIn = ({ scratch }: MysqlScratch): string => join(scratch, "data");
+export const dataIn = ({ scratch }: MysqlScratch): string => join(scratch.directory, "data");
 /** What the relay logs' names, and their index's, begin with. */
-export const relayStem = ({ scratch }: MysqlScratch): string => join(scratch, "relay");
+export const relayStem = ({ scratch }: MysqlScratch): string => join(scratch.directory, "relay");
 
 function mysqld({ context, scratch }: MysqlScratch, options: string): Program {
-    const file = join(scratch, "scratch.cnf");
+    const file = join(scratch.directory, "scratch.cnf");
     context.disk.replace(file, options);
     return context.startProgram("mysqld", [`--defaults-file=${file}`]);
 }
 
 export async function initialize(work: MysqlScratch): Promise<void> {
-    await mysqld(work, `${initializeOptions(dataIn(work), work.spec.settings, true)}tmpdir=${work.scratch}\n`).ended;
+    await mysqld(work, `${initializeOptions(dataIn(work), work.spec.settings, true)}tmpdir=${work.scratch.directory}\n`)
+        .ended;
 }
 
 function start(work: MysqlScratch, more: Record<string, string>): Program {
     const { context, scratch, spec } = work;
-    const startup = join(scratch, "startup.sql");
+    const startup = join(scratch.directory, "startup.sql");
     context.disk.replace(
         startup,
         ["SET SESSION sql_mode = ''", ...agentAccountStatements].map((line) => `${line};\n`).join(""),
@@ -46,9 +47,9 @@ function start(work: MysqlScratch, more: Record<string, string>): Program {
         ...more,
         restrict_fk_on_non_standard_key: "OFF",
         datadir: dataIn(work),
-        tmpdir: scratch,
+        tmpdir: scratch.directory,
         socket: mysqlPaths.socket,
-        pid_file: join(scratch, "mysqld.pid"),
+        pid_file: join(scratch.directory, "mysqld.pid"),
         init_file: startup,
         bind_address: "127.0.0.1",
         skip_name_resolve: "ON",
@@ -101,7 +102,7 @@ export async function withServer<T>(
 export function addTimeZones({ context, scratch }: MysqlScratch, openSession: OpenSession): Promise<void> {
     return withSession(openSession, async (session) => {
         if (await hasTimeZones(session)) return;
-        const file = join(scratch, "time-zones.sql");
+        const file = join(scratch.directory, "time-zones.sql");
         await context.startProgram("sh", ["-c", writeTimeZones, file]).ended;
         await loadTimeZones(session, context.disk, file).catch((error: unknown) =>
             context.log(`cannot load the time zones: ${messageOf(error)}`),

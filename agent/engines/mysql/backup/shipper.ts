@@ -1,20 +1,29 @@
 // The Deployment that copies binary logs to the store. It follows GTIDs, so a failover leaves no gap.
 import { randomBytes } from "node:crypto";
-import { clusterFolderOf, readCatalog } from "../../../backup/catalog";
-import { startGapBackup } from "../../../backup/gap-backup";
+import { putJson, revise } from "../../../backup/manifests";
 import { findMembers, type RunningCluster, showStatus } from "../../../backup/members";
 import { putObject } from "../../../backup/objects";
 import type { JobContext } from "../../../backup/ports";
-import { openRepository } from "../../../backup/repository";
-import { getManifest, putJson, type Store } from "../../../backup/store";
+import { briefRetries, openForWriting } from "../../../backup/repository";
+import { type Store, StoreRefusal } from "../../../backup/store";
+import { formatOf } from "../../../backup/stored-object";
 import type { BackupSpec } from "../../../contract/backup";
 import { mysqlContract, type MysqlSpec } from "../../../contract/mysql";
 import { messageOf, onChange } from "../../../core/errors";
-import { fingerprint } from "../../../core/fingerprint";
 import { Peers } from "../../../core/peers";
 import { historyOf } from "../../../core/record";
 import { compact, containsAll } from "../gtids";
-import { type Head, headFile, logsOf, type Run, type Segment, segmentStem } from "./binlog-catalog";
+import { BaseBackups } from "./base-backups";
+import {
+    type Head,
+    headFile,
+    logsOf,
+    readHead,
+    readSegment,
+    type Run,
+    type Segment,
+    segmentStem,
+} from "./binlog-catalog";
 import { listLogsCall, type LogListing, type LogStretch, readLogStream } from "./binlog-source";
 
 export type Shipment = LogStretch & { before: string; after: string };
@@ -51,100 +60,75 @@ async function chooseSource({ members, peers }: RunningCluster<MysqlSpec>, head:
     return others.find(({ listing }) => !leavesGap(head, listing)) ?? preferred;
 }
 
-/** In the stored head, `needsBackup` marks a run after a gap until its backup is started, also across a restart. */
-type ShippedRun = Run & { needsBackup?: true };
-
-interface Archive {
-    store: Store;
-    clusterFolder: string;
-    history: string;
-    head: Omit<Head, "runs"> & { runs: ShippedRun[] };
-}
-
-function saveHead({ store, clusterFolder, history, head }: Archive): Promise<void> {
-    return putJson(store, logsOf(clusterFolder, history) + headFile, head);
-}
-
 /** The run that the listing continues, which is a new one at first and after a gap. */
-async function runFor(archive: Archive, listing: LogListing): Promise<ShippedRun> {
-    const { head } = archive;
+function runFor(head: Head, listing: LogListing): Run {
     const last = head.runs.at(-1);
     if (last && !leavesGap(head, listing)) return last;
     const [first, before] = [last?.end ?? 0, listing.files[0]?.before ?? ""];
-    const run: ShippedRun = { first, end: first, before, after: before, needsBackup: last && true };
+    const run = { first, end: first, before, after: before, startedAt: listing.at };
     // A run in which nothing was shipped is dropped, or gaps would add runs for as long as shipping fails.
     head.runs = [...head.runs.filter((earlier) => earlier.end > earlier.first || earlier.through), run];
-    if (last) await saveHead(archive);
     return run;
 }
 
-/** Sees to a backup from which the run leads on. Returns the message of the LogGap Event. */
-async function backUpAfterGap(
-    context: JobContext,
-    { workloads }: BackupSpec,
-    archive: Archive,
-    run: ShippedRun,
-): Promise<string> {
-    const { store, clusterFolder, history, head } = archive;
-    const through = head.runs.at(-2)?.through ?? "them";
-    const lost = `The members purged binary logs that were never shipped, so no earlier backup leads past ${through}.`;
-    const covering = (await readCatalog(store, clusterFolder)).backups.find(
-        (backup) =>
-            backup.history === history && !backup.verificationFailure && containsAll(backup.position ?? "", run.before),
-    );
-    const { started, message } = covering
-        ? { started: true, message: `The backup ${covering.id} is from after the gap.` }
-        : await startGapBackup(context, workloads, fingerprint(`${history} ${run.before}`));
-    if (started) {
-        delete run.needsBackup;
-        await saveHead(archive);
+/** Returns the segment that has that number. In a locked bucket, that may be one of a pass that was cut short. */
+async function putSegment(store: Store, folder: string, number: number, segment: Segment): Promise<Segment> {
+    try {
+        await putJson(store, `${folder}${segmentStem(number)}.json`, segment);
+        return segment;
+    } catch (error) {
+        const earlier = error instanceof StoreRefusal && (await readSegment(store, folder, number));
+        if (earlier) return earlier;
+        throw error;
     }
-    return `${lost} ${message}`;
 }
 
 export async function shipOnce(
     context: JobContext,
     backup: BackupSpec,
     peers: Peers,
-    tellOfGap: (message: string | undefined) => void,
+    bases: BaseBackups,
 ): Promise<void> {
-    const repository = await openRepository(context, backup.store, "backup");
+    const { repository, clusterFolder } = await openForWriting(context, backup, mysqlContract.name, briefRetries);
     const { store } = repository;
     const cluster = await findMembers<MysqlSpec>(context, peers);
-    const [clusterFolder, history] = [clusterFolderOf(backup.cluster, mysqlContract.name), historyOf(cluster.record)];
+    const history = historyOf(cluster.record);
     const folder = logsOf(clusterFolder, history);
-    const head = (await getManifest<Head>(store, folder + headFile)) ?? { format: 1, runs: [] };
-    const archive: Archive = { store, clusterFolder, history, head };
+    const head = (await readHead(store, clusterFolder, history)) ?? { format: 1, runs: [] };
+    const saveHead = (): Promise<void> => revise(store, folder + headFile, head);
     const source = await chooseSource(cluster, head);
     const { listing, report } = source;
 
-    const run = await runFor(archive, listing);
-    tellOfGap(run.needsBackup && (await backUpAfterGap(context, backup, archive, run)));
+    const [last, run] = [head.runs.at(-1), runFor(head, listing)];
+    // From here on, a restore to "latest" knows that the earlier backups do not lead to the present.
+    if (run !== last) await saveHead();
+    await bases.ensure(store, clusterFolder, history, head.runs);
     for (const { before, after, ...stretch } of shipmentsFor(head, report.volume, listing)) {
-        const stem = segmentStem(run.end);
         const content = await peers.stream(source, readLogStream, stretch);
         // The object's name is unique, in case a shipper on a lost node is still writing the same number.
-        const data = await putObject(repository, folder, `${stem}-${randomBytes(3).toString("hex")}.binlog`, content);
-        const segment: Segment = { format: 1, before, after: compact(`${run.after},${after}`), data };
-        await putJson(store, `${folder}${stem}.json`, segment);
-        Object.assign(run, { end: run.end + 1, after: segment.after });
+        const stem = `${segmentStem(run.end)}-${randomBytes(3).toString("hex")}.binlog`;
+        const data = await putObject(repository, folder, stem, content, { mostBytes: 2 * stretch.to });
+        const segment = { format: formatOf(data), before, after: compact(`${run.after},${after}`), data };
+        const stored = await putSegment(store, folder, run.end, segment);
+        Object.assign(run, { end: run.end + 1, after: compact(`${run.after},${stored.after}`) });
+        // An earlier pass's segment may hold less, so the next pass goes on from the cursor as it is.
+        if (stored !== segment) return saveHead();
         head.cursor = { volume: report.volume, file: stretch.file, offset: stretch.to, executed: after };
-        await saveHead(archive);
+        await saveHead();
     }
     if (!report.leader) return showStatus(context, { logsArchived: run.after });
     run.through = listing.at;
-    await saveHead(archive);
+    await saveHead();
     await showStatus(context, { logsThrough: listing.at, logsArchived: run.after });
 }
 
 export async function shipLogs(context: JobContext, backup: BackupSpec): Promise<never> {
-    const peers = new Peers(context.network);
+    const [peers, bases] = [new Peers(context.network), new BaseBackups(context, backup.workloads.backupCronJob)];
     const warn = onChange(
         (message) => void context.recordEvent("ShippingFailed", `Cannot ship binary logs: ${message}`),
     );
-    const tellOfGap = onChange((message) => void context.recordEvent("LogGap", message));
     for (;;) {
-        warn(await shipOnce(context, backup, peers, tellOfGap).then(() => undefined, messageOf));
+        warn(await shipOnce(context, backup, peers, bases).then(() => undefined, messageOf));
         await context.clock.sleep(backup.logIntervalSeconds * 1000);
     }
 }

@@ -1,7 +1,5 @@
-const mostNamed = 8;
-
 /** The names, or the first few of many. */
-function someOf(names: string[]): string {
+export function someOf(names: string[], mostNamed = 8): string {
     const more = names.length > mostNamed ? ` and ${names.length - mostNamed} more` : "";
     return names.slice(0, mostNamed).join(", ") + more;
 }

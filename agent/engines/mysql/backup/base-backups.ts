@@ -1,0 +1,45 @@
+// Logs are of use only after a backup, so the log shipper sees to one that leads into the run that it writes.
+import { readCatalog } from "../../../backup/catalog";
+import type { Store } from "../../../backup/store";
+import { startBaseBackup, suffice } from "../../../backup/unasked";
+import { onChange } from "../../../core/errors";
+import { fingerprint } from "../../../core/fingerprint";
+import type { PodContext } from "../../../core/pod-context";
+import { containsAll } from "../gtids";
+import type { Run } from "./binlog-catalog";
+
+/** A backup may go, as by the bucket's own rules, or turn out to be damaged. */
+const lookAgainMs = 3_600_000;
+
+export class BaseBackups {
+    private found = { cause: "", at: 0 };
+    private readonly tellOfGap = onChange((message) => void this.context.recordEvent("LogGap", message));
+    private readonly tellOfStart = onChange((message) => void this.context.recordEvent("BaseBackup", message));
+
+    constructor(
+        private readonly context: Pick<PodContext, "api" | "clock" | "recordEvent">,
+        private readonly cronJob: string,
+    ) {}
+
+    /** Starts a backup unless one leads into the last of the runs. */
+    async ensure(store: Store, clusterFolder: string, history: string, runs: Run[]): Promise<void> {
+        const now = this.context.clock.uptimeMs();
+        const [run, earlier] = [runs.at(-1), runs.at(-2)];
+        const before = run?.before ?? "";
+        const cause = fingerprint(`${history} ${before}`);
+        if (this.found.cause === cause && now - this.found.at < lookAgainMs) return;
+        const covering = (await readCatalog(store, clusterFolder)).backups.filter(
+            (backup) => backup.history === history && containsAll(backup.position ?? "", before),
+        );
+        const lost = `The members purged binary logs that were never shipped, so no earlier backup leads past ${earlier?.through ?? "them"}.`;
+        if (suffice(covering)) {
+            this.found = { cause, at: now };
+            if (earlier && !run?.through)
+                this.tellOfGap(`${lost} The backup ${covering.at(-1)?.id} is from after the gap.`);
+            return;
+        }
+        const outcome = await startBaseBackup(this.context, this.cronJob, cause);
+        if (earlier) this.tellOfGap(`${lost} ${outcome}`);
+        else this.tellOfStart(`No backup leads into the binary logs of the history ${history}. ${outcome}`);
+    }
+}
