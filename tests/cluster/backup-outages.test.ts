@@ -22,7 +22,9 @@ scenario("outages", "backups and restores that meet a lasting fault", (s) => {
     const says = (job: string, words: RegExp) =>
         waitFor(`${job} to say ${words}`, 90, async () => words.test(await s.kubectl.run(["logs", `job/${job}`])));
     const count = async (cluster: Etcd, member: string) =>
-        JSON.parse(await cluster.on(member, "get", "", "--prefix", "--count-only", "-w", "json")).count;
+        Number(
+            /"Count" : (\d+)/.exec(await cluster.on(member, "get", "", "--prefix", "--count-only", "-w", "fields"))[1],
+        );
     const fill = async () => {
         const config = { endpoint: etcd.endpoint, tls: await etcd.clientTls(), megabytes: 400 };
         await new NodeProgram(join(repository, "bench/programs/fill-etcd.ts"), config).line();

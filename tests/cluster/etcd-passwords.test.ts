@@ -114,8 +114,8 @@ scenario("etcd-passwords", "etcd with passwords, and TLS without client certific
     it("restores a verified backup into a cluster with other passwords, and not into one with none", async () => {
         // Without this role, root is as in a snapshot from another installation.
         await logIn(await s.kubectl.secret("db-client-tls"), ["user", "revoke-role", "root", "quorate-user"]);
-        await new Backups(s.kubectl, "db").take();
-        assert.equal((await etcd.events("BackupVerified")).length, 1);
+        const id = await new Backups(s.kubectl, "db").take();
+        assert.match((await etcd.events("BackupVerified")).join(), new RegExp(`Restored ${id} into`));
         const restore = { s3: args.backup.s3, cluster: "db" };
         const auth = { roles, users: { web: { roles: ["app"], generatePassword: true } } };
         const copyArgs = { namespace: s.namespace, replicas: 1, tls: withPasswords.tls, restore };

@@ -26,7 +26,7 @@ scenario("complete", "MySQL's archive through an accident, a recovery and an upg
             restore: { ...store, cluster: "shop", ...restore },
         });
     const copies = s.project();
-    const listed = async () => (await listBackups(s3)).match(/\d{8}T\S+  \d+\.\d+/g);
+    const listed = async () => (await listBackups(s3)).match(/\d{8}T\S+ {2}\d+\.\d+/g);
     let s3: S3Server, store: object, first: string, second: string;
 
     it("begins with a backup that nobody asked for", async () => {

@@ -25,6 +25,13 @@ describe("the cause of a failed Job", () => {
         assert.match(cause, /^The Job's pod cannot pull its image\. Check registry\.agentImage.*\n.*not found$/);
     });
 
+    it("names scratchClassName when no node has room", () => {
+        assert.match(
+            causeIn(failure("0/3 nodes are available: 3 Insufficient ephemeral-storage.")),
+            /Set backup\.scratchClassName/,
+        );
+    });
+
     it("is left out when it is shown already, or the pod said nothing", () => {
         assert.equal(causeIn(failure(`${unready}[Error] ${errorIsShown}: kubectl logs`)), undefined);
         assert.equal(causeIn(failure(unready)), undefined);

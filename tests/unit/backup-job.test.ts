@@ -87,7 +87,8 @@ describe("a backup's Job", () => {
     it("works in a locked bucket, verification included, with a warning", async () => {
         store = new LockedStore();
         await checkStore(contextOf("check"), specOf({}), "etcd");
-        for (const _ of [1, 2]) await run({ verify: true });
+        await run({ verify: true });
+        await run({ verify: true });
         assert.deepEqual(
             (await stored()).map(({ verifiedAt }) => Boolean(verifiedAt)),
             [true, true],

@@ -151,6 +151,13 @@ describe("the search for refused backup pods", () => {
         ]);
     });
 
+    it("finds a pod for whose scratch space no node has room, and none that only waits for a node", async () => {
+        const lacking = (resource: string) =>
+            found(anEvent("Pod/m-backup-29-x7x7x", "FailedScheduling", 20, `3 Insufficient ${resource}.`));
+        assert.match((await lacking("ephemeral-storage")).join(), /ephemeral-storage\. Set backup\.scratchClassName/);
+        assert.deepEqual(await lacking("cpu"), []);
+    });
+
     it("passes over other workloads', and those that a pod or a backup has followed", async () => {
         const job = "Job/m-backup-29000000";
         assert.deepEqual(await found(refusal("Job/m-backup-update"), refusal("StatefulSet/m-backup")), []);
