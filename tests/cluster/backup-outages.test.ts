@@ -21,21 +21,17 @@ scenario("outages", "backups and restores that meet a lasting fault", (s) => {
         project.component("EtcdCluster", "kv", { ...common, backup: { ...store, ...more } });
     const says = (job: string, words: RegExp) =>
         waitFor(`${job} to say ${words}`, 90, async () => words.test(await s.kubectl.run(["logs", `job/${job}`])));
-    const count = async (cluster: Etcd, member: string) =>
-        Number(
-            /"Count" : (\d+)/.exec(await cluster.on(member, "get", "", "--prefix", "--count-only", "-w", "fields"))[1],
-        );
     const fill = async () => {
         const config = { endpoint: etcd.endpoint, tls: await etcd.clientTls(), megabytes: 400 };
         await new NodeProgram(join(repository, "bench/programs/fill-etcd.ts"), config).line();
     };
-    let s3: S3Server, store: object, keys: number, id: string;
+    let s3: S3Server, store: object, id: string;
 
-    /** Drops the store's packets while `during` lasts. */
-    async function withoutStore(during: () => Promise<unknown>) {
+    /** Drops the store's packets while `work` lasts. */
+    async function withoutStore(work: () => Promise<unknown>) {
         const pod = await findPod(`${s.namespace}-s3`, "s3");
         await cutNetwork(pod);
-        await during().finally(() => restoreNetwork(pod));
+        await work().finally(() => restoreNetwork(pod));
     }
 
     it("backs up while the store is away for two minutes, and defragments only once the snapshot has been read", async () => {
@@ -44,13 +40,22 @@ scenario("outages", "backups and restores that meet a lasting fault", (s) => {
         await deploy().up();
         await backups.unasked();
         await fill();
-        keys = await count(etcd, "kv-0");
+        // The disruption Lease holds the defragmentation off until the snapshot has begun.
+        const hold = () => {
+            const spec = { holderIdentity: "test", renewTime: new Date().toISOString().replace("Z", "000Z") };
+            return s.kubectl.run(["patch", "lease", "kv-disruption", "--type=merge", "-p", JSON.stringify({ spec })]);
+        };
+        await hold();
+        const renewals = setInterval(() => void hold(), 3000);
+        s.atEnd(() => clearInterval(renewals));
+        await etcd.on("kv-0", "del", "", "--prefix");
+        await etcd.on("kv-0", "compact", String((await etcd.status("kv-0")).header.revision), "--physical");
+        await etcd.on("kv-0", "put", "/backed", "up");
+        await etcd.says("kv-0", /waiting for its turn to defragment/);
         const job = await backups.request();
         await says(job, /uploading the backup/);
         await withoutStore(async () => {
-            await etcd.on("kv-0", "del", "", "--prefix");
-            await etcd.on("kv-0", "compact", String((await etcd.status("kv-0")).header.revision), "--physical");
-            await etcd.on("kv-0", "put", "/counted", "now");
+            clearInterval(renewals);
             await sleep(outageMs);
             await etcd.on("kv-0", "put", "/still", "serves");
             assert.deepEqual(await etcd.events("Defragmented"), []);
@@ -72,7 +77,7 @@ scenario("outages", "backups and restores that meet a lasting fault", (s) => {
         assert.ok(ok, output);
         assert.match(output, new RegExp(`the backup ${id} of`));
         assert.match(output, /waiting for the store/);
-        assert.equal(await count(new Etcd(s.kubectl, "copy"), "copy-0"), keys);
+        assert.equal(await new Etcd(s.kubectl, "copy").client(["get", "/", "--prefix"]), "/backed\nup");
         await copy.expectNoDiff();
         await copy.destroy();
     });

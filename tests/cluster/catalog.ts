@@ -52,7 +52,7 @@ export const catalog: Record<string, Entry> = {
         "agent/core/decide/faults",
         "agent/engines/mysql/initialization",
     ]),
-    "backup-outages": alone(620, [
+    "backup-outages": inSandbox(620, [
         "agent/adapters/stores/cloud/",
         "agent/backup/job",
         "agent/backup/progress",

@@ -37,7 +37,7 @@ scenario("stored-archive", "encrypted backups on a claim, of the released format
         const project = s.project();
         await project.component("EtcdCluster", "kv", args).up();
         assert.equal(
-            await new Etcd(s.kubectl, "kv").on("kv-0", "get", "/greeting", "--print-value-only"),
+            await new Etcd(s.kubectl, "kv").client(["get", "/greeting", "--print-value-only"]),
             "from format 1",
         );
         folder = join(claim, s.namespace, "kv", "etcd");
