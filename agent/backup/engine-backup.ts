@@ -32,6 +32,11 @@ export interface LoadedData {
     adapted?: string[];
 }
 
+export interface CopiedTables {
+    tables: string[];
+    notes: string[];
+}
+
 export interface RestoredBackup extends LoadedData {
     backup: Manifest;
     /** How far logs have carried the backup, as in "up to TIME". */
@@ -59,20 +64,20 @@ export interface EngineBackup<S extends ClusterSpec> {
     /** Restores the backup and reads all of it. Returns what it found. Only a `DamageError` speaks against the backup. */
     verify(work: BackupContext<S>, backup: Manifest): Promise<string>;
     /** After `verify`: replays the logs that follow the backup, up to the present. Returns what it did. */
-    verifyLogs?(work: BackupContext<S>, backup: Manifest): Promise<string>;
-    /** Drops the logs that no remaining backup needs. `complete` is false if some manifests cannot be read. */
+    verifyLogs?(work: BackupContext<S>, backup: Manifest, shippingIntervalSeconds: number): Promise<string>;
+    /** Drops the logs that no remaining backup needs. Logs that never had a backup go if they end before `orphanedBefore`. */
     pruneLogs?(
         store: Store,
         clusterFolder: string,
         kept: Manifest[],
         pruned: Manifest[],
-        complete: boolean,
+        orphanedBefore: string,
     ): Promise<void>;
     /** For `restore.into`. */
     tables?: {
         /** Fails if it is plain already that a table would be overwritten. */
         check(work: ScratchContext<S>, restore: RestoreSpec, leader: Destination): Promise<void>;
-        /** Copies the restored data's tables to the running cluster, and returns their names there. */
-        copy(work: ScratchContext<S>, restore: RestoreSpec, leader: Destination): Promise<string[]>;
+        /** Copies the restored data's tables to the running cluster. Returns their names there, and what was lost. */
+        copy(work: ScratchContext<S>, restore: RestoreSpec, leader: Destination): Promise<CopiedTables>;
     };
 }

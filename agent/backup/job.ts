@@ -19,6 +19,7 @@ import { Progress } from "./progress";
 import { prune, pruneUnfinished } from "./prune";
 import { lastingRetries, openForWriting } from "./repository";
 import { ScratchSpace } from "./scratch";
+import { StoreError } from "./store";
 import { formatOf } from "./stored-object";
 import { verifyBackup } from "./verify";
 
@@ -99,7 +100,14 @@ async function takeAndPrune<S extends ClusterSpec>(
         // The store may have kept this pod waiting, so the members are looked for again.
         const manifest = await scratch.guard(take(work, engine, await findMembers<S>(context)));
         await putJson(store, backupFolderOf(work.clusterFolder, manifest.id) + manifestFile, manifest);
-        if (backup.verify) await verifyBackup(work, engine, manifest, Boolean(backup.workloads.logShipper));
+        if (backup.verify) {
+            await verifyBackup(work, engine, manifest, backup).catch(async (error: unknown) => {
+                // The status lists the verdict, unless the store is what failed.
+                if (!(error instanceof StoreError))
+                    await prune(work, engine, manifest.clusterId, undefined).catch(() => undefined);
+                throw error;
+            });
+        }
         await showStatus(context, { lastBackup: manifest.finishedAt });
         const stored = `Stored ${manifest.id}, taken from ${manifest.member}, in ${store.name}.`;
         await context.recordEvent("BackupTaken", stored);

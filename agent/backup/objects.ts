@@ -113,6 +113,10 @@ async function decipherOf(
     throw new TerminalError(`${key} was encrypted with another key than that of encryptionSecretName.`);
 }
 
+/** Whether the repository's key, or its lack of one, is that of the object. */
+export const opens = (repository: Repository, stored: StoredObject): Promise<boolean> =>
+    decipherOf(repository, stored.file, stored).then(Boolean, () => false);
+
 /** Ends with an error unless every byte was as written. Until then, nothing that `sink` got may be trusted. */
 export async function getObject(
     repository: Repository,

@@ -76,8 +76,11 @@ export async function prune<S extends ClusterSpec>(
             }
         });
         await unlessRefused(context, async () => {
-            await engine.pruneLogs?.(store, clusterFolder, kept(), pruned, unreadable.size === 0);
-            const isOutdated = (id: string): boolean => /^\d{8}T\d{6}Z-\w+$/.test(id) && id < (kept()[0]?.id ?? "");
+            const oldest = kept().find((backup) => backup.clusterId === clusterId);
+            // A backup whose manifest cannot be read may need any of the logs.
+            const orphanedBefore = unreadable.size > 0 ? "" : (oldest?.startedAt ?? "");
+            await engine.pruneLogs?.(store, clusterFolder, kept(), pruned, orphanedBefore);
+            const isOutdated = (id: string): boolean => /^\d{8}T\d{6}Z-\w+$/.test(id) && id < (oldest?.id ?? "");
             for (const id of incomplete.filter(isOutdated))
                 await deleteBackup(store, backupFolderOf(clusterFolder, id));
         });

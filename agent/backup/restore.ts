@@ -159,9 +159,9 @@ export function restoresOf<S extends ClusterSpec>(context: JobContext, engine: E
                 if (!engine.tables) throw new Error(`${spec.engine} has no tables.`);
                 await engine.tables.check(work, restore, await leader());
                 const report = await fromStore(work, engine, restore);
-                const tables = await engine.tables.copy(work, restore, await leader());
+                const { tables, notes } = await engine.tables.copy(work, restore, await leader());
                 await context.disk.removeLarge(work.scratch.directory);
-                return { ...report, tables };
+                return { ...report, tables, passedOver: [...(report.passedOver ?? []), ...notes] };
             }),
     };
 }

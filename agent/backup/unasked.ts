@@ -4,14 +4,15 @@ import type { BackupSpec } from "../contract/backup";
 import { baseBackupName, upgradeBackupName } from "../contract/names";
 import { messageOf, TerminalError } from "../core/errors";
 import { fingerprint } from "../core/fingerprint";
-import type { PodContext } from "../core/pod-context";
+import { type PodContext, specOf } from "../core/pod-context";
 import type { KubernetesApi } from "../core/ports/kubernetes";
-import { historyOf } from "../core/record";
+import { type ClusterRecord, historyOf } from "../core/record";
 import { readRecord } from "../core/record-store";
 import { waitUntil } from "../core/timing";
 import { clusterFolderOf, type Manifest, readCatalog } from "./catalog";
+import { opens } from "./objects";
 import type { JobContext } from "./ports";
-import { briefRetries, openRepository } from "./repository";
+import { briefRetries, openRepository, type Repository } from "./repository";
 
 /** On the Job: what it is for, and a fingerprint of the template that it was made from. */
 const [causeKey, templateKey] = ["quorate/gap", "quorate/template"];
@@ -27,6 +28,8 @@ interface Request {
     supersedes?: boolean;
     /** Whether a Job that failed for this cause is run again at once. */
     retries?: boolean;
+    /** The server's image, where the CronJob's may be another. */
+    image?: () => Promise<string | undefined>;
 }
 
 /** "started" is by this call. "blocked" is by a Job of that name that has another cause. */
@@ -73,6 +76,9 @@ async function ensureJob(api: KubernetesApi, request: Request): Promise<State> {
         if (await api.find("jobs", name)) return "blocked";
     }
     const job = jobFrom(cronJob, name, { [causeKey]: cause, [templateKey]: template });
+    const { initContainers, containers: [container] = [] } = job.spec?.template.spec ?? {};
+    // Only a pod that runs the server's programs has an init container, which brings Node.
+    if (container && initContainers) container.image = (await request.image?.()) ?? container.image;
     await api.apply("jobs", name, job, "quorate-agent");
     return "started";
 }
@@ -94,19 +100,42 @@ export async function startBaseBackup(
     }
 }
 
+/** The backups since the key last changed. A restore uses one key, so no earlier one leads into today's logs. */
+export async function withPresentKey(repository: Repository, backups: Manifest[]): Promise<Manifest[]> {
+    let first = backups.length;
+    for (const { data } of backups.toReversed()) {
+        if (!(await opens(repository, data))) break;
+        first--;
+    }
+    return backups.slice(first);
+}
+
 /** Whether these backups spare a further one. After two that are damaged, more would only fill the store. */
 export const suffice = (backups: Manifest[]): boolean =>
     backups.length > 1 || backups.some(({ verificationFailure }) => !verificationFailure);
 
+/** Under Pulumi the update is over by now. In rendered manifests, its Job starts together with this one. */
+async function recordAfterUpdate(context: JobContext): Promise<ClusterRecord | undefined> {
+    const { spread, triggers } = specOf(await context.statefulSet());
+    let record: ClusterRecord | undefined;
+    const isSettled = async (): Promise<boolean> => {
+        record = await readRecord(context);
+        return Boolean(record?.version) && (!triggers.recover || triggers.recover === record?.recovered);
+    };
+    await waitUntil(context.clock, isSettled, spread ? 0 : 100_000, 1000);
+    return record;
+}
+
 /** For a cluster with no log shipper: starts a backup unless the store has one of the cluster's present history. */
 export async function ensureBaseBackup(context: JobContext, backup: BackupSpec, engine: string): Promise<void> {
-    const record = await readRecord(context);
+    const record = await recordAfterUpdate(context);
     // A member of a spread lockserver may still wait for its peers.
     if (!record?.version) return context.log("the cluster has not served yet");
     const [cause, cronJob] = [historyOf(record), backup.workloads.backupCronJob];
     const stored = async (): Promise<Manifest[]> => {
-        const { store } = await openRepository(context, backup.store, "backup", briefRetries);
-        return (await readCatalog(store, clusterFolderOf(backup.cluster, engine))).backups;
+        const repository = await openRepository(context, backup.store, "backup", briefRetries);
+        const { backups } = await readCatalog(repository.store, clusterFolderOf(backup.cluster, engine));
+        return withPresentKey(repository, backups);
     };
     // A store that is down must not fail the update that recovers the cluster. The backup's Job tells of it.
     const backups = await stored().catch(() => []);
@@ -125,8 +154,8 @@ export class UpgradeBackup {
         private readonly cronJob: string,
     ) {}
 
-    /** What the update waits for, or undefined once the backup is stored. The CronJob still has the old version. */
-    async awaited(history: string, version: string): Promise<string | undefined> {
+    /** What the update waits for, or undefined once the backup is stored. `image` gives the members' present one. */
+    async awaited(history: string, version: string, image?: Request["image"]): Promise<string | undefined> {
         const { cronJob } = this;
         const { api, namespace } = this.context;
         const needs = `version ${version} needs a backup first`;
@@ -135,7 +164,14 @@ export class UpgradeBackup {
                 `${needs}, but backup is new. Set version back, and add backup in an update of its own.`,
             );
         const name = upgradeBackupName(cronJob);
-        const request = { cronJob, name, cause: `${history} ${version}`, supersedes: true, retries: this.isFirstLook };
+        const request = {
+            cronJob,
+            name,
+            cause: `${history} ${version}`,
+            supersedes: true,
+            retries: this.isFirstLook,
+            image,
+        };
         const state = await ensureJob(api, request);
         this.isFirstLook &&= state === "blocked";
         if (state === "Complete") return undefined;

@@ -1,4 +1,5 @@
 // `backup.verify`: restores a new backup, and tells damage from a check that could not be made.
+import type { BackupSpec } from "../contract/backup";
 import type { ClusterSpec } from "../contract/spec";
 import { messageOf, TerminalError } from "../core/errors";
 import { backupFolderOf, type Manifest, manifestFile } from "./catalog";
@@ -12,7 +13,7 @@ export async function verifyBackup<S extends ClusterSpec>(
     work: BackupContext<S>,
     engine: EngineBackup<S>,
     manifest: Manifest,
-    hasLogs: boolean,
+    { workloads, logIntervalSeconds }: BackupSpec,
 ): Promise<void> {
     const { context, repository, clusterFolder, scratch } = work;
     const { id } = manifest;
@@ -25,16 +26,18 @@ export async function verifyBackup<S extends ClusterSpec>(
             await amend({ verificationFailure: cause });
             throw new TerminalError(`${id} failed its verification, and is damaged: ${cause}`);
         }
-        if (!(error instanceof StoreError)) await amend({ notChecked: cause });
-        throw new TerminalError(`${id} is stored, but could not be checked: ${cause}`);
+        const message = `${id} is stored, but could not be checked: ${cause}`;
+        if (error instanceof StoreError) throw new StoreError(message);
+        await amend({ notChecked: cause });
+        throw new TerminalError(message);
     });
     await amend({ verifiedAt: context.clock.now().toISOString() });
-    const replay = hasLogs ? engine.verifyLogs?.(work, manifest) : undefined;
+    await showStatus(context, { lastBackup: manifest.finishedAt, lastVerifiedBackup: manifest.finishedAt });
+    const replay = workloads.logShipper ? engine.verifyLogs?.(work, manifest, logIntervalSeconds) : undefined;
     const replayed = await (replay &&
         scratch.guard(replay).catch((error: unknown) => {
             throw new TerminalError(`${id} restores, but the logs after it were not replayed: ${messageOf(error)}`);
         }));
-    await showStatus(context, { lastVerifiedBackup: manifest.finishedAt });
     const message = `Restored ${id} into a scratch server, and read ${found}.`;
     await context.recordEvent("BackupVerified", replayed ? `${message} ${replayed}` : message);
 }

@@ -68,7 +68,14 @@ for (const release of mysqlReleases) {
         it("is verified with the logs after it", async () => {
             const { work, open } = await archive.job();
             assert.equal(await verifyBackup(work, open, backup), "1 tables");
-            assert.match(await verifyLogs(work, open, backup), /^Replayed the 4 transactions after it/);
+            assert.match(await verifyLogs(work, open, backup, 1), /^Replayed the 4 transactions after it/);
+        });
+
+        it("is not verified by logs that end before the present", async () => {
+            const { work, open } = await archive.job();
+            let now = Date.now() + 7_200_000;
+            work.context.clock = { now: () => new Date(now), uptimeMs: () => now, sleep: async (ms) => (now += ms) };
+            await assert.rejects(verifyLogs(work, open, backup, 30), /do not reach the present/);
         });
 
         it("is not called damaged where the scratch server cannot start", async () => {
@@ -170,6 +177,22 @@ describe("a part of the data", () => {
         await assert.rejects(copy("both"), /several of the tables are named orders/);
     });
 
+    it("is copied with a word of the JSON that text cannot carry", async () => {
+        await source.sql(`CREATE TABLE logs.j (id INT PRIMARY KEY, j JSON); INSERT INTO logs.j VALUES
+            (1, JSON_OBJECT('a', 12345678901234567.89)), (2, JSON_OBJECT('a', DATE '2020-01-01')), (3, JSON_OBJECT('a', 1.50)), (4, NULL)`);
+        await keep({ databases: ["logs"], into: "json" });
+        assert.match((await copy("json")).notes.join(), /^In the JSON of logs\.j\.j, .* \(rows: 2\)/);
+    });
+
+    it("fails, and does not hang, where the source's connection is lost midway", async () => {
+        const script = await openScriptSession(source.login);
+        const rows = script.rows("SELECT CONNECTION_ID(), REPEAT('x', 1e5) FROM information_schema.COLUMNS");
+        await assert.rejects(async () => {
+            let killed;
+            for await (const [id] of rows) killed ??= await source.sql(`KILL ${id}`);
+        }, /closed|lost|RESET/i);
+    });
+
     it("is copied with every value as it was, and never over a table", async () => {
         const name = "Größe `1`; --";
         const table = (schema: string) => `\`${schema}\`.\`${name.replaceAll("`", "``")}\``;
@@ -185,7 +208,7 @@ describe("a part of the data", () => {
             INSERT INTO ${table("shop")} (id, raw) VALUES (1, REPEAT('x', 3e6)), (2, REPEAT('y', 3e6));
             SET sql_generate_invisible_primary_key = ON; CREATE TABLE shop.keyless (n INT); INSERT INTO shop.keyless VALUES (5), (6); DELETE FROM shop.keyless WHERE n = 5`);
         await keep({ tables: [`shop.${name}`, "shop.keyless", "shop.orders"], into: "a.b" });
-        assert.deepEqual(await copy("a.b"), [`a.b.${name}`, "a.b.keyless", "a.b.orders"]);
+        assert.deepEqual(await copy("a.b"), { tables: [`a.b.${name}`, "a.b.keyless", "a.b.orders"], notes: [] });
         const checksum = async (server: typeof source, schema: string) =>
             ((await server.sql(`CHECKSUM TABLE ${table(schema)}, \`${schema}\`.keyless`)) as string[][]).map(
                 ([, sum]) => sum,

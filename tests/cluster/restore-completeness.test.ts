@@ -79,6 +79,8 @@ scenario("complete", "MySQL's archive through an accident, a recovery and an upg
         await mysql.loseVolumes(...(await mysql.followers()));
         await deploy({ triggers: { recover: "1" } }).up();
         assert.equal((await mysql.events("Recovering")).length, 1);
+        // With restore gone from the program, the same one would act again.
+        assert.doesNotMatch((await backups.status()).record, /restoredInto/);
         second = await backups.unasked(2);
         await sql("INSERT INTO shop.customers VALUES (2)");
         await mysql.logsShipped();

@@ -10,7 +10,7 @@ import { DamageError } from "../../agent/backup/objects";
 import * as repository from "../../agent/backup/repository";
 import { UpgradeBackup } from "../../agent/backup/unasked";
 import { apiServerDouble } from "./support/api-server";
-import { LockedStore, MemoryStore } from "./support/archive";
+import { aBackup, LockedStore, MemoryStore } from "./support/archive";
 import { aRecord, aReport, aSpec } from "./support/cluster";
 
 const gibibyte = 2 ** 30;
@@ -80,6 +80,8 @@ describe("a backup's Job", () => {
     it("deletes the data of a killed backup once every kept one is newer", async () => {
         for (const id of ["20200101T000000Z-aa", "20400101T000000Z-bb", "notes"])
             store.objects.set(`c/backups/${id}/data.gz`, Buffer.of());
+        const earlierCluster = aBackup("20100101T000000Z-cc", { clusterId: "theirs" });
+        store.objects.set(`c/backups/${earlierCluster.id}/manifest.json`, Buffer.from(JSON.stringify(earlierCluster)));
         await run();
         assert.deepEqual((await readCatalog(store, "c/")).incomplete, ["20400101T000000Z-bb", "notes"]);
     });
@@ -110,6 +112,10 @@ describe("a backup's Job", () => {
             await assert.rejects(run({ verify: true }), /is damaged: a page is corrupt/);
             assert.deepEqual(await marks(), ["verifiedAt", "notChecked", "verificationFailure"]);
             assert.equal(told("BackupFailed").length, 2);
+            assert.match(
+                server.objects["configmaps/m-state"].data.backups,
+                /verified\n.*could not be checked\n.*FAILED VERIFICATION\n$/,
+            );
         });
 
         it("fails where the logs do not replay, and does not blame the backup", async () => {
@@ -178,6 +184,13 @@ describe("a backup's Job", () => {
             end("Complete");
             assert.equal(await update().awaited("h", "9.6"), undefined);
             assert.match(await update().awaited("h", "9.7"), /^waiting/);
+        });
+
+        it("has the members' image, although rendered manifests give the CronJob the new one at once", async () => {
+            const template = { spec: { initContainers: [{ image: "node" }], containers: [{ image: "mysql:9.6" }] } };
+            server.objects["cronjobs/m-backup"] = { spec: { jobTemplate: { spec: { template } } } };
+            await update().awaited("h", "9.6", async () => "mysql:8.4");
+            assert.equal(server.objects["jobs/m-backup-1"].spec.template.spec.containers[0].image, "mysql:8.4");
         });
 
         it("is refused where backup comes with the upgrade", () =>

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { mock } from "node:test";
 import { backupFolderOf } from "../../agent/backup/catalog";
+import { Passphrase } from "../../agent/backup/encryption";
 import * as repository from "../../agent/backup/repository";
 import { annotations } from "../../agent/contract/metadata";
 import { historyOf } from "../../agent/core/record";
@@ -24,6 +25,8 @@ describe("the log shipper", () => {
     const server = apiServerDouble();
     let store: MemoryStore, context: any, peers: any, gaps: string[], bases: BaseBackups;
 
+    let keys: object | undefined;
+
     const status = () => server.objects["configmaps/m-state"].data;
     const job = () => server.objects["jobs/m-backup-0"];
     const started = () =>
@@ -45,7 +48,10 @@ describe("the log shipper", () => {
     }
 
     // The Node that runs the tests may lack zstd.
-    const withGzip = async () => ({ repository: { store, compression: "gzip" }, clusterFolder: "db/m/mysql/" });
+    const withGzip = async () => ({
+        repository: { store, compression: "gzip", ...keys },
+        clusterFolder: "db/m/mysql/",
+    });
     before(() => void mock.method(repository, "openForWriting", withGzip));
     after(() => mock.restoreAll());
 
@@ -76,6 +82,13 @@ describe("the log shipper", () => {
     it("starts a backup for a history that has none, as after a recovery, and tells of no gap", async () => {
         server.objects["configmaps/m-state"].data.record = encodeRecord(aRecord({ recoveries: 1 }));
         await ship(2, 6);
+        assert.deepEqual([started(), gaps], [1, []]);
+    });
+
+    it("starts a backup when a key is added, since the last one cannot be restored with it", async () => {
+        const passphrase = new Passphrase("new");
+        keys = { passphrase, identity: await passphrase.identityIn(store, "") };
+        await ship(2, 6).finally(() => (keys = undefined));
         assert.deepEqual([started(), gaps], [1, []]);
     });
 

@@ -220,7 +220,7 @@ describe("archived binary logs", () => {
 
     describe("are pruned", () => {
         async function left(kept: Manifest[], pruned = [backupAt(1)]): Promise<number[]> {
-            await pruneLogs(store, "h/", kept, pruned, true);
+            await pruneLogs(store, "h/", kept, pruned, kept[0]?.startedAt ?? "");
             return (await store.list(folder)).filter((name) => name.endsWith(".gz")).map((name) => parseInt(name, 10));
         }
 
@@ -251,7 +251,7 @@ describe("archived binary logs", () => {
         it("whole where no backup ever led into them, once they are older than every backup", async () => {
             const later = (second: number) => ({ ...backupAt(9, "second"), startedAt: isoOf(second) });
             assert.deepEqual(await left([later(14)], []), range(0, 5));
-            await pruneLogs(store, "h/", [later(15)], [], false);
+            await pruneLogs(store, "h/", [later(15)], [], "");
             assert.notDeepEqual(await store.list(folder), []);
             await left([later(15)], []);
             assert.deepEqual(await store.list(folder), []);

@@ -31,8 +31,19 @@ export async function openScriptSession(login?: Login): Promise<ScriptSession> {
                 ? { rows: result as unknown as string[][], warnings: 0 }
                 : { rows: [], warnings: (result as ResultSetHeader).warningStatus };
         },
-        // The promise wrapper has no streams, and its types hide the connection that it wraps.
-        rows: (sql) => (connection as unknown as { connection: Connection }).connection.query(sql).stream(),
+        async *rows(sql) {
+            // The promise wrapper has no streams, and its types hide the connection that it wraps.
+            const inner = (connection as unknown as { connection: Connection }).connection;
+            const stream = inner.query(sql).stream();
+            // mysql2 tells only the connection that it is lost, and would leave the stream open.
+            const fail = (error: Error): void => void stream.destroy(error);
+            inner.on("error", fail);
+            try {
+                yield* stream;
+            } finally {
+                inner.off("error", fail);
+            }
+        },
         close: () => connection.destroy(),
     };
 }

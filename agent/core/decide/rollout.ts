@@ -281,6 +281,8 @@ function settle(
     const other = members.find(({ name }) => name === leader && name !== preferred);
     if (preferred && other)
         return awaitSafeTransfer(other, members) ?? { do: "transfer-leadership", from: leader, to: preferred };
+    // The same `restore.into` may be wanted again, after another accident.
+    if (record.restoredInto && !spec.tableRestore) return { do: "record", change: { restoredInto: undefined } };
     if (!provisioned) return { do: "provision", through: leader };
     // The size is recorded last, since from then on a smaller size is refused, and a failed update must be revertible.
     return record.storage?.bytes === bytes ? { do: "finish" } : { do: "record", change: { storage: { size, bytes } } };

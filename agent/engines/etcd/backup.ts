@@ -22,7 +22,10 @@ const revisionBump = 1_000_000_000;
 
 /** What etcdutl and its database say of a flawed file, as against a lack of memory or room. */
 const damageInLog =
-    /sha256|missing hash|integrity check|invalid database|checksum error|version mismatch|seek .* invalid argument|\bpage \d|freelist|unmarshal/i;
+    /sha256|missing hash|integrity check|invalid database|checksum error|version mismatch|seek .* invalid argument|\bpage \d|invalid freelist|unmarshal/i;
+
+/** A program that was killed has only its ordinary last lines to show. */
+const isDamage = ({ message }: Error): boolean => !message.includes("failed (SIG") && damageInLog.test(message);
 
 const snapshotIn = ({ scratch }: EtcdBackupContext): string => join(scratch.directory, "snapshot.db");
 
@@ -44,7 +47,7 @@ async function restoreSnapshot(work: EtcdBackupContext, connect: ConnectEtcd): P
             ],
         ])
         .ended.catch((error: Error) => {
-            if (!damageInLog.test(error.message)) throw error;
+            if (!isDamage(error)) throw error;
             throw new DamageError(
                 `The file is not a complete etcd snapshot, as \`etcdctl snapshot save\` writes. ${error.message}`,
             );
@@ -86,7 +89,7 @@ export const etcdBackup = (connect: ConnectEtcd): EngineBackup<EtcdSpec> => ({
         await context
             .startProgram("/usr/local/bin/etcdutl", ["snapshot", "status", join(directory, "member", "snap", "db")])
             .ended.catch((error: Error) => {
-                throw damageInLog.test(error.message) ? new DamageError(error.message) : error;
+                throw isDamage(error) ? new DamageError(error.message) : error;
             });
         const countKeys = (metrics: string): number | undefined =>
             valuesOf(metrics, "etcd_debugging_mvcc_keys_total")[0];

@@ -158,6 +158,7 @@ class Rollout<S extends ClusterSpec> {
 
         const seen = await observer.observe(statefulSet, spec, this.provisioned);
         if (this.ended || context.stopping()) return false;
+        if (seen.record) await this.restorer.endBootstrap(spec);
         const step = decideRollout(seen, this.engine.rollout);
         this.awaited = step.do === "wait" ? step.member : undefined;
         // The version is recorded once all members have served.
@@ -176,7 +177,8 @@ class Rollout<S extends ClusterSpec> {
             return this.restorer.bootstrap(spec, observer.peers, first).then(() => false);
         }
         if (step.do === "prepare-upgrade" && seen.record) {
-            const awaited = await this.upgradeBackup?.awaited(historyOf(seen.record), spec.version);
+            const image = (): Promise<string | undefined> => this.serverImageOf(step.through);
+            const awaited = await this.upgradeBackup?.awaited(historyOf(seen.record), spec.version, image);
             if (awaited) return awaited;
         }
         if (disruptiveSteps.includes(step.do) && !lease.held) {
@@ -190,6 +192,11 @@ class Rollout<S extends ClusterSpec> {
         if (step.do === "provision") this.provisionNotes = notes ?? [];
         if (step.do !== "record") this.provisioned = step.do === "provision";
         return false;
+    }
+
+    private async serverImageOf(member: string): Promise<string | undefined> {
+        const { spec } = await this.context.api.get("pods", member);
+        return spec?.containers.find(({ name }) => name === this.engine.name)?.image;
     }
 
     private async prepareRestarts(spec: S, members: MemberObservation[]): Promise<boolean> {

@@ -71,8 +71,15 @@ export class Restorer<S extends ClusterSpec> {
                     `storage.size is ${spec.storage.size}, which the restored data does not fit. Raise it.`,
                 );
             });
-        if (!(await waitUntil(context.clock, async () => (await readRecord(context)) !== undefined, 20_000))) return;
-        await this.report(`Bootstrapped the cluster from ${restored.origin}.`, restored, spec.restore !== undefined);
+        await waitUntil(context.clock, async () => (await readRecord(context)) !== undefined, 20_000);
+    }
+
+    /** Once the cluster has a record: tells where its data came from, if this Job brought that. */
+    async endBootstrap({ restore }: S): Promise<void> {
+        const { restored } = this;
+        if (!restored) return;
+        this.restored = undefined;
+        await this.report(`Bootstrapped the cluster from ${restored.origin}.`, restored, restore !== undefined);
         await restored.discard();
     }
 

@@ -1,7 +1,7 @@
 // Logs are of use only after a backup, so the log shipper sees to one that leads into the run that it writes.
-import { readCatalog } from "../../../backup/catalog";
-import type { Store } from "../../../backup/store";
-import { startBaseBackup, suffice } from "../../../backup/unasked";
+import { type Manifest, readCatalog } from "../../../backup/catalog";
+import type { Repository } from "../../../backup/repository";
+import { startBaseBackup, suffice, withPresentKey } from "../../../backup/unasked";
 import { onChange } from "../../../core/errors";
 import { fingerprint } from "../../../core/fingerprint";
 import type { PodContext } from "../../../core/pod-context";
@@ -22,15 +22,16 @@ export class BaseBackups {
     ) {}
 
     /** Starts a backup unless one leads into the last of the runs. */
-    async ensure(store: Store, clusterFolder: string, history: string, runs: Run[]): Promise<void> {
+    async ensure(repository: Repository, clusterFolder: string, history: string, runs: Run[]): Promise<void> {
         const now = this.context.clock.uptimeMs();
         const [run, earlier] = [runs.at(-1), runs.at(-2)];
         const before = run?.before ?? "";
-        const cause = fingerprint(`${history} ${before}`);
+        const cause = fingerprint(`${history} ${before} ${repository.identity?.wrapped ?? ""}`);
         if (this.found.cause === cause && now - this.found.at < lookAgainMs) return;
-        const covering = (await readCatalog(store, clusterFolder)).backups.filter(
-            (backup) => backup.history === history && containsAll(backup.position ?? "", before),
-        );
+        const { backups } = await readCatalog(repository.store, clusterFolder);
+        const covers = (backup: Manifest): boolean =>
+            backup.history === history && containsAll(backup.position ?? "", before);
+        const covering = (await withPresentKey(repository, backups)).filter(covers);
         const lost = `The members purged binary logs that were never shipped, so no earlier backup leads past ${earlier?.through ?? "them"}.`;
         if (suffice(covering)) {
             this.found = { cause, at: now };
@@ -39,7 +40,9 @@ export class BaseBackups {
             return;
         }
         const outcome = await startBaseBackup(this.context, this.cronJob, cause);
-        if (earlier) this.tellOfGap(`${lost} ${outcome}`);
+        // A run that has had a backup lacks one for another cause than its gap, such as a new key.
+        const isGap = earlier && !backups.some((backup) => covers(backup) && !backup.verificationFailure);
+        if (isGap) this.tellOfGap(`${lost} ${outcome}`);
         else this.tellOfStart(`No backup leads into the binary logs of the history ${history}. ${outcome}`);
     }
 }

@@ -80,10 +80,9 @@ export async function firstBeyond(
     return numbers[low] ?? run.end;
 }
 
-/** Histories that no backup leads into, and that ended before the oldest backup began. */
-function orphansIn(archive: Archive, kept: Manifest[]): string[] {
-    const ended = (runs: Run[]): boolean =>
-        runs.length > 0 && runs.every((run) => timeOfRun(run) < (kept[0]?.startedAt ?? ""));
+/** Histories that no backup leads into, and that ended before that time. */
+function orphansIn(archive: Archive, kept: Manifest[], before: string): string[] {
+    const ended = (runs: Run[]): boolean => runs.length > 0 && runs.every((run) => timeOfRun(run) < before);
     return [...archive]
         .filter(([history, runs]) => ended(runs) && !kept.some((backup) => backup.history === history))
         .map(([history]) => history);
@@ -94,11 +93,10 @@ export async function pruneLogs(
     clusterFolder: string,
     kept: Manifest[],
     pruned: Manifest[],
-    complete: boolean,
+    orphanedBefore: string,
 ): Promise<void> {
     const archive = await readArchive(store, clusterFolder);
-    // A backup whose manifest cannot be read may need any of them.
-    const orphans = complete ? orphansIn(archive, kept) : [];
+    const orphans = orphansIn(archive, kept, orphanedBefore);
     for (const history of new Set([...pruned.map((backup) => backup.history), ...orphans])) {
         const folder = logsOf(clusterFolder, history);
         const positions = kept.filter((backup) => backup.history === history).map(({ position = "" }) => position);

@@ -1,5 +1,6 @@
 // `restore.into`: copies tables from the scratch server to the running cluster's primary, as ordinary transactions.
 // mysqldump is not used, since it rounds a FLOAT to six digits.
+import type { CopiedTables } from "../../../backup/engine-backup";
 import type { Counter } from "../../../backup/progress";
 import { TerminalError } from "../../../core/errors";
 import { type ScriptSession, type Session, unlimitedMs } from "../port";
@@ -25,7 +26,7 @@ const faithful = [
     "explicit_defaults_for_timestamp = ON",
 ].join(", ");
 
-/** An expression that gives the column's value as an SQL literal in ASCII, with no loss. */
+/** An expression that gives the column's value as an SQL literal in ASCII. */
 function literalOf({ name, type }: { name: string; type: string }): string {
     const column = identifier(name);
     const inQuotes = (value: string, prefix = ""): string => `CONCAT("${prefix}'", ${value}, "'")`;
@@ -41,7 +42,25 @@ function literalOf({ name, type }: { name: string; type: string }): string {
     return `IF(${column} IS NULL, "NULL", ${form})`;
 }
 
-async function copyRows(source: Source, primary: Session, table: Table, count: Counter): Promise<void> {
+/** JSON is copied as text, which cannot tell a date or bytes from a string, nor a long DECIMAL from a DOUBLE. */
+async function noteAlteredJson(session: Session, table: Table, columns: string[]): Promise<string[]> {
+    const notes: string[] = [];
+    for (const column of columns) {
+        const [row] = await session.query<{ altered: number }>(
+            `SELECT COUNT(*) AS altered FROM ${quoted(table)} WHERE ${identifier(column)} <> CAST(CAST(${identifier(column)} AS CHAR) AS JSON)`,
+            unlimitedMs,
+        );
+        if (!row?.altered) continue;
+        const change = "dates or bytes became strings, or DECIMALs became DOUBLEs";
+        notes.push(
+            `In the JSON of ${dotted(table)}.${column}, ${change} (rows: ${row.altered}). Without restore.into they stay.`,
+        );
+    }
+    return notes;
+}
+
+/** Returns what the user must be told. */
+async function copyRows(source: Source, primary: Session, table: Table, count: Counter): Promise<string[]> {
     const columns = await source.session.query<{ name: string; type: string }>(
         `SELECT COLUMN_NAME AS name, CAST(DATA_TYPE AS CHAR) AS type FROM information_schema.COLUMNS
         WHERE TABLE_SCHEMA = ${literal(table.schemaName)} AND TABLE_NAME = ${literal(table.name)}
@@ -65,6 +84,8 @@ async function copyRows(source: Source, primary: Session, table: Table, count: C
         if (bytes >= batchBytes) await flush();
     }
     await flush();
+    const json = columns.filter(({ type }) => type === "json").map(({ name }) => name);
+    return noteAlteredJson(source.session, table, json);
 }
 
 export async function refuseExisting(primary: Session, into: string, names: string[]): Promise<void> {
@@ -79,8 +100,13 @@ export async function refuseExisting(primary: Session, into: string, names: stri
     );
 }
 
-/** Copies every table of the source. Returns the copies' names. */
-export async function copyTables(source: Source, primary: Session, into: string, count: Counter): Promise<string[]> {
+/** Copies every table of the source. */
+export async function copyTables(
+    source: Source,
+    primary: Session,
+    into: string,
+    count: Counter,
+): Promise<CopiedTables> {
     const tables = await listTables(source.session);
     const names = tables.map(({ name }) => name);
     const twice = names.find((name, index) => names.indexOf(name) !== index);
@@ -92,6 +118,7 @@ export async function copyTables(source: Source, primary: Session, into: string,
     await Promise.all([run(`SET ${faithful}`), source.session.query(`SET ${faithful}`)]);
     await source.script.run(`SET ${faithful}, net_write_timeout = 86400`);
     const dropStaging = (): Promise<unknown> => run(`DROP DATABASE IF EXISTS ${identifier(staging)}`);
+    const notes: string[] = [];
     await dropStaging();
     try {
         await run(`CREATE DATABASE ${identifier(staging)}`);
@@ -101,7 +128,7 @@ export async function copyTables(source: Source, primary: Session, into: string,
                 `SHOW CREATE TABLE ${quoted(table)}`,
             );
             await run(shown?.["Create Table"] ?? "");
-            await copyRows(source, primary, table, count);
+            notes.push(...(await copyRows(source, primary, table, count)));
         }
         await run(`CREATE DATABASE IF NOT EXISTS ${identifier(into)}`);
         const moves = names.map((name) =>
@@ -112,5 +139,5 @@ export async function copyTables(source: Source, primary: Session, into: string,
         // After a failover this fails too, and the next try drops it.
         await dropStaging().catch(() => undefined);
     }
-    return names.map((name) => `${into}.${name}`);
+    return { tables: names.map((name) => `${into}.${name}`), notes };
 }

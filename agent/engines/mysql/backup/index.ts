@@ -79,7 +79,7 @@ export const mysqlBackup = (openSession: OpenSession, openScript: OpenScriptSess
     },
 
     verify: (work, backup) => verifyBackup(work, openSession, backup),
-    verifyLogs: (work, backup) => verifyLogs(work, openSession, backup),
+    verifyLogs: (work, backup, intervalSeconds) => verifyLogs(work, openSession, backup, intervalSeconds),
     pruneLogs,
 
     tables: {

@@ -102,7 +102,7 @@ export async function shipOnce(
     const [last, run] = [head.runs.at(-1), runFor(head, listing)];
     // From here on, a restore to "latest" knows that the earlier backups do not lead to the present.
     if (run !== last) await saveHead();
-    await bases.ensure(store, clusterFolder, history, head.runs);
+    await bases.ensure(repository, clusterFolder, history, head.runs);
     for (const { before, after, ...stretch } of shipmentsFor(head, report.volume, listing)) {
         const content = await peers.stream(source, readLogStream, stretch);
         // The object's name is unique, in case a shipper on a lost node is still writing the same number.

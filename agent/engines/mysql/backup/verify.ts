@@ -15,8 +15,8 @@ import { listTables, quoted } from "./selection";
 /** What mysqld says of flawed data, as against a lack of memory or room, or a setting that only the members have. */
 const damageInLog = /corrupt|checksum mismatch|consists of zero bytes|tablespace is missing/i;
 
-/** For how long a verification waits for the shipper's next pass. */
-const shipmentWaitMs = 120_000;
+/** What the shipper's next pass may take, beyond its pause. */
+const shipmentMs = 120_000;
 
 async function checkTables({ progress }: MysqlBackupContext, session: Session): Promise<number> {
     const tables = await listTables(session);
@@ -54,6 +54,7 @@ export async function verifyLogs(
     work: MysqlBackupContext,
     openSession: OpenSession,
     backup: Manifest,
+    intervalSeconds: number,
 ): Promise<string> {
     const { clock } = work.context;
     const present = clock.now().toISOString();
@@ -63,8 +64,8 @@ export async function verifyLogs(
         return range !== undefined && range.through >= present;
     };
     work.progress.begin("waiting for the binary logs to be shipped");
-    await waitUntil(clock, isShipped, shipmentWaitMs, 2000);
-    if (!range) throw new TerminalError("No logs follow it. See the ShippingFailed and LogGap Events.");
+    if (!(await waitUntil(clock, isShipped, intervalSeconds * 1000 + shipmentMs, 2000)) || !range)
+        throw new TerminalError("They do not reach the present. See the ShippingFailed and LogGap Events.");
     const logs = new RelayLogs(work, range, "latest");
     await carryForward(work, openSession, logs, (session) => detach(work, session));
     const count = countOf(subtract(logs.expected, backup.position ?? ""));
