@@ -52,7 +52,7 @@ export const catalog: Record<string, Entry> = {
         "agent/core/decide/faults",
         "agent/engines/mysql/initialization",
     ]),
-    "backup-outages": inSandbox(620, [
+    "backup-outages": inSandbox(520, [
         "agent/adapters/stores/cloud/",
         "agent/backup/job",
         "agent/backup/progress",
@@ -196,7 +196,7 @@ export const catalog: Record<string, Entry> = {
     ]),
     "mysql-from-release": inSandbox(290, ["agent/engines/mysql/time-zone", "components/engines/mysql/restarts"]),
     "mysql-move-in": inSandbox(220, ["agent/engines/mysql/backup/dump/", "agent/engines/mysql/backup/index"]),
-    "mysql-restores": inSandbox(150, [
+    "mysql-restores": inSandbox(130, [
         "agent/engines/mysql/backup/",
         "agent/engines/mysql/gtids",
         "tests/cluster/support/scratch-mysql",
@@ -307,7 +307,7 @@ export const catalog: Record<string, Entry> = {
         "sandbox/node/inside/provisioner",
         "sandbox/node/inside/storage-classes",
     ]),
-    "restore-completeness": inSandbox(640, [
+    "restore-completeness": inSandbox(500, [
         "agent/backup/unasked",
         "agent/backup/restore",
         "agent/engines/mysql/backup/ranges",

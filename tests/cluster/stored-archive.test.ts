@@ -49,9 +49,9 @@ scenario("stored-archive", "encrypted backups on a claim, of the released format
         const [id] = readdirSync(join(folder, "backups"));
         const programs = await installedCondaPrograms("age", ["age=1.3.1", "zstd=1.5.7"]);
         const cwd = s.project(null).directory;
-        const env = { PATH: `${programs}:${process.env.PATH}`, AGE_PASSPHRASE: passphrase, folder, id };
-        // The plugin comes with age, and gives the passphrase that age would ask for on a terminal.
-        const script = `age -d -j batchpass -o identity.txt "$folder/identity.age"
+        const env = { PATH: `${programs}:${process.env.PATH}`, passphrase, folder, id };
+        // age takes a passphrase only from a terminal, which `script` gives it.
+        const script = `script -qec 'age -d -o identity.txt "$folder/identity.age"' /dev/null <<<"$passphrase"
             age -d -i identity.txt "$folder/backups/$id/snapshot.db.zst.age" | zstd -d -o snapshot.db`;
         await run(["bash", "-e", "-o", "pipefail", "-c", script], { cwd, env });
         await run([goProgram("etcd-3.7", "etcdutl"), "snapshot", "restore", "snapshot.db"], { cwd });
