@@ -41,6 +41,7 @@ async function bundle(entry: string): Promise<Buffer> {
         lineLimit: 500,
         // The first has Amazon RDS's CAs, which mysql2 loads only for `ssl: "Amazon RDS"`. The second locates the package.
         external: ["aws-ssl-profiles", "quorate/package.json"],
+        alias: { "@noble/ciphers/chacha.js": "./agent/adapters/chacha.ts" },
         platform: "node",
         target: "node20",
         ...(entry.endsWith(`${sdkBundle("")}.ts`) && sdkOptions),

@@ -54,4 +54,9 @@ class ChildProgram implements Program {
         this.child.kill();
         return this.ended;
     }
+
+    async kill(): Promise<void> {
+        this.child.kill("SIGKILL");
+        await this.ended.catch(() => undefined);
+    }
 }

@@ -12,6 +12,8 @@ export interface Program {
     readonly input: Writable;
     /** Sends SIGTERM, and returns `ended`. */
     stop(): Promise<string>;
+    /** Sends SIGKILL, and resolves once the program is gone. */
+    kill(): Promise<void>;
 }
 
 export interface JobPorts {

@@ -34,10 +34,12 @@ export async function withCurl({
 }
 
 const serverFunctions = `
-    server() { "$programs/mysqld" --no-defaults --user=root --datadir="$PWD/data" --log-error="$PWD/error.log" "$@"; }
+    server=("$programs/mysqld" --no-defaults --user=root --datadir="$PWD/data" --log-error="$PWD/error.log"
+        --character-set-server=utf8mb4 --collation-server="$collation")
+    trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
     sql() { "$programs/mysql" --no-defaults --socket=data/mysqld.sock -u root "$@"; }
     start() {
-        server --skip-networking --mysqlx=OFF --socket=mysqld.sock --plugin-load-add="$plugins" "$@" &
+        "\${server[@]}" --skip-networking --mysqlx=OFF --socket=mysqld.sock --plugin-load-add="$plugins" "$@" &
         for _ in $(seq 1200); do sql -e 'DO 1' 2>/dev/null && return; sleep 0.05; done
         return 1
     }`;
@@ -48,13 +50,25 @@ export async function plainMysql(place: Place): Promise<{ backup: number; restor
     const shell = await withCurl(place);
     const { root } = JSON.parse((await kubectl.secret("db-mysql-passwords"))[passwordsKey] ?? "") as MysqlPasswords;
     const donor = await kubectl.run(["get", "pod", "db-mysql-0", "-o", "jsonpath={.status.podIP}"]);
-    const env = { programs: await installedMysql(), plugins, donor, root, copy: join(directory, "copy") };
+    const collation = await kubectl.exec(
+        "db-mysql-0",
+        ["mysql", "-u", "quorate_agent", "-N"],
+        "SELECT @@collation_server",
+    );
+    const env = {
+        collation: collation.trim(),
+        programs: await installedMysql(),
+        plugins,
+        donor,
+        root,
+        copy: join(directory, "copy"),
+    };
     const timed = async (script: string): Promise<number> => {
         const seconds = await secondsOf(() => shell(`${serverFunctions}\n${script}`, env));
         await shell("rm -rf data copy");
         return seconds;
     };
-    const backup = await timed(`server --initialize-insecure
+    const backup = await timed(`"\${server[@]}" --initialize-insecure
         start
         sql <<<"SET GLOBAL clone_valid_donor_list = '$donor:3306';
             CLONE INSTANCE FROM root@'$donor':3306 IDENTIFIED BY '$root' DATA DIRECTORY = '$copy' REQUIRE SSL; SHUTDOWN"

@@ -167,7 +167,7 @@ export const mysqlBackup = measure({
     args: { databases: ["shop"] },
     plain: {
         beside: "a plain clone",
-        names: { backup: "CLONE, then tar | zstd | curl", restore: "curl | zstd | tar, then mysqld" },
+        names: { backup: "CLONE, tar, zstd and curl", restore: "curl, zstd, tar and mysqld" },
         ratio: 1.25,
         run: plainMysql,
     },

@@ -32,11 +32,13 @@ export async function cloneFrom(
     const { replication } = await readPasswords(context, work.spec);
     const copy = join(scratch.directory, "copy");
     const clone = (host: string, port: number): Promise<void> =>
-        withServer(work, openSession, async (session) => {
+        withServer(work, openSession, async (session, discard) => {
             await session.query(`SET GLOBAL clone_valid_donor_list = ${literal(`${host}:${port}`)}`);
             const statement = `CLONE INSTANCE FROM ${literal(mysqlAccounts.replication)}@${literal(host)}:${port}
                 IDENTIFIED BY ${literal(replication)} DATA DIRECTORY = ${literal(copy)} REQUIRE SSL`;
             await scratch.filledBy("cloning", () => session.query(statement, unlimitedMs));
+            // The recipient's own data is deleted next, so its shutdown of some seconds is saved.
+            discard();
         });
     await initialize(work);
     // CLONE takes no IPv6 address, and for 30 s after a restart DNS may give the member's name its old address.

@@ -76,23 +76,24 @@ function start(work: MysqlScratch, more: Record<string, string>): Program {
     return mysqld(work, `${options}skip_log_bin\n`);
 }
 
-/** Starts the server, gives `use` a session, and shuts it down cleanly. */
+/** Starts the server, gives `use` a session, and shuts it down cleanly, unless `use` has called `discard`. */
 export async function withServer<T>(
     work: MysqlScratch,
     openSession: OpenSession,
-    use: (session: Session) => Promise<T>,
+    use: (session: Session, discard: () => void) => Promise<T>,
     options: Record<string, string> = {},
 ): Promise<T> {
     const server = start(work, options);
     const session = openSession();
+    let end = (): Promise<unknown> => server.stop();
     try {
         const answers = (): Promise<boolean> => session.query("SELECT 1").then(Boolean, () => false);
         await waitUntil(work.context.clock, async () => !server.running || (await answers()), unlimitedMs);
         if (!server.running) await server.ended;
-        return await use(session);
+        return await use(session, () => (end = () => server.kill()));
     } finally {
         session.close();
-        await server.stop();
+        await end();
         // auto.cnf holds the scratch server's UUID, which no member may take.
         work.context.disk.remove(join(dataIn(work), "auto.cnf"));
     }
