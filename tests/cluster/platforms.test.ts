@@ -29,7 +29,10 @@ scenario("platforms", "clusters on imitations of a mesh and of Autopilot", (s) =
         const args = { namespace: kubectl.namespace, replicas: 1, backup };
         await admission.injectProxies(kubectl);
         await project.component("EtcdCluster", "db", args).up();
+        await new Backups(kubectl, "db").unasked();
         assert.deepEqual((await proxiesIn(kubectl)).flat(), []);
+        // No update replaces that backup's finished pod.
+        await kubectl.run(["delete", "job", "db-backup-0", "--cascade=foreground"]);
 
         const annotations = { "sidecar.istio.io/inject": "true" };
         await project.component("EtcdCluster", "db", { ...args, annotations }).up();
