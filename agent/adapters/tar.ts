@@ -4,9 +4,12 @@ import { join } from "node:path";
 import { Writable } from "node:stream";
 import { create, extract } from "tar";
 
+/** Files are read and written in pieces of this size. TLS delivers 16 KiB, which is slow to write one by one. */
+const pieceBytes = 2 ** 18;
+
 export function packFolder(directory: string): AsyncIterable<Buffer> {
     return create(
-        { cwd: directory, portable: true, strict: true, jobs: 1, maxReadSize: 2 ** 18 },
+        { cwd: directory, portable: true, strict: true, jobs: 1, maxReadSize: pieceBytes },
         // tar takes a leading @, with which MySQL escapes a database's name, for another archive to include.
         readdirSync(directory).map((name) => `./${name}`),
     );
@@ -19,12 +22,21 @@ export function folderSink(directory: string): Writable {
     const unpacker = extract({ cwd: directory, strict: true, sync: true });
     let failure: Error | undefined;
     unpacker.on("error", (error: Error) => (failure ??= error));
+    const held: Buffer[] = [];
+    let heldBytes = 0;
+    const flush = (): void => {
+        unpacker.write(Buffer.concat(held.splice(0)));
+        heldBytes = 0;
+    };
     return new Writable({
         write(chunk: Buffer, _encoding, next) {
-            unpacker.write(chunk);
+            held.push(chunk);
+            heldBytes += chunk.length;
+            if (heldBytes >= pieceBytes) flush();
             next(failure);
         },
         final(next) {
+            flush();
             unpacker.end();
             next(failure);
         },

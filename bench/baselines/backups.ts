@@ -39,7 +39,7 @@ const serverFunctions = `
     trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
     sql() { "$programs/mysql" --no-defaults --socket=data/mysqld.sock -u root "$@"; }
     start() {
-        "\${server[@]}" --skip-networking --mysqlx=OFF --socket=mysqld.sock --plugin-load-add="$plugins" "$@" &
+        "\${server[@]}" --skip-networking --mysqlx=OFF --socket=mysqld.sock "$@" &
         for _ in $(seq 1200); do sql -e 'DO 1' 2>/dev/null && return; sleep 0.05; done
         return 1
     }`;
@@ -69,7 +69,7 @@ export async function plainMysql(place: Place): Promise<{ backup: number; restor
         return seconds;
     };
     const backup = await timed(`"\${server[@]}" --initialize-insecure
-        start
+        start --plugin-load-add="$plugins"
         sql <<<"SET GLOBAL clone_valid_donor_list = '$donor:3306';
             CLONE INSTANCE FROM root@'$donor':3306 IDENTIFIED BY '$root' DATA DIRECTORY = '$copy' REQUIRE SSL; SHUTDOWN"
         tar -c -C copy . | "$programs/zstd" -1 | s3 -T - "$bucket/plain.tar.zst"

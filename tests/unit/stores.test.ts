@@ -104,14 +104,25 @@ describe("a store in a bucket", () => {
         assert.deepEqual([s3.objects.size, s3.uploads.size], [0, 0]);
     });
 
-    it("aborts an upload whose part is refused, and reads its source no further than the next", async () => {
+    it("sends parts side by side, and overwrites none that waits to be repeated", async () => {
+        const parts = [..."abcdef"].map((letter) => Buffer.alloc(partBytes, letter));
+        let refuseFirst: () => void;
+        s3.intercept = (_, response) => {
+            if (s3.operations.length === 5) refuseFirst();
+            return s3.operations.length === 2 && (refuseFirst = () => s3Error(response, 503, "SlowDown"));
+        };
+        await (await open()).put("large", parts);
+        assert.ok(s3.objects.get("team/large")?.equals(Buffer.concat(parts)));
+    });
+
+    it("aborts an upload whose part is refused, and reads no more of its source than it has buffers for", async () => {
         s3.intercept = (operation, response) => operation === "part" && s3Error(response, 403, "QuotaExceeded");
         let taken = 0;
         function* endless(): Generator<Buffer> {
             for (;;) yield (taken++, large.subarray(0, partBytes));
         }
         await assertStoreError((await open()).put("large", endless()), /403 \(QuotaExceeded/);
-        assert.deepEqual([s3.operations, taken], [["begin", "part", "abort"], 3]);
+        assert.deepEqual([s3.operations, taken], [["begin", "part", "part", "part", "part", "abort"], 5]);
     });
 
     it("notices an upload that fails after its status of 200", async () => {
@@ -197,8 +208,10 @@ describe("a store in a bucket", () => {
 
     it("sizes its parts so that the largest object that may come fits in 10,000", async () => {
         await (await open()).put("large", [large, large], 10_000 * partBytes + 1);
+        const numberOf = ({ url = "" }) => Number(/partNumber=(\d+)/.exec(url)?.[1]);
         const sizes = s3.requests
             .filter(({ method }) => method === "PUT")
+            .sort((a, b) => numberOf(a) - numberOf(b))
             .map(({ headers }) => Number(headers["content-length"]) / 2 ** 20);
         assert.deepEqual(sizes.map(Math.floor), [9, 9, 9, 5]);
         assert.ok(s3.objects.get("team/large")?.equals(Buffer.concat([large, large])));

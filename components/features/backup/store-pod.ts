@@ -20,6 +20,9 @@ import type { MountedVolume } from "./stores/store";
 const storeGroup = 65_532;
 const storeLabel = "quorate/store";
 
+/** V8 counts a stream's buffers towards its heap's limit, and with a low one spends half its time on full collections. */
+const roomForBuffers = "--initial-old-space-size=64";
+
 const toolboxMount = { name: "quorate-node", mountPath: toolbox.directory };
 const sdkMount = { name: "quorate-sdk", mountPath: "/opt/quorate-sdk" };
 
@@ -67,7 +70,12 @@ function containerOf(engine: Engine, settings: Settings, task: StoreTask, volume
         ...container,
         ...(serverTools && { image: settings.image }),
         // Moving data needs V8's optimising compilers, so the options that turn them off are dropped.
-        command: [...node, smallHeap, ...command.slice(command.indexOf(agentProgram))],
+        command: [
+            ...node,
+            smallHeap,
+            ...(task.scratch ? [roomForBuffers] : []),
+            ...command.slice(command.indexOf(agentProgram)),
+        ],
         env: [
             ...(container.env as EnvVar[]),
             ...sdksOf(task.store).map(() => ({ name: sdkVariable, value: sdkMount.mountPath })),

@@ -55,8 +55,9 @@ export interface Part {
     last: boolean;
 }
 
-/** Parts are sent in order, one at a time. */
 export interface Upload {
+    /** Set where the store takes a part only once it has the one before. */
+    inOrder?: true;
     send(part: Part): Promise<void>;
     /** Missing where the last part completes the upload. */
     complete?(): Promise<void>;

@@ -5,8 +5,8 @@ import type { Requests } from "./requests";
 
 const mebibyte = 2 ** 20;
 
-/** Above this size, the next part is not filled while one is sent, since two would take too much memory. */
-const mostOverlappedBytes = 64 * mebibyte;
+/** Several parts are under way at once, since a store works on each for a while. Large ones would take too much memory. */
+const buffersFor = (partBytes: number): number => Math.min(4, Math.floor((128 * mebibyte) / partBytes)) || 1;
 
 /** All parts but the last have one size, as Cloudflare R2 demands. Google wants a multiple of 256 KiB. */
 const partBytesFor = (mostBytes: number, mostParts: number): number =>
@@ -35,32 +35,32 @@ async function* partsOf(content: Bytes, partBytes: number, bufferCount: number):
 export async function upload(requests: Requests, key: string, content: Bytes, mostBytes = 0): Promise<void> {
     const { bucket, name } = requests;
     const partBytes = partBytesFor(mostBytes, bucket.mostParts);
-    const overlapped = partBytes <= mostOverlappedBytes;
+    const buffers = buffersFor(partBytes);
     const failed = new AbortController();
     const run = <T>(attempt: () => Promise<T>): Promise<T> =>
         requests.run(attempt, { changes: true, signal: failed.signal });
     let begun: Upload | undefined;
-    let underWay = Promise.resolve();
+    const underWay: Promise<void>[] = [];
     try {
-        for await (const part of partsOf(content, partBytes, overlapped ? 2 : 1)) {
+        for await (const part of partsOf(content, partBytes, buffers)) {
             if (part.last && !begun) return await run(() => bucket.write(key, part.body));
             if (part.index === bucket.mostParts)
                 throw new StoreError(
                     `${key} outgrew the ${part.index} parts of ${partBytes} bytes that ${name} takes.`,
                 );
             const session = (begun ??= await run(() => bucket.beginUpload(key)));
-            await underWay;
-            underWay = run(() => session.send(part));
+            if (session.inOrder) await underWay.shift();
+            const sent = run(() => session.send(part));
             // A part's failure is thrown where it is awaited.
-            underWay.catch(() => undefined);
-            if (!overlapped) await underWay;
+            sent.catch(() => undefined);
+            if (underWay.push(sent) === buffers) await underWay.shift();
         }
-        await underWay;
+        await Promise.all(underWay);
         await run(async () => begun?.complete?.());
     } catch (error) {
         failed.abort();
         // A part that arrives after the abort may be kept, and charged for.
-        await underWay.catch(() => undefined);
+        await Promise.allSettled(underWay);
         // One attempt is enough, since what is left is pruned or expires.
         await begun?.abort?.().catch(() => undefined);
         throw error;

@@ -18,6 +18,7 @@ export function resumableUpload(send: Send, url: URL): Upload {
     const hash = createHash("md5");
     let hashedParts = 0;
     return {
+        inOrder: true,
         async send({ index, offset, body, last }) {
             if (index === hashedParts) {
                 hash.update(body);

@@ -40,7 +40,7 @@ export async function beginMultipart(client: S3Client, target: Target): Promise<
             const PartNumber = index + 1;
             const { ETag } = await client.send(new UploadPartCommand({ ...upload, PartNumber, Body: body }));
             Parts[index] = { PartNumber, ETag };
-            bytes = offset + body.length;
+            bytes = Math.max(bytes, offset + body.length);
         },
         async complete() {
             const repeated = completions++ > 0;

@@ -15,7 +15,14 @@ import { type LoadRequest, loadSql } from "./dump";
 import { readInitSql } from "./init-sql";
 import { readExecuted } from "./replay";
 import { detach, restoreBackup } from "./restore";
-import { addTimeZones, dataIn, initialize, type MysqlScratch, withServer } from "./scratch-server";
+import {
+    addTimeZones,
+    dataIn,
+    initialize,
+    type MysqlScratch,
+    withoutGroupReplication,
+    withServer,
+} from "./scratch-server";
 import { keepOnly } from "./selection";
 import { verifyBackup, verifyLogs } from "./verify";
 
@@ -56,7 +63,7 @@ export const mysqlBackup = (openSession: OpenSession, openScript: OpenScriptSess
     async capture(work, { address }, bytes) {
         await cloneFrom(work, openSession, address, bytes);
         // A clone is finished by its first start, and only data that was shut down cleanly opens in a later version.
-        const position = compact(await withServer(work, openSession, readExecuted));
+        const position = compact(await withServer(work, openSession, readExecuted, withoutGroupReplication));
         return { name: "data.tar", content: work.context.packFolder(dataIn(work)), position };
     },
 

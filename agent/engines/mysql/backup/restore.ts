@@ -10,7 +10,14 @@ import { type Archive, readArchive } from "./binlog-catalog";
 import { chooseRange, type Range, rangeOf, targetOf } from "./ranges";
 import { relayFile, RelayLogs } from "./relay-logs";
 import { checkExecuted, replay } from "./replay";
-import { addTimeZones, dataIn, type MysqlBackupContext, type MysqlScratch, withServer } from "./scratch-server";
+import {
+    addTimeZones,
+    dataIn,
+    type MysqlBackupContext,
+    type MysqlScratch,
+    withoutGroupReplication,
+    withServer,
+} from "./scratch-server";
 import { keepOnly } from "./selection";
 
 /** Each channel is named, since RESET REPLICA ALL alone passes over Group Replication's channels. */
@@ -40,7 +47,7 @@ export async function carryForward(
 ): Promise<void> {
     const { context, spec, progress } = work;
     // A table that the members made in InnoDB, in place of a disabled engine, must be replayed so too.
-    const options = { disabled_storage_engines: spec.settings.disabled_storage_engines ?? "" };
+    const forReplay = { disabled_storage_engines: spec.settings.disabled_storage_engines ?? "" };
     do {
         const files = await logs?.fetchBatch();
         const apply = async (session: Session): Promise<void> => {
@@ -51,7 +58,7 @@ export async function carryForward(
             else if (logs) await checkExecuted(session, logs.expected);
             await (logs?.ended === false ? resetChannels(session) : finish(session));
         };
-        await withServer(work, openSession, apply, options);
+        await withServer(work, openSession, apply, logs ? forReplay : withoutGroupReplication);
     } while (logs?.ended === false);
 }
 

@@ -16,6 +16,9 @@ export type MysqlScratch = ScratchContext<MysqlSpec>;
 const shapesData =
     /^(loose_)?(innodb_ft_(m.._token_size|enable_stopword)|ngram_token_size|innodb_default_row_format|innodb_file_per_table|partial_revokes|explicit_defaults_for_timestamp|sql_mode)$/;
 
+/** For a server that runs none of the users' statements. With Group Replication's plugin, a shutdown sleeps for 2 s. */
+export const withoutGroupReplication = { plugin_load_add: plugins.replace("group_replication.so;", "") };
+
 export const dataIn = ({ scratch }: MysqlScratch): string => join(scratch.directory, "data");
 /** What the relay logs' names, and their index's, begin with. */
 export const relayStem = ({ scratch }: MysqlScratch): string => join(scratch.directory, "relay");
@@ -58,7 +61,7 @@ function start(work: MysqlScratch, more: Record<string, string>): Program {
         secure_file_priv: "NULL",
         persisted_globals_load: "OFF",
         event_scheduler: "DISABLED",
-        group_replication_start_on_boot: "OFF",
+        loose_group_replication_start_on_boot: "OFF",
         // The id is above every member's, since a server skips the events that carry its own id.
         server_id: 2 ** 32 - 1,
         gtid_mode: "ON",
