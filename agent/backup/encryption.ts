@@ -2,7 +2,7 @@
 import { armor, Decrypter, Encrypter, generateX25519Identity, identityToRecipient } from "age-encryption";
 import { createHmac, hkdfSync, scryptSync } from "node:crypto";
 import { text } from "node:stream/consumers";
-import type { Store } from "./store";
+import { type Store, StoreError } from "./store";
 
 /** scrypt then takes 32 MiB, as it does for format 1. age's own 18 takes 256 MiB, more than a pod's limit may allow. */
 const workFactor = 15;
@@ -44,12 +44,18 @@ export class Passphrase {
 
     /** The folder's identity for this passphrase, made if need be. Each earlier passphrase keeps its own file. */
     async identityIn(store: Store, clusterFolder: string): Promise<Identity> {
+        let listed: string[] | undefined;
         for (let number = 1; ; number++) {
-            const key = `${clusterFolder}identity${number > 1 ? `-${number}` : ""}.age`;
+            const name = `identity${number > 1 ? `-${number}` : ""}.age`;
+            const key = clusterFolder + name;
             const stored = await store.get(key);
             const identity = stored ? await this.unwrap(await text(stored)) : await this.newIdentity();
             if (identity && !stored) await store.put(key, [Buffer.from(identity.wrapped)]);
             if (identity) return identity;
+            // A server that answers every request with a page would keep this search going for ever.
+            listed ??= await store.list(clusterFolder);
+            if (!listed.includes(name))
+                throw new StoreError(`${store.name} gives ${key}, which it does not list. Check its endpoint.`);
         }
     }
 

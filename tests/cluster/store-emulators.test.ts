@@ -8,7 +8,6 @@ import {
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { putJson } from "../../agent/backup/store";
 import { bin } from "../../package.json";
 import { run } from "../../sandbox/support/run";
 import { azurite, azuriteAccount, fakeGcs } from "../../sandbox/tools/emulators";
@@ -35,6 +34,7 @@ const clouds = [
         cloud: "gcs",
         emulator: fakeGcs,
         bucket: "bucket",
+        partsAtOnce: 1,
         flag: "--gcs-bucket=backups",
         env: { GOOGLE_OAUTH_ACCESS_TOKEN: "t" },
     },
@@ -42,12 +42,13 @@ const clouds = [
         cloud: "azure",
         emulator: azurite,
         bucket: "container",
+        partsAtOnce: 4,
         flag: "--azure-container=sandbox/backups",
         env: azureSecret,
     },
 ];
 
-for (const { cloud, emulator, bucket, flag, env } of clouds) {
+for (const { cloud, emulator, bucket, partsAtOnce, flag, env } of clouds) {
     describe(`a store in the emulator of ${cloud}`, () => {
         let servers: Servers;
         let relay: Relay;
@@ -114,13 +115,13 @@ for (const { cloud, emulator, bucket, flag, env } of clouds) {
             assert.deepEqual([await store.list(""), told, store.pruneUnfinished], [["large"], [], undefined]);
         });
 
-        it("outlasts an outage in an upload's second part, and does not send the first again", async () => {
-            const store = await open();
-            outage(1.5 * partBytes, () => relay.stop());
-            await store.put("large", [large]);
-            assert.ok(relay.bytes < large.length + partBytes, `${relay.bytes} bytes`);
+        it("outlasts an outage late in an upload, and sends again only the parts that were under way", async () => {
+            const [store, content] = [await open(), Buffer.concat(Array(5).fill(large))];
+            outage(8.5 * partBytes, () => relay.stop());
+            await store.put("large", [content]);
+            assert.ok(relay.bytes < content.length + partsAtOnce * partBytes, `${relay.bytes} bytes`);
             assert.match(told.at(-1)!, /ECONNREFUSED/);
-            assert.ok((await buffer((await store.get("large"))!)).equals(large));
+            assert.ok((await buffer((await store.get("large"))!)).equals(content));
         });
 
         for (const [fault, words] of [
@@ -158,7 +159,7 @@ for (const { cloud, emulator, bucket, flag, env } of clouds) {
         });
 
         it("is listed by the quorate command", async () => {
-            await putJson(await open(), "db/shop/mysql/backups/1/manifest.json", aBackup("1"));
+            await write(await open(), "db/shop/mysql/backups/1/manifest.json", JSON.stringify(aBackup("1")));
             const flags = [flag, `--prefix=${prefix}`, `--endpoint=${emulator.argument(relay.url).endpoint}`];
             const printed = await run([process.execPath, join(__dirname, "../..", bin.quorate), "backups", ...flags], {
                 env,

@@ -126,5 +126,12 @@ for (const passphrase of [undefined, new Passphrase("right")]) {
             assert.notEqual(changed.secret, again.secret);
             assert.deepEqual(await store.list(""), ["a", "identity-2.age", "identity.age"]);
         });
+
+        it("gives up its search for an identity at an endpoint that answers every request with a page", async () => {
+            let requests = 0;
+            store.get = async () => (++requests < 50 ? Readable.from(["<html>"]) : undefined);
+            await assert.rejects(wrong.identityIn(store, "b/"), /gives b\/identity\.age, .* Check its endpoint/);
+            assert.equal(requests, 1);
+        });
     });
 }

@@ -8,12 +8,12 @@ import { contentOfObject, MemoryStore } from "../../unit/support/archive";
 const emptyFrame = Buffer.from("28b52ffd2000010000", "hex");
 
 async function main() {
-    const store = new MemoryStore();
     // For content that arrives like this, Node ends the object with a second, empty frame.
     const content = [randomBytes(200), randomBytes(3000)];
     const failures: string[] = [];
     let endsInEmptyFrame = false;
     for (const passphrase of [undefined, new Passphrase("secret")]) {
+        const store = new MemoryStore();
         const repository = {
             store,
             compression: "zstd",
