@@ -71,13 +71,24 @@ scenario("platforms", "clusters on imitations of a mesh and of Autopilot", (s) =
         await project.up("--refresh");
         assert.deepEqual(await mysql.incarnations(), before);
 
-        await deploy({
-            ...shop,
-            resources: { requests: { cpu: "500m", memory: "2Gi" }, limits: { memory: "2Gi" } },
-            agentResources: { requests: { cpu: "50m", memory: "64Mi" }, limits: { memory: "256Mi" } },
-            backup: { ...backup, resources: { requests: { cpu: "500m", memory: "1Gi" } } },
-            scheduling: { tolerations: [{ key: "example.com/a", operator: "Exists" }] },
-        }).up();
-        await project.expectNoDiff();
+        const requests = { cpu: "500m", memory: "1Gi" };
+        const enough = (scratch: object) =>
+            deploy({
+                ...shop,
+                resources: { requests: { cpu: "500m", memory: "2Gi" }, limits: { memory: "2Gi" } },
+                agentResources: { requests: { cpu: "50m", memory: "64Mi" }, limits: { memory: "256Mi" } },
+                backup: { ...backup, resources: { requests }, ...scratch },
+                scheduling: { tolerations: [{ key: "example.com/a", operator: "Exists" }] },
+            });
+        await enough({}).up();
+        assert.match(await project.run("preview", "--diff"), /CronJob: \(update\).*ephemeral-storage: "8Gi" => /s);
+        for (const scratch of [
+            { resources: { requests: { ...requests, "ephemeral-storage": "5Gi" } } },
+            { scratchClassName: "network" },
+        ]) {
+            await enough(scratch).up();
+            await project.expectNoDiff();
+            assert.ok(await new Backups(kubectl, "shop-mysql").take());
+        }
     });
 });
