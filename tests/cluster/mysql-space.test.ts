@@ -24,6 +24,19 @@ scenario("mysql-space", "MySQL on volumes of 1Gi", (s) => {
         return logs.reduce((sum, line) => sum + Number(line.split("\t")[1]), 0);
     }
 
+    /** A burst leaves undo logs that may take a fifth of the volume, the more the faster the machine. */
+    async function truncateUndoLogs(member: string) {
+        const set = (size: string, frequency: string) =>
+            mysql.on(
+                member,
+                `SET GLOBAL innodb_max_undo_log_size = ${size}, GLOBAL innodb_purge_rseg_truncate_frequency = ${frequency}`,
+            );
+        const sum = "SELECT SUM(FILE_SIZE) FROM information_schema.INNODB_TABLESPACES WHERE SPACE_TYPE = 'Undo'";
+        await set(`${16 * mebibyte}`, "1");
+        await waitFor(`${member} to truncate`, 30, async () => Number(await mysql.on(member, sum)) <= 32 * mebibyte);
+        await set("DEFAULT", "DEFAULT");
+    }
+
     it("starts", async () => {
         // The volumes are in memory, and count towards the pod's limit.
         const resources = { requests: { cpu: "50m", memory: "1Gi" } };
@@ -49,6 +62,10 @@ scenario("mysql-space", "MySQL on volumes of 1Gi", (s) => {
     });
 
     it("keeps the logs that an absent member needs while there is room", async () => {
+        // InnoDB truncates only while it has transactions to purge.
+        await resumesInTime(mysql, async () => {
+            await Promise.all((await mysql.names()).map(truncateUndoLogs));
+        });
         const [absent] = await mysql.followers();
         const release = await withholdPods(s, [absent]);
         await resumesInTime(mysql, async () => {

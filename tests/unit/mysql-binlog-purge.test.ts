@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { decidePurge, type PurgeObservation } from "../../agent/engines/mysql/binlog-purge";
+import { BinlogPurge, decidePurge, type PurgeObservation } from "../../agent/engines/mysql/binlog-purge";
 
 describe("the purge of binary logs by size", () => {
     /** On a volume of 1000 bytes, closed logs of 50 bytes and ten transactions each. */
@@ -34,4 +34,59 @@ describe("the purge of binary logs by size", () => {
         assert.deepEqual(purge(8, { readers, freeBytes: 90 }), { count: 2, neededBy });
         assert.deepEqual(purge(10, { readers }), { count: 1, neededBy });
     });
+});
+
+describe("the pace of the purge", () => {
+    const mebibyte = 2 ** 20;
+
+    /** Logs at 200 MiB/s for half a minute while a member is absent. Returns the least free space, and the pauses. */
+    async function burst(volumeMebibytes: number, dataMebibytes: number, binlogSpaceBytes?: number) {
+        const [sizeBytes, fileBytes] = [volumeMebibytes * mebibyte, 16 * mebibyte];
+        let [nowMs, first] = [0, 0];
+        const files = () => Math.floor((nowMs * 0.2 * mebibyte) / fileBytes) + 1 - first;
+        const usage = () => ({ sizeBytes, freeBytes: sizeBytes - dataMebibytes * mebibyte - files() * fileBytes });
+        const diskProbe = { usage: usage(), probe: async () => void (diskProbe.usage = usage()) };
+        const query = async (sql: string) => {
+            if (sql === "SHOW BINARY LOGS")
+                return Array.from({ length: files() }, (_, at) => ({
+                    Log_name: `${first + at}`,
+                    File_size: fileBytes,
+                }));
+            if (sql.startsWith("PURGE")) first = Number(/\d+/.exec(sql)![0]);
+            return [];
+        };
+        const cache = {
+            context: { clock: { uptimeMs: () => nowMs }, recordEvent: async () => {} },
+            spec: { storage: { bytes: sizeBytes }, binlogSpaceBytes },
+            diskProbe,
+            others: ["m-1"],
+            reports: async () => [],
+            backupStatus: {},
+        };
+        const purge = new BinlogPurge(cache as any, { query } as any);
+        const pauses = new Set<number>();
+        let leastFree = Infinity;
+        for (let probedAtMs = 0; nowMs < 30_000; nowMs += purge.pauseMs) {
+            leastFree = Math.min(leastFree, usage().freeBytes / mebibyte);
+            await purge.reconcile();
+            pauses.add(purge.pauseMs);
+            if (nowMs - probedAtMs < 2000) continue;
+            probedAtMs = nowMs;
+            await diskProbe.probe();
+        }
+        return { leastFree, pauses: [...pauses] };
+    }
+
+    for (const [what, data, limit] of [
+        ["logs", 300, undefined],
+        ["data, with the logs below their limit", 700, 2 ** 30],
+    ] as const) {
+        it(`keeps room between two looks on a small volume that is filled by ${what}`, async () => {
+            const { leastFree } = await burst(1024, data, limit);
+            assert.ok(leastFree > 32, `${leastFree} MiB were free`);
+        });
+    }
+
+    it("looks no more often where there is plenty of room", async () =>
+        assert.deepEqual((await burst(20_480, 300)).pauses, [2000]));
 });

@@ -81,7 +81,7 @@ export class BackgroundTasks {
         const purge = new BinlogPurge(cache, withoutTimeouts(openSession()));
         repeat(context, "purge binary logs", async () => {
             if (answers()) await purge.reconcile();
-            return 2000;
+            return purge.pauseMs;
         });
         this.events = new ScheduledEvents(cache, withoutTimeouts(openSession()));
         repeat(context, "keep the scheduled events on the primary", async () => {

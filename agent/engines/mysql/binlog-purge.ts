@@ -13,6 +13,9 @@ import type { MysqlStatus } from "./status";
 const roomyBytes = (volumeBytes: number): number => Math.min(volumeBytes * 0.25, 8 * 2 ** 30);
 const tightBytes = (volumeBytes: number): number => Math.min(volumeBytes * 0.15, 4 * 2 ** 30);
 const warningIntervalMs = 600_000;
+const [shortestPauseMs, longestPauseMs] = [250, 2000];
+/** About 500 MiB/s, more than a group can log. */
+const burstBytesPerMs = 2 ** 19;
 
 export interface PurgeObservation {
     /** The logs that mysqld has closed, oldest first, each with the GTIDs that are in it or before it. */
@@ -78,9 +81,16 @@ export class BinlogPurge {
         private readonly session: Session,
     ) {}
 
+    /** mysqld cannot purge on a full volume, so the next look must come before a burst of writes can fill it. */
+    get pauseMs(): number {
+        const { freeBytes = Infinity } = this.cache.diskProbe.usage ?? {};
+        return Math.min(longestPauseMs, Math.max(shortestPauseMs, Math.round(freeBytes / burstBytesPerMs)));
+    }
+
     async reconcile(): Promise<void> {
         const { cache, session } = this;
         const { context, diskProbe, spec, self } = cache;
+        if (this.pauseMs < longestPauseMs) await diskProbe.probe();
         if (!diskProbe.usage) return;
         const logs = await session.query<{ Log_name: string; File_size: number }>("SHOW BINARY LOGS");
         const volumeBytes = usableBytes(diskProbe.usage, spec);
