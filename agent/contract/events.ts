@@ -48,6 +48,17 @@ export const eventTopics = {
         AlarmCleared: normal("A NOSPACE or CORRUPT alarm was cleared, as its cause is gone."),
         SnapshotSaved: normal("A snapshot was saved on the leader's volume before an upgrade."),
     },
+    "Taking over an etcd": {
+        TakingOver: normal("The checks of `takeOver` passed, and the members begin to join the old cluster."),
+        LeadershipTaken: normal("A member took the leadership from one of the old cluster's members."),
+        RemovingOldMembers: normal("`takeOver.removeOldMembers` began to act. There is no way back from here."),
+        MovingPeerTls: normal("The old members are gone, and a round of restarts moves the peers to Quorate's TLS."),
+        PeerUrlUpdated: normal("A member's peer URL was changed from `http` to `https`."),
+        TakenOver: normal("The members need nothing more of the old cluster, so `takeOver` may be removed."),
+        Abandoning: normal("The members began to leave the old cluster, for `takeOver.abandon` or a destroy."),
+        Abandoned: normal("The members have left the old cluster, and their pods are gone."),
+        AbandonFailed: warning("A member stops in a destroy while some are still on the old cluster's member list."),
+    },
     MySQL: {
         GroupStarted: normal("The member with the most transactions bootstrapped the replication group."),
         JoinedGroup: normal("A member entered the replication group."),

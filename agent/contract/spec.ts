@@ -2,6 +2,7 @@
 // are added and never changed.
 import type { RestoreSpec } from "./backup";
 import type { Certificates } from "./certificates";
+import type { TakeOverSpec } from "./take-over";
 
 export interface ClusterSpec {
     format: 1;
@@ -26,6 +27,8 @@ export interface ClusterSpec {
     preferredLeader?: string;
     /** Every member's peer URL, by name, when the other members run in other Kubernetes clusters. */
     spread?: Record<string, string>;
+    /** A running cluster that the members join, in place of bootstrapping one. */
+    takeOver?: TakeOverSpec;
     /** For how long a member's node may be lost before the member is rebuilt on another. Absent, it never is. */
     replaceLostMembersAfterSeconds?: number;
     /** Where the data comes from if the cluster has yet to be bootstrapped. */

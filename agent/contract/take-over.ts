@@ -1,0 +1,52 @@
+// `takeOver`: the members join a cluster that runs already, and then replace its members.
+
+export interface TakeOverSpec {
+    /** The old cluster's client URLs. */
+    endpoints: string[];
+    credentialsSecretName?: string;
+    clientSecretName?: string;
+    peerSecretName?: string;
+    peerCaSecretName?: string;
+    jwtSecretName?: string;
+    removeOldMembers?: true;
+    abandon?: true;
+}
+
+/**
+ * - joining: the members join the old ones, and then run beside them.
+ * - abandoning, abandoned: they leave the old cluster, and have left it.
+ * - removing: the old members are removed. From here on there is no way back.
+ * - trusting-own-ca, showing-own-certificate: the restarts that move the peers to the cluster's own TLS.
+ * - complete: any member that starts needs nothing of the old cluster.
+ */
+export type TakeOverPhase =
+    "joining" | "abandoning" | "abandoned" | "removing" | "trusting-own-ca" | "showing-own-certificate" | "complete";
+
+/** Part of the cluster record. All but `phase` is what the checks found. */
+export interface TakeOverRecord {
+    phase: TakeOverPhase;
+    clusterId: string;
+    /** The minor version with which the members join. */
+    version: string;
+    /** Whether the old peers use TLS. */
+    peerTls: boolean;
+    /** Whether authentication was on. */
+    auth: boolean;
+    /** Set where the members sign tokens with the old cluster's JWT key. */
+    signMethod?: string;
+    /** The old members' own client URLs, for when the endpoints are a Service that has moved to the new members. */
+    clientUrls: string[];
+}
+
+/** Whether the old cluster may still go on by itself, so that nothing but its member list may be changed. */
+export const isReversible = ({ phase }: Pick<TakeOverRecord, "phase">): boolean =>
+    phase === "joining" || phase === "abandoning" || phase === "abandoned";
+
+/** The keys under which a Secret may hold each part: Kubernetes' own, then Bitnami's chart's and the CoreOS operator's. */
+export const takeOverKeys = {
+    certificate: ["tls.crt", "cert.pem", "etcd-client.crt", "peer.crt"],
+    key: ["tls.key", "key.pem", "etcd-client.key", "peer.key"],
+    authorities: ["ca.crt", "etcd-client-ca.crt", "peer-ca.crt"],
+    password: ["password", "etcd-root-password"],
+    jwtKey: ["jwt-token.pem"],
+};
