@@ -78,6 +78,15 @@ export const eventTopics = {
         NoTimeZones: warning("A member could not load the time zone tables from its image."),
         Provisioned: normal("Databases, users and their Secrets were brought in line with the program."),
     },
+    "Following a MySQL source": {
+        Following: normal("A cluster that exists passed the checks of `replicateFrom`, and follows that source."),
+        ReplicationStarted: normal("The primary began to replicate from the source."),
+        ReplicationFailed: warning("The primary cannot reach the source, or cannot apply one of its transactions."),
+        AccountsCopied: normal("The members took over changes to the source's accounts."),
+        FollowerPromoted: normal(
+            "The cluster stopped following. As a Warning: it was forced, and says what may be lost.",
+        ),
+    },
     Certificates: {
         AuthorityCreated: normal("The cluster's CA was created, or taken from `tls.caSecretName`."),
         AuthorityRotated: normal("The cluster moved to a new CA, and still trusts the old one."),

@@ -1,3 +1,4 @@
+import type { ReplicationRecord } from "./replication";
 import type { TakeOverRecord } from "./take-over";
 
 /** The part of the cluster record that the components' guards read. The record is the state ConfigMap's key `record`. */
@@ -6,6 +7,8 @@ export interface AppliedRecord {
     version?: string;
     /** The size that every volume had when an update last succeeded. */
     storage?: { size: string; bytes: number };
+    /** Set for good in a cluster that has had `replicateFrom`. */
+    replication?: ReplicationRecord;
     /** Set for good in a cluster that began with `takeOver`. */
     takeOver?: TakeOverRecord;
 }

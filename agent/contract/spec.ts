@@ -2,6 +2,7 @@
 // are added and never changed.
 import type { RestoreSpec } from "./backup";
 import type { Certificates } from "./certificates";
+import type { ReplicationSpec } from "./replication";
 import type { TakeOverSpec } from "./take-over";
 
 export interface ClusterSpec {
@@ -18,7 +19,13 @@ export interface ClusterSpec {
     version: string;
     storage: { bytes: number; size: string; className?: string };
     certificates: Certificates;
-    triggers: { recover?: string; rotateCa?: string; retireCa?: string; retirePasswords?: string };
+    triggers: {
+        recover?: string;
+        rotateCa?: string;
+        retireCa?: string;
+        retirePasswords?: string;
+        forcePromotion?: string;
+    };
     /** The keys of labels that each pod gets with its own ordinal or name, which a pod template cannot give. */
     memberLabels?: { ordinal?: string; name?: string };
     /** An update ends only once this Service accepts connections. */
@@ -33,6 +40,8 @@ export interface ClusterSpec {
     replaceLostMembersAfterSeconds?: number;
     /** Where the data comes from if the cluster has yet to be bootstrapped. */
     restore?: RestoreSpec;
+    /** The server that the cluster follows, or has followed until its promotion. */
+    replicateFrom?: ReplicationSpec;
     /** A restore with `into`. It has a field of its own, since it has no part in the bootstrap. */
     tableRestore?: RestoreSpec;
     /** Whether, with no `restore`, the update's Job makes that data from the engine's own arguments. */

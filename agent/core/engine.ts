@@ -1,5 +1,6 @@
 // What an engine supplies to the loops that all engines share. Its part in backups is `EngineBackup`.
 import type { EngineContract } from "../contract/engine";
+import type { SourceSpec } from "../contract/replication";
 import type { ClusterSpec } from "../contract/spec";
 import type { ClusterCache } from "./cluster-cache";
 import type { RolloutPolicy } from "./decide/rollout-steps";
@@ -27,6 +28,31 @@ export interface Engine<S extends ClusterSpec> extends EngineContract {
      */
     beforeRestarts?(context: PodContext, spec: S, addresses: string[]): Promise<boolean>;
     rollout: RolloutPolicy;
+    /** Only the Jobs' bundle has it. */
+    replication?: Replication<S>;
+}
+
+export interface ReplicationUpdate<S extends ClusterSpec> {
+    context: PodContext;
+    spec: S;
+    source: SourceSpec;
+    peers: Peers;
+    leader: Destination;
+    /** Long work that moves on does not run out of time. */
+    progress: { begin(activity: string): void; advance(describe?: () => string): void };
+}
+
+/** An engine's part in `replicateFrom`. A `TerminalError` is a refusal, and any other error is retried. */
+export interface Replication<S extends ClusterSpec> {
+    /** Fails unless the running cluster can follow that source. It changes nothing. */
+    checkFollowing(update: ReplicationUpdate<S>): Promise<void>;
+    /** Resolves once the follower has what the source had, with what the user must be told. */
+    awaitCatchUp(update: ReplicationUpdate<S>): Promise<string[]>;
+    /** Resolves once the follower may take writes. */
+    preparePromotion(
+        update: ReplicationUpdate<S>,
+        forced: boolean,
+    ): Promise<{ summary: string; notes: string[]; mayHaveLost: boolean }>;
 }
 
 export interface Preparation<S extends ClusterSpec> {

@@ -35,6 +35,8 @@ export interface ClusterRecord extends AppliedRecord {
     upgradingTo?: string;
     /** The last `triggers.recover` that was honoured. */
     recovered?: string;
+    /** The last `triggers.forcePromotion` that was honoured, or passed over. */
+    forcedPromotion?: string;
     /** The member from whose data the cluster is to restart without a majority. */
     recoveringFrom?: string;
     /** How many recoveries there have been. Each may have taken writes back. */
@@ -114,6 +116,8 @@ export function bootstrapRecord(
         initialMembers,
         memberships: Object.fromEntries(memberships),
         recovered: spec.triggers.recover,
+        forcedPromotion: spec.triggers.forcePromotion,
+        replication: spec.replicateFrom && { source: spec.replicateFrom.source },
     };
 }
 

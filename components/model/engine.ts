@@ -18,6 +18,8 @@ export interface Engine<Spec extends ClusterSpec = ClusterSpec> extends EngineCo
     ports: EnginePorts;
     pod: ServerPod;
     restarts: RestartPolicy<Spec>;
+    /** What a preview must say of a change to the spec, apart from its restarts. */
+    warnings?(before: Spec, after: Spec): string[];
     backup: BackupNeeds;
     /** Added to the alerts that every cluster has. */
     alerts(of: Series, spec: UnstampedSpec<Spec>): Alert[];

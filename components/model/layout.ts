@@ -37,6 +37,7 @@ export interface OptionalParts {
     backups?: { logShipping?: LogShipping };
     /** Those of `backup` and `restore`. Only which of their keys are given is sure to be known. */
     stores: StoreArgs[];
+    /** Whether the update's Job may fetch data, which takes any time. */
     restores?: true;
     protect?: true;
     /** Whether a cert-manager issuer is named. */

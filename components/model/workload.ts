@@ -1,4 +1,4 @@
-import type { UnstampedSpec } from "./engine";
+import type { Resources, UnstampedSpec } from "./engine";
 import type { Container, EnvVar, Labels, Volume, VolumeMount } from "./kubernetes";
 import type { Settings } from "./settings";
 
@@ -14,10 +14,14 @@ export interface WorkloadSpec {
     readSecrets: string[];
     /** What the update's Job alone reads, where the spec `initializes`. */
     initialSources?: { secrets: string[]; configMaps: string[] };
+    /** Set where the update's Job may copy another server's data, with what its pod needs for that. */
+    copy?: { scratchClassName?: string; resources?: Resources };
     /** Secrets that a backup needs in order to read from the server. */
     backupSecrets: string[];
     /** The URLs of whatever the members connect to outside the cluster. */
     egressUrls: string[];
+    /** Those of them that the update's Job connects to as well. */
+    jobEgressUrls?: string[];
     additions?: PodAdditions;
 }
 

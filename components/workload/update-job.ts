@@ -72,10 +72,13 @@ function updatePod(layout: ClusterLayout, workload: WorkloadSpec, id: string): A
             ...(layout.restores ? [{ name: tellsOfStartVariable, value: "true" }] : []),
         ],
     );
-    if (!settings.restore && !workload.spec.initializes) return jobPod(cluster, engine, settings, container);
-    const task = { serviceAccount: updateAccountName(cluster), store: settings.restore ?? {}, container };
+    const store = settings.restore ?? workload.copy;
+    // A promotion has no data to make, so its pod is the one that starts soonest.
+    const makesData = workload.spec.initializes && !workload.spec.replicateFrom?.promote;
+    if (!store && !makesData) return jobPod(cluster, engine, settings, container);
+    const task = { serviceAccount: updateAccountName(cluster), store: store ?? {}, container };
     // The data that an engine's own arguments make is small, so no scratch space is requested for it.
-    const resources = settings.restore ? undefined : storeResources(engine, settings, {}, true);
+    const resources = store ? undefined : storeResources(engine, settings, {}, true);
     return storePod(layout, settings, { ...task, scratch: true, serverTools: true, resources });
 }
 

@@ -47,9 +47,10 @@ export function recoverOnRequest(
     const candidates = intact.length > 0 ? survivors : answering(members);
     if (candidates.length > 0) return { do: "recover", keep: policy.survivorsToKeep(candidates) };
     if (intact.length === 0 && members.every(({ volumeInfo }) => volumeInfo && !volumeInfo.holdsData)) {
-        const why =
-            "No member holds data, and restore acts only on a new cluster. Restore under another name, or remove restore to start empty.";
-        return spec.restore ? { do: "fail", why } : { do: "bootstrap-again" };
+        const why = spec.replicateFrom
+            ? "No member holds data, and replicateFrom copies only into a new cluster. Declare one under another name."
+            : "No member holds data, and restore acts only on a new cluster. Restore under another name, or remove restore to start empty.";
+        return (spec.restore ?? spec.replicateFrom) ? { do: "fail", why } : { do: "bootstrap-again" };
     }
     return {
         do: "wait",

@@ -92,6 +92,8 @@ export type RolloutStep =
     | { do: "remove-from-list"; member: string; through: string }
     | { do: "prepare-upgrade"; through: string }
     | { do: "change-authority"; change: AuthorityChange }
+    | { do: "follow"; through: string }
+    | { do: "promote"; through: string; forced: boolean }
     | { do: "provision"; through: string };
 
 /** Steps that change the members or the leader, and so need the disruption Lease. */

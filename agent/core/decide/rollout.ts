@@ -4,6 +4,7 @@ import { failOnFault } from "./faults";
 import { failOnLockout } from "./lockout";
 import { recoverOnRequest } from "./recovery";
 import { failOnRefusal } from "./refused-pods";
+import { beginToFollow, refusePromotingNew, steerFollower } from "./replication";
 import {
     type Bootstrapped,
     leaderOf,
@@ -32,6 +33,11 @@ export function decideRollout(seen: RolloutObservation, policy: RolloutPolicy): 
         replaceStuck(seen, seen.members.slice(0, needed)) ??
         recoverOnRequest(bootstrapped, members, policy) ??
         failOnLockout(bootstrapped, members) ??
+        steerFollower(
+            bootstrapped,
+            members,
+            members.every((member) => isServing(bootstrapped, member)),
+        ) ??
         removeFormerMembers(bootstrapped, members) ??
         abandonBrokenMember(bootstrapped, members) ??
         awaitServing(bootstrapped, members, policy) ??
@@ -69,7 +75,11 @@ function restoreOnto(seen: RolloutObservation, initialMembers: MemberObservation
         initialMembers.every(({ volumeInfo }) => volumeInfo) &&
         !seen.members.some(({ volumeInfo }) => volumeInfo?.holdsData);
     if (!firstDataKey(seen.spec) || !empty || !first?.pod || first.pod.terminating) return undefined;
-    return growClaims(seen, initialMembers) ?? awaitGrowth(seen, [first]) ?? { do: "restore-data", member: first.name };
+    return (
+        refusePromotingNew(seen.spec) ??
+        growClaims(seen, initialMembers) ??
+        awaitGrowth(seen, [first]) ?? { do: "restore-data", member: first.name }
+    );
 }
 
 function refuseImpossible(
@@ -271,11 +281,8 @@ function resize(
     return { do: "remove-membership", member: last.name };
 }
 
-function settle(
-    { spec, record, provisioned }: Bootstrapped,
-    members: MemberObservation[],
-    leader: string,
-): RolloutStep {
+function settle(seen: Bootstrapped, members: MemberObservation[], leader: string): RolloutStep {
+    const { spec, record, provisioned } = seen;
     const { size, bytes } = spec.storage;
     const preferred = spec.preferredLeader;
     const other = members.find(({ name }) => name === leader && name !== preferred);
@@ -283,6 +290,8 @@ function settle(
         return awaitSafeTransfer(other, members) ?? { do: "transfer-leadership", from: leader, to: preferred };
     // The same `restore.into` may be wanted again, after another accident.
     if (record.restoredInto && !spec.tableRestore) return { do: "record", change: { restoredInto: undefined } };
+    const follow = beginToFollow(seen, leader);
+    if (follow) return follow;
     if (!provisioned) return { do: "provision", through: leader };
     // The size is recorded last, since from then on a smaller size is refused, and a failed update must be revertible.
     return record.storage?.bytes === bytes ? { do: "finish" } : { do: "record", change: { storage: { size, bytes } } };

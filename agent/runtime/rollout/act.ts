@@ -12,7 +12,7 @@ import { changeAuthority } from "../../tls/authority";
 import { correctClaims } from "./claims";
 import type { RolloutObserver } from "./observe";
 
-export type Action = Exclude<RolloutStep, { do: "wait" | "fail" | "finish" | "restore-data" }>;
+export type Action = Exclude<RolloutStep, { do: "wait" | "fail" | "finish" | "restore-data" | "follow" | "promote" }>;
 
 interface Observed {
     context: PodContext;

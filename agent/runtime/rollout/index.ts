@@ -6,8 +6,8 @@ import { claimName, stateName } from "../../contract/names";
 import { errorIsShown, finishedProgress, type Outcome } from "../../contract/progress";
 import type { ClusterSpec } from "../../contract/spec";
 import { decideRollout } from "../../core/decide/rollout";
-import { disruptiveSteps, type MemberObservation } from "../../core/decide/rollout-steps";
-import type { Engine } from "../../core/engine";
+import { disruptiveSteps, leaderOf, type MemberObservation } from "../../core/decide/rollout-steps";
+import type { Engine, ReplicationUpdate } from "../../core/engine";
 import { messageOf, TerminalError } from "../../core/errors";
 import { DisruptionLease } from "../../core/kubernetes/lease";
 import { isTerminating } from "../../core/kubernetes/pods";
@@ -16,6 +16,7 @@ import { historyOf } from "../../core/record";
 import { waitUntil } from "../../core/timing";
 import { act } from "./act";
 import { RolloutObserver } from "./observe";
+import { Replicator } from "./replication";
 import { Restorer, tellOfStart } from "./restore";
 
 /** The arguments of the Job's command. */
@@ -46,8 +47,9 @@ class Rollout<S extends ClusterSpec> {
     private readonly observer: RolloutObserver;
     private readonly lease: DisruptionLease;
     private readonly restorer: Restorer<S>;
+    private readonly replicator: Replicator<S>;
     private readonly upgradeBackup: UpgradeBackup | undefined;
-    /** With a restore, `timeoutSeconds` limits only the time without progress. */
+    /** With a restore or a source, `timeoutSeconds` limits only the time without progress. */
     private hasRestore = false;
     private provisioned = false;
     private provisionNotes: string[] = [];
@@ -66,6 +68,7 @@ class Rollout<S extends ClusterSpec> {
     ) {
         this.observer = new RolloutObserver(context);
         this.restorer = new Restorer(context, restores, (progress) => this.showProgress(progress));
+        this.replicator = new Replicator(engine.replication);
         this.lease = new DisruptionLease(context);
         this.upgradeBackup = request.backupCronJob ? new UpgradeBackup(context, request.backupCronJob) : undefined;
     }
@@ -88,7 +91,10 @@ class Rollout<S extends ClusterSpec> {
     }
 
     get notes(): string | undefined {
-        return [...this.restorer.notes, ...this.provisionNotes].join("\n") || undefined;
+        return (
+            [...new Set([...this.restorer.notes, ...this.replicator.notes, ...this.provisionNotes])].join("\n") ||
+            undefined
+        );
     }
 
     private async runOutOfTime(limitMs: number): Promise<void> {
@@ -147,7 +153,8 @@ class Rollout<S extends ClusterSpec> {
         const spec = specOf<S>(statefulSet);
         // An earlier update's Job must not act on a later spec, nor a later one on an earlier.
         if (spec.revision !== this.request.revision) return "waiting for the StatefulSet to carry this update's spec";
-        this.hasRestore = (spec.restore ?? spec.tableRestore) !== undefined;
+        const follows = spec.replicateFrom !== undefined && !spec.replicateFrom.promote;
+        this.hasRestore = follows || (spec.restore ?? spec.tableRestore) !== undefined;
         if (this.request.noBackups && !this.backupsCleared) {
             await clearBackupWorkloads(context);
             this.backupsCleared = true;
@@ -162,7 +169,7 @@ class Rollout<S extends ClusterSpec> {
         const step = decideRollout(seen, this.engine.rollout);
         this.awaited = step.do === "wait" ? step.member : undefined;
         // The version is recorded once all members have served.
-        if (step.do === "wait" && spec.restore && seen.record && !seen.record.version) {
+        if (step.do === "wait" && (spec.restore ?? spec.replicateFrom) && seen.record && !seen.record.version) {
             const others = [...observer.addresses].filter(([member]) => member !== seen.members[0]?.name);
             await this.restorer.followCopies(
                 observer.peers,
@@ -171,6 +178,18 @@ class Rollout<S extends ClusterSpec> {
         }
         if (step.do === "wait") return step.why;
         if (step.do === "fail") throw new TerminalError(step.why);
+        if (step.do === "follow" || step.do === "promote") {
+            const update = this.replicationUpdate(spec, step.through);
+            this.provisioned = false;
+            await (step.do === "follow"
+                ? this.replicator.follow(update)
+                : this.replicator.promote(update, step.forced));
+            return false;
+        }
+        if (step.do === "finish" && seen.record?.replication?.source) {
+            await this.releaseLease();
+            await this.replicator.awaitCatchUp(this.replicationUpdate(spec, leaderOf(seen.members)?.name ?? ""));
+        }
         if (step.do === "finish") return this.finish(spec, step.waitingForPeers === true);
         if (step.do === "restore-data") {
             const first = { member: step.member, address: observer.addresses.get(step.member) ?? "" };
@@ -192,6 +211,12 @@ class Rollout<S extends ClusterSpec> {
         if (step.do === "provision") this.provisionNotes = notes ?? [];
         if (step.do !== "record") this.provisioned = step.do === "provision";
         return false;
+    }
+
+    private replicationUpdate(spec: S, member: string): Omit<ReplicationUpdate<S>, "source"> {
+        const { context, observer, restorer } = this;
+        const leader = { member, address: observer.addresses.get(member) ?? "" };
+        return { context, spec, peers: observer.peers, leader, progress: restorer.progress };
     }
 
     private async serverImageOf(member: string): Promise<string | undefined> {

@@ -75,11 +75,15 @@ export class Restorer<S extends ClusterSpec> {
     }
 
     /** Once the cluster has a record: tells where its data came from, if this Job brought that. */
-    async endBootstrap({ restore }: S): Promise<void> {
+    async endBootstrap({ restore, replicateFrom }: S): Promise<void> {
         const { restored } = this;
         if (!restored) return;
         this.restored = undefined;
-        await this.report(`Bootstrapped the cluster from ${restored.origin}.`, restored, restore !== undefined);
+        await this.report(
+            `Bootstrapped the cluster from ${restored.origin}.`,
+            restored,
+            (restore ?? replicateFrom) !== undefined,
+        );
         await restored.discard();
     }
 

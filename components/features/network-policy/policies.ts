@@ -73,6 +73,6 @@ export function agentsPolicy(layout: ClusterLayout, workload: WorkloadSpec, stor
     return {
         podSelector: { matchLabels: { [agentLabel]: layout.name } },
         policyTypes: ["Ingress", "Egress"],
-        egress: egress(layout, workload, storeUrls),
+        egress: egress(layout, workload, [...storeUrls, ...(workload.jobEgressUrls ?? [])]),
     };
 }

@@ -19,7 +19,9 @@ export interface ClusterLocation {
 /** Resolves to undefined for a cluster that was never bootstrapped. */
 export type AppliedReader = (accepted: GuardedValues, where: ClusterLocation) => Promise<GuardedValues | undefined>;
 
-export const readApplied: AppliedReader = async (accepted, { prefix, cluster, namespace, parent }) => {
+export const readApplied: AppliedReader = async (stored, { prefix, cluster, namespace, parent }) => {
+    // Where there is no record to tell, a promotion that was asked for counts as done.
+    const accepted = stored.replicateFrom === "promote" ? { ...stored, replicateFrom: undefined } : stored;
     // Reading an object that does not exist would fail the update, so Pulumi's state is asked first.
     const stack = await stackState();
     if (stack) {
@@ -35,8 +37,9 @@ export const readApplied: AppliedReader = async (accepted, { prefix, cluster, na
     );
     if (!state) return accepted;
     if (!state.record) return undefined;
-    const { version = "", storage } = JSON.parse(state.record) as AppliedRecord;
-    const applied = { ...accepted, version, size: storage?.size ?? "" };
+    const { version = "", storage, replication } = JSON.parse(state.record) as AppliedRecord;
+    const replicateFrom = replication?.source && ("follow" as const);
+    const applied = { ...accepted, version, size: storage?.size ?? "", replicateFrom };
     if (version) return applied;
     // The first stack of a spread cluster succeeds before its member can serve, and so records no version.
     if (accepted.fixed.localMemberIndex && !state.error) return accepted;

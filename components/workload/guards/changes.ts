@@ -14,6 +14,8 @@ export interface GuardedValues {
     /** Major and minor. */
     version: string;
     size: string;
+    /** Absent without `replicateFrom`. */
+    replicateFrom?: "follow" | "promote";
 }
 
 /** By a fixed argument's path: why it cannot change, and the safe way to the same end. */
@@ -66,6 +68,11 @@ export function checkChange(
     checkFixed(reasons, applied.fixed, wanted.fixed, problems);
     if (applied.version && wanted.version && isKnown(wanted.version))
         checkVersion(engine.versions, applied.version, wanted.version, problems);
+    if (applied.replicateFrom && !wanted.replicateFrom) {
+        problems.say(
+            "replicateFrom is left out, but the cluster has not been promoted, and takes no writes. Set it back, and promote the cluster with replicateFrom.promote first.",
+        );
+    }
     if (isKnown(wanted.size) && (quantityOf(wanted.size) ?? 0) < (quantityOf(applied.size) ?? 0)) {
         problems.add(
             "storage.size",

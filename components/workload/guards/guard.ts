@@ -14,7 +14,7 @@ import { DeletionProtection } from "./deletion-protection";
 import { stateFirst } from "./state-first";
 
 /** `backend` says what runs the members, in a component that offers a choice. */
-type GuardedArgs = ClusterArgs & { backend?: string };
+type GuardedArgs = ClusterArgs & { replicateFrom?: { promote?: boolean }; backend?: string };
 
 /** An argument of the component's own that cannot change once the cluster has served. */
 export interface FixedArgument<Args> {
@@ -72,6 +72,7 @@ function guardedInputs<Args extends GuardedArgs>(
         },
         version: common({ version: args.version }, (values) => minorOf(values.version ?? version)),
         size: common({ storage: { size } }, ({ storage }) => storage?.size ?? engine.defaults.storageSize),
+        ...(args.replicateFrom && { replicateFrom: args.replicateFrom.promote ? "promote" : "follow" }),
     };
 }
 

@@ -5,7 +5,7 @@ import { valueOf } from "../../lib/outputs";
 import { type KubernetesObject, stackState } from "../../lib/stack-state";
 import { mistake } from "../../lib/validation/problems";
 import type { ClusterLayout } from "../../model/layout";
-import { type Members, restartWarning } from "./restarts";
+import { type Members, restartWarning, specOf } from "./restarts";
 
 type Identified = { metadata?: pulumi.Input<KubernetesObject["metadata"]> } | undefined;
 
@@ -57,7 +57,8 @@ export function memberHooks(
                 before && after
                     ? restartWarning(engine, before, after)
                     : "The members may restart: some of their arguments are not known yet.";
-            if (warning) await pulumi.log.warn(warning, component);
+            const others = (before && after && engine.warnings?.(specOf(before), specOf(after))) ?? [];
+            for (const each of [warning, ...others]) if (each) await pulumi.log.warn(each, component);
         }),
     };
 }

@@ -37,7 +37,7 @@ const causesFor = ({ restarts }: Engine): Record<string, (template: Template) =>
     ],
 });
 
-const specOf = ({ metadata }: Members): ClusterSpec =>
+export const specOf = ({ metadata }: Members): ClusterSpec =>
     JSON.parse(metadata.annotations[annotations.spec] ?? "{}") as ClusterSpec;
 
 /** The warning for a preview, if this change to the StatefulSet restarts the members. */
