@@ -1,9 +1,12 @@
-import { createServer } from "node:http";
+import { once } from "node:events";
+import { createServer, type RequestListener } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
 import { urlToHttpOptions } from "node:url";
 import type { Network } from "../core/ports/network";
 import { exchange } from "./http";
 import { HttpsPeerClient, servePeers } from "./peers";
+import { trusting } from "./trust";
 
 export const podNetwork: Network = {
     peerClient: () => new HttpsPeerClient(),
@@ -15,8 +18,23 @@ export const podNetwork: Network = {
             );
         }).listen(port);
     },
+    turnAway(port, credentials, tell) {
+        const answer: RequestListener = ({ headers }, response) => {
+            tell(headers);
+            response.writeHead(503, { connection: "close" }).end();
+        };
+        const server = credentials
+            ? createTlsServer({ ...credentials, ...trusting(credentials.ca), requestCert: true }, answer)
+            : createServer(answer);
+        server.listen(port);
+        return async () => {
+            const closed = once(server.close(), "close");
+            server.closeAllConnections();
+            await closed;
+        };
+    },
     httpGet: (url, timeoutMs, credentials) =>
-        exchange({ ...credentials, ...urlToHttpOptions(new URL(url)), timeoutMs }),
+        exchange({ ...credentials, ...trusting(credentials?.ca), ...urlToHttpOptions(new URL(url)), timeoutMs }),
     accepts: (host, port) =>
         new Promise((resolve) => {
             const socket = connect({ host, port, timeout: 500 });

@@ -42,6 +42,8 @@ export interface Certificates {
     server: CertificateSpec;
     peer?: CertificateSpec;
     clients: CertificateSpec[];
+    /** A Secret with the CA of clients whose certificates Quorate does not keep, under one of those keys. */
+    trustedClients?: { secretName: string; keys: string[] };
 }
 
 /** The Secrets that the agent reads in order to fill those of the certificates. */

@@ -3,7 +3,7 @@ import type { EngineContract } from "../contract/engine";
 import type { SourceSpec } from "../contract/replication";
 import type { ClusterSpec } from "../contract/spec";
 import type { ClusterCache } from "./cluster-cache";
-import type { RolloutPolicy } from "./decide/rollout-steps";
+import type { RolloutObservation, RolloutPolicy, RolloutStep } from "./decide/rollout-steps";
 import type { Start } from "./decide/start";
 import type { Sample } from "./exposition";
 import type { Peers } from "./peers";
@@ -28,8 +28,30 @@ export interface Engine<S extends ClusterSpec> extends EngineContract {
      */
     beforeRestarts?(context: PodContext, spec: S, addresses: string[]): Promise<boolean>;
     rollout: RolloutPolicy;
+    takeOver?: TakeOver<S>;
     /** Only the Jobs' bundle has it. */
     replication?: Replication<S>;
+}
+
+/** An engine's part in `takeOver`. */
+export interface TakeOver<S extends ClusterSpec> {
+    /** In the init container: what it answers the update's Job, which checks each pod before any member joins. */
+    checkRoutes(context: PodContext): PeerRoute[];
+    /** In the init container: resolves if a majority of the old cluster serves, and otherwise rejects with the cause. */
+    reachOldCluster(context: PodContext, spec: S, record: ClusterRecord): Promise<void>;
+    rollout(context: PodContext): TakeOverRollout<S>;
+}
+
+export interface MemberAddresses {
+    peers: Peers;
+    addresses: Map<string, string>;
+}
+
+export interface TakeOverRollout<S extends ClusterSpec> {
+    /** In place of `decideRollout`. Undefined after a step of its own, and the Job then observes again. */
+    next(seen: RolloutObservation, spec: S, pods: MemberAddresses): Promise<RolloutStep | undefined>;
+    /** What the user must be told. */
+    readonly notes: string[];
 }
 
 export interface ReplicationUpdate<S extends ClusterSpec> {

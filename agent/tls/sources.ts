@@ -72,7 +72,7 @@ export async function readSource({ api }: SourceReader, source: CertificateSourc
 /** `externalCas` and the CAs of every sound source, with the flaws of the others. */
 export async function readSources(
     reader: SourceReader,
-    { server, clients }: Certificates,
+    { server, clients, trustedClients }: Certificates,
     externalCas: ExternalCas = { server: "", client: "" },
 ): Promise<{ authorities: ExternalCas; grew: boolean; flaws: string[] }> {
     const [authorities, flaws] = [{ ...externalCas }, [] as string[]];
@@ -82,6 +82,11 @@ export async function readSources(
         const { credentials, flaw } = await readSource(reader, certificate.source, side);
         if (credentials) authorities[side] = joinPem(authorities[side], credentials.ca);
         else flaws.push(flaw);
+    }
+    if (trustedClients) {
+        // The CA stays trusted once its Secret is gone, so that is no flaw.
+        const content = contentOf(await reader.api.find("secrets", trustedClients.secretName));
+        authorities.client = joinPem(authorities.client, ...trustedClients.keys.map((key) => content[key] ?? ""));
     }
     return {
         authorities,

@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { ClusterArgs, TriggersArgs, Untyped } from "../model/args/cluster";
+import type { NetworkPeerArgs } from "../model/args/network-policy";
 import type { TlsArgs } from "../model/args/tls";
 
 /** Certificates. */
@@ -90,6 +91,57 @@ export interface EtcdTriggersArgs extends TriggersArgs {
     rotatePasswords?: Record<string, pulumi.Input<string>>;
 }
 
+/** A running etcd that the members join, and then replace. Each Secret must be in the cluster's own namespace. */
+export interface EtcdTakeOverArgs {
+    /** The old cluster's client URLs: its Service, its members, or both. */
+    endpoints: pulumi.Input<pulumi.Input<string>[]>;
+    /**
+     * A Secret with the `username` and `password` of a user with the role root. With no `username`, it is root.
+     * @default no login, or one by the client certificate
+     */
+    credentialsSecretName?: pulumi.Input<string>;
+    /**
+     * For https endpoints: a Secret with their `ca.crt`, and with `tls.crt` and `tls.key` if they ask for a
+     * certificate. The new members let in that CA's clients, until `triggers.retireCa`.
+     * @default none
+     */
+    clientSecretName?: pulumi.Input<string>;
+    /**
+     * For old peers with TLS: a Secret with the `tls.crt` and `tls.key` of their CA, from which each new member gets a
+     * certificate.
+     * @default none
+     */
+    peerCaSecretName?: pulumi.Input<string>;
+    /**
+     * In place of `peerCaSecretName`: a Secret with the old peers' `ca.crt`, and a `tls.crt` and `tls.key` from that CA
+     * for the new members' host names.
+     * @default none
+     */
+    peerSecretName?: pulumi.Input<string>;
+    /**
+     * For old members that sign their tokens as JWTs: a Secret with that private key, as its only key or as
+     * `jwt-token.pem`.
+     * @default none
+     */
+    jwtSecretName?: pulumi.Input<string>;
+    /**
+     * Where the old members run, for `networkPolicy` to let them reach the peer port and be reached.
+     * @default the namespaces of the Services in `endpoints`
+     */
+    networkPeers?: pulumi.Input<pulumi.Input<NetworkPeerArgs>[]>;
+    /**
+     * The second step, which cannot be undone: removes the old members, applies `auth`, and restarts the new members
+     * until their peers use Quorate's own TLS.
+     * @default false
+     */
+    removeOldMembers?: boolean;
+    /**
+     * Takes the new members out of the old cluster, and then stops them. It is refused after the second step.
+     * @default false
+     */
+    abandon?: boolean;
+}
+
 /** The arguments of every component that runs etcd. */
 export interface EtcdArgs extends ClusterArgs {
     /** Certificates. */
@@ -109,6 +161,12 @@ export interface EtcdArgs extends ClusterArgs {
      * @default off
      */
     auth?: EtcdAuthArgs;
+    /**
+     * A running etcd to migrate from, with no downtime. It is for a new cluster alone, and may be removed once
+     * `removeOldMembers` has succeeded.
+     * @default the cluster starts empty
+     */
+    takeOver?: EtcdTakeOverArgs;
     /** One-off actions. */
     triggers?: EtcdTriggersArgs;
 }

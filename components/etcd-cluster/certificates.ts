@@ -1,4 +1,5 @@
 import type { Certificates, CertificateSpec } from "../../agent/contract/certificates";
+import { takeOverKeys } from "../../agent/contract/take-over";
 import { agentCertificates, memberCertificate, serverCertificate, withSource } from "../features/tls/certificates";
 import { memberHosts, serviceHosts } from "../features/tls/hosts";
 import { commonSecrets, standardKeys, tlsSecretName, userSecretName } from "../features/tls/secrets";
@@ -56,13 +57,18 @@ export function etcdCertificates(
         commonName: isAuthOn(values.auth) ? commonName : undefined,
     });
     const ownClient = { argument: "tls.clientSecretName", secretName: values.tls?.clientSecretName };
+    const { takeOver, tls } = values;
+    // The old cluster's own certificate may be all that is left of its CA, and it lacks the new Service's name.
+    const servesOldNames = takeOver && tls?.extraNames?.length;
+    const oldClients = takeOver?.clientSecretName;
     return {
         ...agentCertificates(cluster, values),
-        server: serverCertificate(server, values, [`${profile.clientService}.${namespace}.svc`]),
+        server: serverCertificate(server, values, servesOldNames ? [] : [`${profile.clientService}.${namespace}.svc`]),
         peer: certificate("peer", [...members, ...advertisedHosts]),
         clients: [
             withSource(client, values, demands(client), ownClient),
             ...users.map((user) => withSource(user, values, demands(user))),
         ],
+        trustedClients: oldClients ? { secretName: oldClients, keys: takeOverKeys.authorities } : undefined,
     };
 }

@@ -11,6 +11,7 @@ export function checkOperated(args: EtcdClusterArgs, problems: Problems): void {
         ["auth", args.auth],
         ["backup", args.backup],
         ["restore", args.restore],
+        ["takeOver", args.takeOver],
         ["service", args.service],
         ["monitoring", args.monitoring],
         ["networkPolicy", args.networkPolicy],

@@ -11,6 +11,7 @@ import { checkCluster, clusterFields, triggerFields } from "../workload/rules";
 import { type EtcdArgs, EtcdBackend, type EtcdClusterArgs, type EtcdTlsArgs, type EtcdTriggersArgs } from "./args";
 import { authRule, checkAuth } from "./auth-rules";
 import { checkOperated } from "./operator-rules";
+import { checkTakeOver, takeOverRule } from "./take-over-rules";
 
 /** A pod's revision label adds 11 characters to the StatefulSet's name, and a label holds 63. */
 export const maxClusterNameLength = 52;
@@ -27,6 +28,7 @@ export function etcdFields(maxNameLength: number): Fields<EtcdArgs> {
         secretNamespaces: secretNamespacesRule,
         extraFlags: flagsRule,
         auth: authRule,
+        takeOver: takeOverRule,
         triggers: object<EtcdTriggersArgs>({ ...triggerFields, rotatePasswords: map(text, () => input(text)) }),
     };
 }
@@ -80,4 +82,5 @@ export function checkEtcd(
         );
     }
     checkAuth(args, tlsByDefault, problems);
+    checkTakeOver(args, problems);
 }

@@ -12,6 +12,7 @@ import { commonSpec } from "../workload/spec";
 import { isAuthOn, ownPasswordUsers, passwordUsers } from "./auth";
 import { clientCommonName, etcdCertificates } from "./certificates";
 import type { EtcdProfile, EtcdValues, MemberValues } from "./profile";
+import { takeOverSecrets, takeOverSpec } from "./take-over";
 
 function flagsOf(profile: EtcdProfile, values: EtcdValues): Flags {
     const given = (values.extraFlags ?? {}) as Flags;
@@ -43,7 +44,7 @@ function accessOf({ tlsByDefault }: EtcdProfile, values: EtcdValues): EtcdAccess
 
 export function etcdWorkload(layout: ClusterLayout, profile: EtcdProfile, values: MemberValues): WorkloadSpec {
     const settings = withDefaults(values, etcdEngine);
-    const { additions, spread } = values;
+    const { additions, spread, takeOver } = values;
     const ownUrl = spread?.[`${layout.name}-${layout.firstOrdinal}`];
     const advertised = ownUrl ? [new URL(ownUrl).hostname.replace(/^\[|\]$/g, "")] : [];
     const clientTls = values.tls?.enabled ?? profile.tlsByDefault;
@@ -58,6 +59,7 @@ export function etcdWorkload(layout: ClusterLayout, profile: EtcdProfile, values
             ? { host: `${profile.clientService}.${settings.namespace}.svc`, port: etcdPorts.client }
             : undefined,
         spread,
+        takeOver: takeOver && takeOverSpec(takeOver),
         clientTls,
         requireClientCertificate: clientTls && values.tls?.requireClientCertificate === false ? false : undefined,
         config: configOf(flagsOf(profile, values)),
@@ -69,12 +71,14 @@ export function etcdWorkload(layout: ClusterLayout, profile: EtcdProfile, values
         spec,
         labels: settings.labels ?? {},
         podLabels: profile.podLabels,
-        readSecrets: [...suppliedSecrets(spec.certificates), ...passwordSecrets],
+        readSecrets: [...suppliedSecrets(spec.certificates), ...passwordSecrets, ...takeOverSecrets(takeOver)],
         backupSecrets: [
             tlsSecretName(layout.name, "client"),
             ...(spec.access?.users[etcdUsers.agent] ? passwordSecrets : []),
+            ...(takeOver?.credentialsSecretName ? [takeOver.credentialsSecretName] : []),
         ],
         egressUrls: Object.values(spread ?? {}),
+        oldMembers: takeOver && { endpoints: takeOver.endpoints, peers: takeOver.networkPeers },
         additions,
     };
 }

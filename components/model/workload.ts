@@ -1,3 +1,5 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { NetworkPeerArgs } from "./args/network-policy";
 import type { Resources, UnstampedSpec } from "./engine";
 import type { Container, EnvVar, Labels, Volume, VolumeMount } from "./kubernetes";
 import type { Settings } from "./settings";
@@ -22,6 +24,8 @@ export interface WorkloadSpec {
     egressUrls: string[];
     /** Those of them that the update's Job connects to as well. */
     jobEgressUrls?: string[];
+    /** The cluster that is taken over. With no `peers`, its members are in the namespaces of its endpoints. */
+    oldMembers?: { endpoints: string[]; peers?: pulumi.Unwrap<NetworkPeerArgs>[] };
     additions?: PodAdditions;
 }
 

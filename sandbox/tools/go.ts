@@ -24,6 +24,8 @@ const ETCD: GoModule = {
 
 /** One for each folder of `sandbox/go`, whose `go.mod` pins the versions. */
 const MODULES = {
+    // An old cluster to take over. No image has it.
+    "etcd-3.5": { programs: { etcd: "go.etcd.io/etcd/server/v3" } },
     "etcd-3.6": ETCD,
     "etcd-3.7": ETCD,
     "fake-gcs-server": { programs: { "fake-gcs-server": "github.com/fsouza/fake-gcs-server" } },

@@ -35,6 +35,12 @@ const memberAgent = [
     "agent/adapters/disk",
 ];
 
+const takeOver = [
+    "agent/engines/etcd/take-over/",
+    "components/etcd-cluster/take-over",
+    "tests/cluster/support/old-etcd",
+];
+
 export const catalog: Record<string, Entry> = {
     lifecycle: anywhere(870, "everything"),
     "node-loss": alone(360, "everything"),
@@ -123,6 +129,9 @@ export const catalog: Record<string, Entry> = {
         "components/etcd-cluster/certificates",
     ]),
     "etcd-space": inSandbox(280, ["agent/engines/etcd/decide-space", "agent/engines/etcd/defragmenter"]),
+    "etcd-take-over": inSandbox(330, [...takeOver, "components/vault-etcd/", "agent/tls/sources"]),
+    "etcd-take-over-abandon": alone(420, [...takeOver, "components/features/network-policy/"]),
+    "etcd-take-over-auth": inSandbox(240, [...takeOver, "agent/engines/etcd/login", "agent/engines/etcd/passwords"]),
     "etcd-unsound-leader": alone(300, ["agent/engines/etcd/decide-unsound", "agent/engines/etcd/take-leadership"]),
     "existing-objects": anywhere(20, ["sandbox/go/kubernetes-provider/"]),
     "failed-updates": inSandbox(300, [

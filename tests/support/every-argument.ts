@@ -117,6 +117,21 @@ export const everyArgument: [component: string, args: object][] = [
             sidecarContainers: [{ name: "beside", image: "example.com/beside:1" }],
         },
     ],
+    [
+        "EtcdCluster",
+        {
+            networkPolicy: {},
+            takeOver: {
+                endpoints: ["https://old.example.com:2379"],
+                credentialsSecretName: "root",
+                clientSecretName: "client",
+                peerCaSecretName: "peer-ca",
+                jwtSecretName: "jwt",
+                networkPeers: [{ cidr: "192.0.2.0/24" }],
+            },
+        },
+    ],
+    ["EtcdLockserver", { takeOver: { endpoints: ["http://old:2379"], peerSecretName: "peer" } }],
     ["EtcdLockserver", { localMemberIndex: 1, advertisePeerURLs: hosts }],
     [
         "MysqlCluster",

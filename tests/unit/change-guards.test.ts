@@ -94,3 +94,25 @@ describe("a change to a cluster that has served", () => {
         assert.deepEqual(refusals({ fixed: { ...fixed, added: "1" } }), []);
     });
 });
+
+describe("a change to takeOver", () => {
+    const from = (takeOver: GuardedValues["takeOver"], wanted: object) =>
+        refusals(wanted, { takeOver, version: "3.6" }).join("\n");
+
+    it("is refused where it would strand the members, or join a cluster that has data", () => {
+        assert.match(from(undefined, { takeOver: "joining" }), /^takeOver is set, but the cluster exists already/);
+        assert.match(from("joining", { takeOver: undefined }), /old members were never removed/);
+        assert.match(from("abandoned", { takeOver: undefined }), /remove the component/);
+        assert.match(from("removing", { takeOver: undefined }), /not complete/);
+        assert.match(from("removing", { takeOver: "abandoned" }), /^takeOver.abandon is true/);
+        assert.match(from("complete", { takeOver: "abandoned" }), /^takeOver.abandon is true/);
+        assert.match(from("joining", { version: "3.7" }), /joined the old cluster with 3.6/);
+    });
+
+    it("may go on, give up, begin again, and end", () => {
+        assert.equal(from("joining", { takeOver: "removing" }), "");
+        assert.equal(from("joining", { takeOver: "abandoned" }), "");
+        assert.equal(from("abandoned", { takeOver: "joining", version: "3.7" }), "");
+        assert.equal(from("complete", { takeOver: undefined, version: "3.7" }), "");
+    });
+});

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import type { EtcdSpec } from "../../agent/contract/etcd";
 import { permissionFor } from "../../agent/engines/etcd/access";
-import { nameOf } from "../../agent/engines/etcd/actions";
-import { initialCluster, renderConfig, withoutBootstrap } from "../../agent/engines/etcd/config";
+import { initialCluster, nameOf, renderConfig, withoutBootstrap } from "../../agent/engines/etcd/config";
 import { parseRaftMetrics } from "../../agent/engines/etcd/metrics-port";
 import { aSpec } from "./support/cluster";
 

@@ -9,7 +9,7 @@ const messages = {
     Id: { id: [1, "uint64"] },
     Name: { name: [1, "string"] },
     Names: { names: [2, "string[]"] },
-    Header: { memberId: [2, "uint64"], revision: [3, "int64"] },
+    Header: { clusterId: [1, "uint64"], memberId: [2, "uint64"], revision: [3, "int64"] },
     Member: {
         id: [1, "uint64"],
         name: [2, "string"],
@@ -20,6 +20,7 @@ const messages = {
     ListMembers: { linearizable: [1, "bool"] },
     Members: { members: [2, "Member[]"] },
     AddMember: { peerUrls: [1, "string[]"], isLearner: [2, "bool"] },
+    UpdateMember: { id: [1, "uint64"], peerUrls: [2, "string[]"] },
     AddedMember: { members: [3, "Member[]"] },
     Status: {
         header: [1, "Header"],
@@ -55,6 +56,7 @@ export const methodMessages: Record<keyof Methods, [MessageName, MessageName]> =
     "Cluster/MemberList": ["ListMembers", "Members"],
     "Cluster/MemberAdd": ["AddMember", "AddedMember"],
     "Cluster/MemberRemove": ["Id", "Nothing"],
+    "Cluster/MemberUpdate": ["UpdateMember", "Nothing"],
     "Cluster/MemberPromote": ["Id", "Nothing"],
     "Maintenance/Status": ["Nothing", "Status"],
     "Maintenance/Alarm": ["ChangeAlarm", "Alarms"],

@@ -73,7 +73,7 @@ export interface RolloutObservation {
 export type RolloutStep =
     | { do: "wait"; why: string; member?: string }
     | { do: "fail"; why: string }
-    | { do: "finish"; waitingForPeers?: true }
+    | { do: "finish"; waitingForPeers?: true; abandoned?: true }
     | { do: "scale"; to: number }
     | { do: "retry-creation" }
     | { do: "correct-claims" }

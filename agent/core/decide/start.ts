@@ -19,6 +19,8 @@ export interface StartObservation {
     othersServe: boolean;
     /** The `restoreKey` of the data that a new cluster is to begin with. */
     restore?: string;
+    /** Whether a new cluster is to join one that runs already. */
+    takesOver?: boolean;
 }
 
 export type StartStep =
@@ -28,6 +30,7 @@ export type StartStep =
     | { do: "write-volume-info" }
     | { do: "bootstrap"; initialMembers: Record<string, string>; restored?: string }
     | { do: "await-restore" }
+    | { do: "await-checks" }
     | { do: "adopt-restore" }
     | { do: "restore-record"; record: ClusterRecord }
     | { do: "bind-volume"; membership: Membership }
@@ -77,6 +80,8 @@ function decideWithoutRecord(seen: StartObservation, copies: (ClusterRecord | un
     if (used.length > 0) {
         return { do: "fail", why: `The volumes of ${used.join(", ")} are not all of one cluster. ${keepOrDelete}` };
     }
+    // The update's Job writes the record, once its checks have passed.
+    if (seen.takesOver) return { do: "await-checks" };
     // A member that has not looked at its volume may yet find data there.
     const silent = desired.filter((member) => !volumes[member]);
     if (silent.length > 0) return { do: "wait", why: `waiting for ${silent.join(", ")} to report an empty volume` };
@@ -96,6 +101,7 @@ function decideWithoutRecord(seen: StartObservation, copies: (ClusterRecord | un
 function decideForMembership(seen: StartObservation, marker: Marker, record: ClusterRecord): StartStep {
     const { self, holdsData, othersServe } = seen;
     const membership = record.memberships[self];
+    if (record.takeOver?.phase === "abandoned") return { do: "await-checks" };
     // A removed member keeps running until it is off the server's member list, since the removal may need its vote.
     if (!membership && holdsData && record.leaving === marker.volume) return { do: "start", start: "resume" };
     if (!membership) return { do: "wait", why: "waiting for an update to make this pod a member" };
@@ -114,6 +120,7 @@ function decideForMembership(seen: StartObservation, marker: Marker, record: Clu
             return record.restored ? { do: "adopt-restore" } : { do: "start", start: "bootstrap" };
     }
     // From here on the member has nothing to contribute, and takes its data from a cluster that serves.
+    if (record.takeOver?.phase === "abandoning") return { do: "wait", why: "the take-over is being abandoned" };
     if (!othersServe || record.recoveringFrom) {
         const others = Object.keys(record.memberships).filter((member) => member !== self);
         const whom = others.length > 0 ? `a majority of ${others.join(", ")} to serve, or for ` : "";

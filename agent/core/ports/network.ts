@@ -46,6 +46,15 @@ export interface Network {
     ): PeerServer;
     /** Plain HTTP, for the kubelet and Prometheus. `handle` gets the path with its query, and must not fail. */
     serveHttp(port: number, handle: (url: string) => Promise<HttpReply>): void;
+    /**
+     * Answers every request with 503, and tells its headers. With credentials it takes mutual TLS alone. Returns a
+     * function that stops it.
+     */
+    turnAway(
+        port: number,
+        credentials: Credentials | undefined,
+        tell: (headers: Record<string, unknown>) => void,
+    ): () => Promise<void>;
     httpGet(url: string, timeoutMs: number, credentials?: Credentials): Promise<{ status: number; body: string }>;
     /** Whether a TCP connection opens within half a second. */
     accepts(host: string, port: number): Promise<boolean>;

@@ -1,14 +1,16 @@
 import type { EtcdSpec } from "../../contract/etcd";
+import { isReversible } from "../../contract/take-over";
 import type { ClusterCache } from "../../core/cluster-cache";
 import type { Actions } from "../../core/engine";
 import { TerminalError } from "../../core/errors";
 import { PeerCall } from "../../core/peers";
-import { historyOf, type Membership } from "../../core/record";
+import { type ClusterRecord, historyOf, type Membership } from "../../core/record";
 import { readRecord } from "../../core/record-store";
 import { isOlder } from "../../core/versions";
-import { peerUrl } from "./config";
+import { memberListFlag, peerUrl } from "./config";
 import type { EtcdClient, Member } from "./port";
 import { provision } from "./provision";
+import { isOld, markOld, ownerOf } from "./take-over/member-list";
 import { UnhealthyRejections } from "./unhealthy-rejections";
 import { UpgradeSnapshot } from "./upgrade-snapshot";
 
@@ -24,10 +26,15 @@ export function etcdActions(
 ): Actions & { addLearner: (request: { member: string }) => Promise<string> } {
     const { context, self } = cache;
     const snapshot = new UpgradeSnapshot(cache.volume, etcd);
-    const urlOf = (member: string): string => peerUrl(context, cache.spec, member);
-    const list = async (): Promise<Member[]> => (await etcd.call("Cluster/MemberList", { linearizable: true })).members;
+    const list = async (): Promise<Member[]> =>
+        asListed(cache, (await etcd.call("Cluster/MemberList", { linearizable: true })).members);
+    const isEntryOf = (member: string, entry: Member): boolean =>
+        isOld(entry)
+            ? entry.name === member
+            : entry.peerUrls.includes(peerUrl(context, cache.spec, member)) ||
+              ownerOf(context, cache.spec, entry) === member;
     const entryOf = async (member: string): Promise<Member | undefined> =>
-        (await list()).find(({ peerUrls }) => peerUrls.includes(urlOf(member)));
+        (await list()).find((entry) => isEntryOf(member, entry));
 
     async function transferLeadership({ to }: { to?: string }): Promise<void> {
         const status = await etcd.call("Maintenance/Status", {});
@@ -58,11 +65,11 @@ export function etcdActions(
      * A sidecar that stood still acts late, so a removal does not trust its cache. The record is read after the list, so
      * that the entry cannot be that of the member's successor.
      */
-    async function lookUp(member: string): Promise<{ entry?: Member; membership?: Membership }> {
+    async function lookUp(member: string): Promise<{ entry?: Member; membership?: Membership; record: ClusterRecord }> {
         const entry = await entryOf(member);
         const record = await readRecord(context);
         if (!record) throw new Error("the cluster record is missing");
-        return { entry, membership: record.memberships[member] };
+        return { entry, membership: record.memberships[member], record };
     }
 
     async function remove(member: string, entry: Member | undefined): Promise<void> {
@@ -74,7 +81,9 @@ export function etcdActions(
     return {
         transferLeadership,
         async removeMember({ member }) {
-            const { entry, membership } = await lookUp(member);
+            const { entry, membership, record } = await lookUp(member);
+            if (entry && isOld(entry) && record.takeOver && isReversible(record.takeOver))
+                throw new Error(`${member} stays until takeOver.removeOldMembers is set`);
             if (membership) throw new Error(`${member} is in the cluster record, and so stays on etcd's member list`);
             await remove(member, entry);
         },
@@ -83,17 +92,20 @@ export function etcdActions(
             if (membership?.lostClaim) await remove(member, entry);
         },
         async addLearner({ member }) {
-            const { entry: former, membership } = await lookUp(member);
+            const { entry: former, membership, record } = await lookUp(member);
             if (!membership || membership.phase === "established")
                 throw new Error(`the record does not show that ${member} is joining`);
             // Under its old id the member would be held to votes and entries that it has forgotten.
             await remove(member, former);
             const { members } = await change(
                 member,
-                etcd.call("Cluster/MemberAdd", { peerUrls: [urlOf(member)], isLearner: true }),
+                etcd.call("Cluster/MemberAdd", {
+                    peerUrls: [peerUrl(context, cache.spec, member, record.takeOver)],
+                    isLearner: true,
+                }),
             );
             await context.recordEvent("LearnerAdded", `Added ${member} as a learner.`);
-            return members.flatMap((entry) => entry.peerUrls.map((url) => `${nameOf(entry)}=${url}`)).join(",");
+            return memberListFlag(asListed(cache, members));
         },
         async prepareUpgrade({ to }) {
             const floor = upgradeFloors[to] ?? "0.0.0";
@@ -112,7 +124,7 @@ export function etcdActions(
     };
 }
 
-/** A member that has never started has no name yet, but its host is named after it. */
-export function nameOf({ name, peerUrls }: Member): string {
-    return name || (new URL(peerUrls[0] ?? "").hostname.split(".")[0] ?? "");
+/** etcd's member list, with the old members marked while a take-over may have any. */
+export function asListed({ context, spec, record }: ClusterCache<EtcdSpec>, members: Member[]): Member[] {
+    return record.takeOver && record.takeOver.phase !== "complete" ? markOld(context, spec, members) : members;
 }

@@ -1,7 +1,10 @@
 import { etcdPaths, etcdPorts, type EtcdSpec, requiresCertificate } from "../../contract/etcd";
+import type { TakeOverRecord } from "../../contract/take-over";
 import type { PodContext } from "../../core/pod-context";
 import { type Disk, readJson } from "../../core/ports/disk";
 import { authoritiesFile, type CertificateUse, identityFile } from "../../tls/credentials";
+import type { Member } from "./port";
+import { peerSetupOf } from "./take-over/peer-setup";
 
 /** How etcd gets its first member list. Once there is data, etcd ignores all of this except `force`. */
 export interface Bootstrap {
@@ -13,16 +16,26 @@ export interface Bootstrap {
 
 type OwnPod = Pick<PodContext, "namespace" | "pod">;
 
-const hostOf = (own: OwnPod, spec: EtcdSpec, member: string): string =>
+export const hostOf = (own: OwnPod, spec: EtcdSpec, member: string): string =>
     `${member}.${spec.headlessService}.${own.namespace}.svc`;
 
 /** etcd stores this URL, so it leaves out the cluster's domain, which may change. */
-export function peerUrl(own: OwnPod, spec: EtcdSpec, member: string): string {
-    return spec.spread?.[member] ?? `https://${hostOf(own, spec, member)}:${etcdPorts.peer}`;
+export function peerUrl(own: OwnPod, spec: EtcdSpec, member: string, takeOver?: TakeOverRecord): string {
+    return spec.spread?.[member] ?? `${peerSetupOf(takeOver).scheme}://${hostOf(own, spec, member)}:${etcdPorts.peer}`;
 }
 
-export function initialCluster(own: OwnPod, spec: EtcdSpec, members: string[]): string {
-    return members.map((member) => `${member}=${peerUrl(own, spec, member)}`).join(",");
+export function initialCluster(own: OwnPod, spec: EtcdSpec, members: string[], takeOver?: TakeOverRecord): string {
+    return members.map((member) => `${member}=${peerUrl(own, spec, member, takeOver)}`).join(",");
+}
+
+/** A member that has never started has no name yet, but its host is named after it. */
+export function nameOf({ name, peerUrls }: Member): string {
+    return name || (new URL(peerUrls[0] ?? "").hostname.split(".")[0] ?? "");
+}
+
+/** The `initial-cluster` for a member that joins those on the list. */
+export function memberListFlag(members: Member[]): string {
+    return members.flatMap((entry) => entry.peerUrls.map((url) => `${nameOf(entry)}=${url}`)).join(",");
 }
 
 export const clientScheme = ({ clientTls }: EtcdSpec): string => (clientTls ? "https" : "http");
@@ -33,16 +46,25 @@ function transportSecurity(use: CertificateUse, mutual = true): object {
     return mutual ? { ...identity, "trusted-ca-file": authoritiesFile(use), "client-cert-auth": true } : identity;
 }
 
-export function renderConfig(own: OwnPod, spec: EtcdSpec, dataDirectory: string, bootstrap: Bootstrap): object {
-    const scheme = clientScheme(spec);
-    const ownPeerUrl = peerUrl(own, spec, own.pod);
-    const peerTls = ownPeerUrl.startsWith("https:");
-    const peerSecurity = {
+export function peerSecurity(spec: EtcdSpec): object {
+    return {
         ...transportSecurity("peer"),
         // etcd's check of a peer's address fails behind NAT and while DNS lags. The common name keeps clients out.
         "skip-client-san-verification": true,
         "allowed-cn": [spec.certificates.peer?.commonName],
     };
+}
+
+export function renderConfig(
+    own: OwnPod,
+    spec: EtcdSpec,
+    dataDirectory: string,
+    bootstrap: Bootstrap,
+    takeOver?: TakeOverRecord,
+): object {
+    const scheme = clientScheme(spec);
+    const ownPeerUrl = peerUrl(own, spec, own.pod, takeOver);
+    const peerTls = ownPeerUrl.startsWith("https:");
     return {
         ...spec.config,
         name: own.pod,
@@ -59,7 +81,7 @@ export function renderConfig(own: OwnPod, spec: EtcdSpec, dataDirectory: string,
         "client-transport-security": spec.clientTls
             ? transportSecurity("server", requiresCertificate(spec))
             : undefined,
-        "peer-transport-security": peerTls ? peerSecurity : undefined,
+        "peer-transport-security": peerTls ? peerSecurity(spec) : undefined,
     };
 }
 

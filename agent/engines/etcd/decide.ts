@@ -4,6 +4,8 @@ import { decideDefragmentation, isBelowQuota, isWorthDefragmenting, refusesWrite
 import { decideOnDiskFault, replaceUnreadyLeader } from "./decide-unsound";
 import { type EtcdObservation, type EtcdStep, othersHoldQuorum, type Space } from "./observation";
 import { type Alarm, alarmKinds } from "./port";
+import { decideInTakeOver } from "./take-over/decide-member";
+import { isOld } from "./take-over/member-list";
 
 export function needsPeers({ crash, server, disk }: Pick<EtcdObservation, "crash" | "server" | "disk">): boolean {
     if (disk.fault) return true;
@@ -14,14 +16,16 @@ export function needsPeers({ crash, server, disk }: Pick<EtcdObservation, "crash
 export function decideEtcd(seen: EtcdObservation): EtcdStep {
     const { server, recovery } = seen;
     if (!seen.isMember) return { do: "nothing", state: "leaving the cluster" };
+    // In a destroy the pod is terminating already.
+    if (seen.takeOver?.oldFollower) return { do: "return-leadership", to: seen.takeOver.oldFollower };
     if (seen.terminating) return { do: "nothing", state: "stopping" };
     if (recovery.asked && !recovery.forced && !(server?.leader && seen.members.length === 1)) {
         return { do: "restart-pod", why: "the cluster is to be recovered from its data" };
     }
     if (seen.defragmentsAtStart && (server ?? seen.crash))
         return { do: "end-defragmentation", succeeded: server !== undefined };
-    const onDiskFault = decideOnDiskFault(seen);
-    if (onDiskFault) return onDiskFault;
+    const urgent = decideInTakeOver(seen) ?? decideOnDiskFault(seen);
+    if (urgent) return urgent;
     if (!server) return decideWhileDown(seen);
     if (server.learner) return { do: "nothing", state: "catching up as a learner" };
     if (!server.hasLeader) return { do: "nothing", state: "waiting for a majority to elect a leader" };
@@ -35,8 +39,9 @@ export function decideEtcd(seen: EtcdObservation): EtcdStep {
         return { do: "set-data-aside", why: "its data differs from the other members'" };
     const alarm = server.leader ? server.alarms.find((raised) => isResolved(seen, raised, server.space)) : undefined;
     if (alarm) return { do: "clear-alarm", alarm };
-    const learner = seen.members.find(({ isLearner, name }) => isLearner && name !== "");
-    if (server.leader && learner) return { do: "promote", learner };
+    const learner = seen.members.find((entry) => entry.isLearner && entry.name !== "" && !isOld(entry));
+    // Beside old members, any of which may lead, a learner asks for its promotion itself.
+    if (server.leader && learner && seen.takeOver?.phase !== "joining") return { do: "promote", learner };
 
     const diskWarning = seen.disk.fault && `its disk is ${seen.disk.fault}`;
     const warning = refusesWrites(seen) ? `refusing writes: ${remedyFor(seen, server.space)}` : diskWarning;
@@ -59,7 +64,8 @@ function decideWhileDown(seen: EtcdObservation): EtcdStep {
     // No flag causes these errors, and an empty member has nothing to lose by asking for a new member list.
     const staleList =
         /member count is unequal|error validating peerURLs|already been bootstrapped|cannot fetch cluster info/;
-    if (!seen.holdsData && staleList.test(crash.message) && peers.some(({ leader }) => leader)) return rejoin(seen);
+    const isLed = peers.some(({ leader }) => leader) || seen.takeOver?.fromOld !== undefined;
+    if (!seen.holdsData && staleList.test(crash.message) && isLed) return rejoin(seen);
     // If another member serves with the same image and flags, and etcd was not killed or short of disk, the data is at
     // fault.
     const setupWorks =

@@ -21,9 +21,14 @@ export class LockedOutError extends LoginError {
     }
 }
 
+export interface Login {
+    name: string;
+    password: string;
+}
+
 export interface AgentPasswords {
-    /** The passwords to try, the likeliest first. */
-    candidates(): AsyncIterable<string>;
+    /** The passwords to try, the likeliest first. A `Login` is another user's, as in a take-over. */
+    candidates(): AsyncIterable<string | Login>;
     accepted?(password: string): void;
 }
 
@@ -115,9 +120,11 @@ export class LoggedInClient implements EtcdClient {
     private async tryPasswords(): Promise<LoginError | undefined> {
         this.token = undefined;
         try {
-            for await (const password of this.passwords.candidates()) {
-                this.token = await authenticate(this.etcd, etcdUsers.agent, password);
-                if (this.token) this.passwords.accepted?.(password);
+            for await (const candidate of this.passwords.candidates()) {
+                const isOwn = typeof candidate === "string";
+                const { name, password } = isOwn ? { name: etcdUsers.agent, password: candidate } : candidate;
+                this.token = await authenticate(this.etcd, name, password);
+                if (this.token && isOwn) this.passwords.accepted?.(password);
                 if (this.token !== undefined) return undefined;
             }
             return new LockedOutError(this.context.cluster);

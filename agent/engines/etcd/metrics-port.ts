@@ -21,6 +21,11 @@ export function parseRaftMetrics(metrics: string): RaftMetrics {
     };
 }
 
+/** In hexadecimal. */
+export function connectedPeerIds(metrics: string): string[] {
+    return [...metrics.matchAll(/^etcd_network_active_peers\{.*Remote="(\w+)".*\} 1$/gm)].map(([, id = ""]) => id);
+}
+
 /** How many clients are reading a snapshot, be they Quorate's backups or anybody's etcdctl. */
 export function snapshotsUnderWay(metrics: string): number {
     const own = metrics
@@ -31,7 +36,7 @@ export function snapshotsUnderWay(metrics: string): number {
     return count("grpc_server_started_total") - count("grpc_server_handled_total");
 }
 
-/** The metrics name neither the alarms nor another member that leads. */
+/** The metrics name neither the cluster, the alarms nor another member that leads. */
 export function parseStatus(metrics: string): Status {
     const value = (name: string): number => valuesOf(metrics, name)[0] ?? 0;
     const label = (name: string): string | undefined =>
@@ -39,7 +44,7 @@ export function parseStatus(metrics: string): Status {
     const memberId = BigInt(`0x${label("server_id") ?? 0}`).toString();
     const otherLeader = value("etcd_server_has_leader") ? "unknown" : "0";
     return {
-        header: { memberId, revision: String(value("etcd_debugging_mvcc_current_revision")) },
+        header: { clusterId: "", memberId, revision: String(value("etcd_debugging_mvcc_current_revision")) },
         version: label("server_version") ?? "",
         leader: value("etcd_server_is_leader") ? memberId : otherLeader,
         isLearner: value("etcd_server_is_learner") > 0,

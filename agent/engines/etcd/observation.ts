@@ -3,6 +3,7 @@ import type { Crash } from "../../core/kubernetes/pods";
 import { isMajority } from "../../core/record";
 import type { DiskFault, MemberStatus, Report } from "../../core/report";
 import type { Alarm, Member } from "./port";
+import type { MemberTakeOver, TakeOverStatus, TakeOverStep } from "./take-over/observation";
 
 export interface Space {
     size: number;
@@ -17,6 +18,7 @@ export interface EtcdStatus extends MemberStatus {
     defragmentsAtStart?: boolean;
     /** The member's own word, which is never behind its release of the disruption Lease as a watch can be. */
     terminating?: boolean;
+    takeOver?: TakeOverStatus;
 }
 
 export interface Server {
@@ -25,6 +27,7 @@ export interface Server {
     hasLeader: boolean;
     leader: boolean;
     learner: boolean;
+    revision: bigint;
     space: Space;
     alarms: Alarm[];
     /** Whether a client is reading a snapshot. It is looked up only where there is space to free. */
@@ -66,6 +69,8 @@ export interface EtcdObservation {
     unreadyLeader?: { member: string; seconds: number };
     /** The other members that answered. They are asked only when `needsPeers`. */
     peers: Report<EtcdStatus>[];
+    /** Set in a cluster that began with `takeOver`. */
+    takeOver?: MemberTakeOver;
 }
 
 export type EtcdStep =
@@ -78,6 +83,7 @@ export type EtcdStep =
     | { do: "transfer-leadership"; to: string; why: string }
     | { do: "take-leadership"; from: string; id: string }
     | Defragment
+    | TakeOverStep
     | { do: "end-defragmentation"; succeeded: boolean }
     | { do: "clear-alarm"; alarm: Alarm };
 
@@ -95,6 +101,8 @@ export function servingPeers({ peers, voters }: EtcdObservation): Report<EtcdSta
 }
 
 export function othersHoldQuorum(seen: EtcdObservation): boolean {
+    // A majority that answers at the old endpoints while this member is down does without it.
+    if (seen.takeOver?.fromOld && !seen.server) return true;
     return isMajority(servingPeers(seen).length, seen.voters.length);
 }
 

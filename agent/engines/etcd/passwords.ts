@@ -7,6 +7,7 @@ import { messageOf } from "../../core/errors";
 import { contentOf } from "../../core/kubernetes/secrets";
 import type { PodContext } from "../../core/pod-context";
 import type { AgentPasswords } from "./login";
+import { readLogins } from "./take-over/secrets";
 
 type SecretReader = Pick<PodContext, "api" | "cluster">;
 
@@ -32,6 +33,8 @@ export function passwordInSecret(context: SecretReader, spec: EtcdSpec): AgentPa
         async *candidates() {
             const password = (await readPasswords(context, spec)).get(etcdUsers.agent);
             if (password) yield password;
+            // The agent gets its user only once the old members are gone.
+            if (spec.takeOver) yield* await readLogins(context.api, spec.takeOver);
         },
     };
 }

@@ -11,7 +11,7 @@ export interface Member {
 }
 
 export interface Status {
-    header: { memberId: string; revision: string };
+    header: { clusterId: string; memberId: string; revision: string };
     version: string;
     dbSize: string;
     leader: string;
@@ -42,6 +42,7 @@ export interface Methods {
     "Cluster/MemberList": [{ linearizable: boolean }, { members: Member[] }];
     "Cluster/MemberAdd": [{ peerUrls: string[]; isLearner: boolean }, { members: Member[] }];
     "Cluster/MemberRemove": [{ id: string }, Nothing];
+    "Cluster/MemberUpdate": [{ id: string; peerUrls: string[] }, Nothing];
     "Cluster/MemberPromote": [{ id: string }, Nothing];
     "Maintenance/Status": [Nothing, Status];
     "Maintenance/Alarm": [{ action: number } & Partial<Alarm>, { alarms: Alarm[] }];

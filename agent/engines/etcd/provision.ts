@@ -1,7 +1,9 @@
 // Brings etcd's users, and then the logins in their Secrets, in line with the spec.
 import { type EtcdSpec, etcdUsers, requiresCertificate } from "../../contract/etcd";
+import { isReversible } from "../../contract/take-over";
 import { publishSecret } from "../../core/kubernetes/secrets";
 import type { PodContext } from "../../core/pod-context";
+import { readRecord } from "../../core/record-store";
 import { syncAccess } from "./access";
 import { needsLogin } from "./login";
 import { readPasswords } from "./passwords";
@@ -40,6 +42,8 @@ export async function provisionByCertificate(
     addresses: string[],
 ): Promise<boolean> {
     if (requiresCertificate(spec)) return false;
+    const takeOver = spec.takeOver && (await readRecord(context))?.takeOver;
+    if (takeOver && isReversible(takeOver)) return false;
     for (const address of addresses) {
         if (await servesWithoutTls(connect, address)) continue;
         const tls = await verifiedTls(context, spec);

@@ -1,4 +1,5 @@
 import { etcdContract, type EtcdSpec, startupConfigOf } from "../../contract/etcd";
+import { isReversible } from "../../contract/take-over";
 import type { ClusterCache } from "../../core/cluster-cache";
 import type { Actions, ReconcileResult, Supervisor } from "../../core/engine";
 import { messageOf, onChange } from "../../core/errors";
@@ -11,8 +12,8 @@ import { endRecovery } from "../../core/record-store";
 import type { Report } from "../../core/report";
 import { Stopwatch } from "../../core/timing";
 import { installed, installedAuthorities, splitPem } from "../../tls/credentials";
-import { addLearnerCall, etcdActions, nameOf } from "./actions";
-import { clearBootstrap, clientScheme, defragmentsAtStart, isForced } from "./config";
+import { addLearnerCall, asListed, etcdActions } from "./actions";
+import { clearBootstrap, clientScheme, defragmentsAtStart, isForced, nameOf } from "./config";
 import { decideEtcd, needsPeers } from "./decide";
 import { isWorthDefragmenting, mayHideFreeSpace, refusesWrites } from "./decide-space";
 import { Defragmenter } from "./defragmenter";
@@ -33,6 +34,8 @@ import { holdsData, startingTrustFile } from "./prepare";
 import { clientUrl } from "./remote";
 import { readLinearizably, readStatus } from "./status";
 import { takeLeadership } from "./take-leadership";
+import { leaveIfDestroyed } from "./take-over/destroy";
+import { TakeOverMember } from "./take-over/member";
 
 const flagsOf = (spec: EtcdSpec): string => JSON.stringify(startupConfigOf(spec));
 
@@ -42,11 +45,13 @@ export class EtcdSupervisor implements Supervisor {
     private readonly etcd: EtcdClient;
     private readonly passwords: AgentPasswords;
     private readonly defragmenter: Defragmenter;
+    private readonly takeOver: TakeOverMember;
     private readonly startingTrust: string;
     private readonly stopwatch: Stopwatch;
     private readonly context: PodContext;
     private readonly warnOfLockout = onChange((why) => void this.context.recordEvent("LockedOut", why));
     private started: boolean;
+    private leaving: Promise<void> | undefined;
     private answeredAt = -Infinity;
 
     constructor(
@@ -66,11 +71,13 @@ export class EtcdSupervisor implements Supervisor {
         const { addLearner, ...actions } = etcdActions(cache, this.etcd);
         this.actions = actions;
         this.defragmenter = new Defragmenter(cache, this.etcd, actions.transferLeadership);
-        this.routes = [addLearnerCall.route(addLearner)];
+        this.takeOver = new TakeOverMember(cache, this.etcd, connect);
+        this.routes = [addLearnerCall.route(addLearner), ...this.takeOver.routes];
         this.started = cache.volume.marker()?.started === true;
     }
 
     ready(): boolean {
+        if (this.cache.record.takeOver?.phase === "abandoning") return false;
         if (this.defragmenter.blocksServer) return this.cache.others.length === 0;
         if (this.cache.diskProbe.fault === "stalled" && this.cache.others.length > 0) return false;
         // etcd's own probe passes for a new member up to 7 s before its client port answers.
@@ -79,6 +86,12 @@ export class EtcdSupervisor implements Supervisor {
 
     accepts(authorities: string): boolean {
         return splitPem(authorities).some((authority) => this.startingTrust.includes(authority));
+    }
+
+    prepareToStop(): Promise<void> {
+        return this.isBesideOldMembers()
+            ? (this.leaving ??= leaveIfDestroyed(this.cache, this.takeOver.old))
+            : Promise.resolve();
     }
 
     async status(): Promise<EtcdStatus> {
@@ -90,11 +103,12 @@ export class EtcdSupervisor implements Supervisor {
         ]);
         const serving = status !== undefined && !status.isLearner && read !== undefined;
         const raft = !serving || spec.spread ? await readMetrics(network, parseRaftMetrics) : undefined;
+        const members = read?.members && asListed(this.cache, read.members);
         return {
             serving,
             leader: serving && status.leader === status.header.memberId,
             version: status?.version,
-            memberList: read?.members?.map(nameOf),
+            memberList: members?.map(nameOf),
             lockedOut: read?.lockedOut,
             position: raft && String(raft.committed),
             restartFor: this.reasonToRestart(),
@@ -104,10 +118,13 @@ export class EtcdSupervisor implements Supervisor {
             diskFault: diskProbe.fault,
             defragmentsAtStart: defragmentsAtStart(this.context.disk, this.cache.startedWith),
             terminating: this.cache.terminating,
+            takeOver: this.cache.record.takeOver && (await this.takeOver.status(members)),
         };
     }
 
     async reconcile(): Promise<ReconcileResult> {
+        // The kubelet calls no preStop hook for an etcd that is down.
+        if (this.cache.terminating && this.cache.beingDestroyed) void this.prepareToStop();
         const seen = await this.observe();
         const step = decideEtcd(seen);
         const { server } = seen;
@@ -150,13 +167,14 @@ export class EtcdSupervisor implements Supervisor {
             crash,
             disk,
             defragmentsAtStart: defragmentsAtStart(context.disk, cache.startedWith),
-            mayRestart: upToDate && !this.defragmenter.restartFailedLately,
+            mayRestart: upToDate && !this.defragmenter.restartFailedLately && !this.isBesideOldMembers(),
             server,
             members: server?.leader && !server.loginFailure ? await this.listMembers() : [],
             ready,
             unreadyLeader: await this.unreadyLeader(server, ready),
             absentSeconds: this.absentSeconds(ready, peers),
             peers: peers ?? [],
+            takeOver: cache.record.takeOver && (await this.takeOver.observe(cache.record.takeOver, server)),
         };
     }
 
@@ -177,6 +195,7 @@ export class EtcdSupervisor implements Supervisor {
             leader,
             loginFailure: loginError?.message,
             learner: status.isLearner,
+            revision: BigInt(status.header.revision),
             space,
             sendsSnapshot:
                 isWorthDefragmenting(space) &&
@@ -252,6 +271,8 @@ export class EtcdSupervisor implements Supervisor {
                 return this.defragmenter.run(step);
             case "end-defragmentation":
                 return this.defragmenter.end(step.succeeded);
+            default:
+                return this.takeOver.act(step);
         }
     }
 
@@ -272,11 +293,17 @@ export class EtcdSupervisor implements Supervisor {
     }
 
     private async listMembers(): Promise<Member[]> {
-        return (await this.etcd.call("Cluster/MemberList", { linearizable: false })).members;
+        return asListed(this.cache, (await this.etcd.call("Cluster/MemberList", { linearizable: false })).members);
+    }
+
+    private isBesideOldMembers(): boolean {
+        const { takeOver } = this.cache.record;
+        return takeOver !== undefined && isReversible(takeOver);
     }
 
     private reasonToRestart(): string | undefined {
         if (flagsOf(this.cache.startedWith) !== flagsOf(this.cache.spec)) return "its flags changed";
+        if (this.takeOver.needsRestart) return "its peers move to the cluster's own TLS";
         const trustChanged = this.startingTrust !== installedAuthorities(this.context.disk);
         return trustChanged ? "the certificate authorities changed" : undefined;
     }

@@ -22,6 +22,8 @@ interface Observed<S> {
     spec: S;
     seen: StartObservation;
     leader?: Leader;
+    /** Why a member that must join cannot reach the cluster that is taken over. */
+    oldClusterFailure?: string;
 }
 
 class InitContainer<S extends ClusterSpec> {
@@ -29,6 +31,7 @@ class InitContainer<S extends ClusterSpec> {
     private readonly volume: Volume;
     private readonly state: PodState;
     private receiver: PeerServer | undefined;
+    private checkServer: PeerServer | undefined;
     private toldOfFault = false;
 
     constructor(
@@ -62,15 +65,37 @@ class InitContainer<S extends ClusterSpec> {
         const observed = await this.observe();
         const step = decideStart(observed.seen);
         if (step.do === "fail") throw new TerminalError(step.why);
-        if (step.do === "wait") return step.why;
+        if (step.do === "wait") return observed.oldClusterFailure ?? step.why;
         if (step.do === "start") return this.start(observed, step.start);
         if (step.do === "await-restore") {
             await this.installCertificates(observed.spec);
             this.receiver ??= receiveRestore(this.context, this.volume);
             return "waiting for the update to restore the data";
         }
+        if (step.do === "await-checks") return this.awaitChecks(observed.spec);
         await this.act(observed, step);
         return false;
+    }
+
+    private async awaitChecks(spec: S): Promise<string> {
+        const { context } = this;
+        await this.installCertificates(spec);
+        const credentials = installed(context.disk, "agent");
+        this.checkServer ??= context.network.servePeers(
+            context.pod,
+            credentials,
+            this.engine.takeOver?.checkRoutes(context) ?? [],
+        );
+        this.checkServer.setCredentials(credentials);
+        return "waiting for the update to check the old cluster";
+    }
+
+    /** Resolves to why the old cluster does not serve, if it does not. */
+    private async oldClusterFailure(spec: S, record: ClusterRecord): Promise<string | undefined> {
+        return this.engine.takeOver?.reachOldCluster(this.context, spec, record).then(
+            () => undefined,
+            (error: unknown) => `waiting for the old cluster (${messageOf(error)})`,
+        );
     }
 
     private async observe(): Promise<Observed<S>> {
@@ -83,6 +108,10 @@ class InitContainer<S extends ClusterSpec> {
         const resumes =
             holdsData && !marker.setAsideReason && record?.memberships[context.pod]?.volume === marker.volume;
         const leader = record && marker && !resumes ? await this.findLeader(spec, record) : undefined;
+        const asksOld = record?.takeOver?.phase === "joining" && marker !== undefined && !resumes && !leader;
+        const oldClusterFailure = asksOld ? await this.oldClusterFailure(spec, record) : undefined;
+        // Members in other Kubernetes clusters have no agent to ask here, so the engine checks them when it joins.
+        const servesElsewhere = asksOld ? oldClusterFailure === undefined : spec.spread !== undefined && !holdsData;
         const seen: StartObservation = {
             self: context.pod,
             desired: context.members(spec, spec.replicas),
@@ -92,17 +121,17 @@ class InitContainer<S extends ClusterSpec> {
             foreignFiles: volume.foreignFiles(),
             record,
             volumes: await readVolumeInfos(context, context.members(spec)),
-            // Members in other Kubernetes clusters have no agent to ask here, so the engine checks them when it joins.
-            othersServe: leader !== undefined || (spec.spread !== undefined && !holdsData),
+            othersServe: leader !== undefined || servesElsewhere,
             restore: firstDataKey(spec),
+            takesOver: spec.takeOver !== undefined,
         };
-        return { spec, seen, leader };
+        return { spec, seen, leader, oldClusterFailure };
     }
 
     /** A step that loses a race for the record does nothing, and the next observation shows why. */
     private async act(
         { spec, leader, seen: { record, marker, holdsData } }: Observed<S>,
-        step: Exclude<StartStep, { do: "fail" | "wait" | "start" | "await-restore" }>,
+        step: Exclude<StartStep, { do: "fail" | "wait" | "start" | "await-restore" | "await-checks" }>,
     ): Promise<void> {
         const { context, volume } = this;
         const { pod } = context;

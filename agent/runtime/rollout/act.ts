@@ -72,7 +72,7 @@ export async function act({ context, observer, statefulSet, seen }: Observed, st
                 members.map(({ name, volumeInfo }) => [name, volumeInfo?.volume ?? ""]),
             );
             return change(
-                ({ id }) => bootstrapRecord(id, initialMembers, spec, context.clock.now()),
+                ({ id, takeOver }) => ({ ...bootstrapRecord(id, initialMembers, spec, context.clock.now()), takeOver }),
                 "Founded",
                 "No member holds data, so the cluster starts empty, as triggers.recover asks.",
             );

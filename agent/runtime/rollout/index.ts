@@ -7,7 +7,7 @@ import { errorIsShown, finishedProgress, type Outcome } from "../../contract/pro
 import type { ClusterSpec } from "../../contract/spec";
 import { decideRollout } from "../../core/decide/rollout";
 import { disruptiveSteps, leaderOf, type MemberObservation } from "../../core/decide/rollout-steps";
-import type { Engine, ReplicationUpdate } from "../../core/engine";
+import type { Engine, ReplicationUpdate, TakeOverRollout } from "../../core/engine";
 import { messageOf, TerminalError } from "../../core/errors";
 import { DisruptionLease } from "../../core/kubernetes/lease";
 import { isTerminating } from "../../core/kubernetes/pods";
@@ -48,6 +48,7 @@ class Rollout<S extends ClusterSpec> {
     private readonly lease: DisruptionLease;
     private readonly restorer: Restorer<S>;
     private readonly replicator: Replicator<S>;
+    private readonly takeOver: TakeOverRollout<S> | undefined;
     private readonly upgradeBackup: UpgradeBackup | undefined;
     /** With a restore or a source, `timeoutSeconds` limits only the time without progress. */
     private hasRestore = false;
@@ -69,6 +70,7 @@ class Rollout<S extends ClusterSpec> {
         this.observer = new RolloutObserver(context);
         this.restorer = new Restorer(context, restores, (progress) => this.showProgress(progress));
         this.replicator = new Replicator(engine.replication);
+        this.takeOver = engine.takeOver?.rollout(context);
         this.lease = new DisruptionLease(context);
         this.upgradeBackup = request.backupCronJob ? new UpgradeBackup(context, request.backupCronJob) : undefined;
     }
@@ -91,10 +93,8 @@ class Rollout<S extends ClusterSpec> {
     }
 
     get notes(): string | undefined {
-        return (
-            [...new Set([...this.restorer.notes, ...this.replicator.notes, ...this.provisionNotes])].join("\n") ||
-            undefined
-        );
+        const notes = [this.restorer, this.replicator, this.takeOver].flatMap((part) => part?.notes ?? []);
+        return [...new Set([...notes, ...this.provisionNotes])].join("\n") || undefined;
     }
 
     private async runOutOfTime(limitMs: number): Promise<void> {
@@ -166,7 +166,9 @@ class Rollout<S extends ClusterSpec> {
         const seen = await observer.observe(statefulSet, spec, this.provisioned);
         if (this.ended || context.stopping()) return false;
         if (seen.record) await this.restorer.endBootstrap(spec);
-        const step = decideRollout(seen, this.engine.rollout);
+        const takeOver = (spec.takeOver ?? seen.record?.takeOver) && this.takeOver;
+        const step = takeOver ? await takeOver.next(seen, spec, observer) : decideRollout(seen, this.engine.rollout);
+        if (!step || this.ended) return false;
         this.awaited = step.do === "wait" ? step.member : undefined;
         // The version is recorded once all members have served.
         if (step.do === "wait" && (spec.restore ?? spec.replicateFrom) && seen.record && !seen.record.version) {
@@ -190,6 +192,7 @@ class Rollout<S extends ClusterSpec> {
             await this.releaseLease();
             await this.replicator.awaitCatchUp(this.replicationUpdate(spec, leaderOf(seen.members)?.name ?? ""));
         }
+        if (step.do === "finish" && step.abandoned) return true;
         if (step.do === "finish") return this.finish(spec, step.waitingForPeers === true);
         if (step.do === "restore-data") {
             const first = { member: step.member, address: observer.addresses.get(step.member) ?? "" };

@@ -22,18 +22,31 @@ function peerOf({ namespace, podLabels, cidr }: pulumi.Unwrap<NetworkPeerArgs>):
     };
 }
 
+/** Undefined unless the URL names a Service of this Kubernetes cluster. */
+export function namespaceOfService(url: string, ownNamespace: string): string | undefined {
+    const { hostname } = new URL(url);
+    return /[.:]/.test(hostname) ? /\.([^.]+)\.svc(\.|$)/.exec(hostname)?.[1] : ownNamespace;
+}
+
+function oldMembersOf({ oldMembers, settings }: WorkloadSpec): pulumi.Unwrap<NetworkPeerArgs>[] {
+    const namespaces = oldMembers?.endpoints.flatMap((url) => namespaceOfService(url, settings.namespace) ?? []);
+    return oldMembers?.peers ?? [...new Set(namespaces)].map((namespace) => ({ namespace }));
+}
+
 /** The narrowest rule that lets a pod reach the URL. A NetworkPolicy cannot name a host. */
 export function egressTo(url: string, ownNamespace: string): Egress {
     const { protocol, hostname, port } = new URL(url);
     const host = hostname.replace(/^\[|\]$/g, "");
     const onPort = tcp(Number(port || (protocol === "https:" ? 443 : 80)));
     if (isIP(host)) return { to: [peerOf({ cidr: `${host}/${isIP(host) === 4 ? 32 : 128}` })], ports: onPort };
-    const namespace = host.includes(".") ? /\.([^.]+)\.svc(\.|$)/.exec(host)?.[1] : ownNamespace;
+    const namespace = namespaceOfService(url, ownNamespace);
     // A policy sees the port of the pod behind a Service, which may be any.
     return namespace ? { to: [peerOf({ namespace })] } : { ports: onPort };
 }
 
-function egress({ name, engine }: ClusterLayout, { settings }: WorkloadSpec, urls: string[]): Egress[] {
+function egress({ name, engine }: ClusterLayout, workload: WorkloadSpec, urls: string[]): Egress[] {
+    const { settings } = workload;
+    const oldMembers = oldMembersOf(workload);
     const { apiServerCidrs, apiServerPorts = [443, 6443] } = settings.networkPolicy ?? {};
     const { client, peer } = engine.ports;
     return [
@@ -42,6 +55,8 @@ function egress({ name, engine }: ClusterLayout, { settings }: WorkloadSpec, url
         { ports: [53, 5353].flatMap((port) => ["UDP", "TCP"].map((protocol) => ({ protocol, port }))) },
         { to: apiServerCidrs?.map((cidr) => peerOf({ cidr })), ports: tcp(...apiServerPorts) },
         ...[...new Set(urls)].map((url) => egressTo(url, settings.namespace)),
+        // Their ports are known only from their member list.
+        ...(oldMembers.length > 0 ? [{ to: oldMembers.map(peerOf) }] : []),
     ];
 }
 
@@ -60,6 +75,7 @@ export function membersPolicy(layout: ClusterLayout, workload: WorkloadSpec): Sp
         ingress: [
             ...from(own, client, peer, ports.agent),
             ...from(clients, client),
+            ...from(oldMembersOf(workload), peer),
             ...from(scrapers, ...metrics),
             // Members in other Kubernetes clusters come from addresses that are not known here.
             ...(workload.spec.spread ? [{ ports: tcp(peer) }] : []),

@@ -29,12 +29,12 @@ const some =
             ? problems.add(path, value, "Give at least one, or leave it out.")
             : set(input(item), 100)(value, path, problems);
 
-const peers = input(list(input(peer), 200));
+export const peersRule = input(list(input(peer), 200));
 
 export const networkPolicyRule = object<NetworkPolicyArgs>({
     enabled: boolean,
-    clients: peers,
-    scrapers: peers,
+    clients: peersRule,
+    scrapers: peersRule,
     apiServerCidrs: input(some(addressRange)),
     apiServerPorts: input(some(integer(1, 65_535))),
 });

@@ -3,6 +3,7 @@ import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { stateName } from "../../../agent/contract/names";
 import type { AppliedRecord } from "../../../agent/contract/record";
+import { isReversible, type TakeOverRecord } from "../../../agent/contract/take-over";
 import { hidingLiveObject } from "../../lib/children/waiting";
 import { valueOf } from "../../lib/outputs";
 import { stackState } from "../../lib/stack-state";
@@ -19,9 +20,17 @@ export interface ClusterLocation {
 /** Resolves to undefined for a cluster that was never bootstrapped. */
 export type AppliedReader = (accepted: GuardedValues, where: ClusterLocation) => Promise<GuardedValues | undefined>;
 
+function stageOf({ phase }: TakeOverRecord): GuardedValues["takeOver"] {
+    return phase === "abandoned" || phase === "complete" ? phase : isReversible({ phase }) ? "joining" : "removing";
+}
+
 export const readApplied: AppliedReader = async (stored, { prefix, cluster, namespace, parent }) => {
-    // Where there is no record to tell, a promotion that was asked for counts as done.
-    const accepted = stored.replicateFrom === "promote" ? { ...stored, replicateFrom: undefined } : stored;
+    // Where there is no record to tell, a promotion or a second step that was asked for counts as done.
+    const accepted: GuardedValues = {
+        ...stored,
+        ...(stored.replicateFrom === "promote" && { replicateFrom: undefined }),
+        ...(stored.takeOver === "removing" && { takeOver: "complete" }),
+    };
     // Reading an object that does not exist would fail the update, so Pulumi's state is asked first.
     const stack = await stackState();
     if (stack) {
@@ -37,9 +46,11 @@ export const readApplied: AppliedReader = async (stored, { prefix, cluster, name
     );
     if (!state) return accepted;
     if (!state.record) return undefined;
-    const { version = "", storage, replication } = JSON.parse(state.record) as AppliedRecord;
+    const record = JSON.parse(state.record) as AppliedRecord;
+    const takeOver = record.takeOver && stageOf(record.takeOver);
+    const { version = "", storage, replication } = record;
     const replicateFrom = replication?.source && ("follow" as const);
-    const applied = { ...accepted, version, size: storage?.size ?? "", replicateFrom };
+    const applied = { ...accepted, version, size: storage?.size ?? "", replicateFrom, takeOver };
     if (version) return applied;
     // The first stack of a spread cluster succeeds before its member can serve, and so records no version.
     if (accepted.fixed.localMemberIndex && !state.error) return accepted;

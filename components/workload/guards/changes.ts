@@ -16,6 +16,8 @@ export interface GuardedValues {
     size: string;
     /** Absent without `replicateFrom`. */
     replicateFrom?: "follow" | "promote";
+    /** Absent without `takeOver`. A program never asks for "complete", which only the cluster's record tells. */
+    takeOver?: "joining" | "abandoned" | "removing" | "complete";
 }
 
 /** By a fixed argument's path: why it cannot change, and the safe way to the same end. */
@@ -57,6 +59,30 @@ function checkVersion(policy: VersionPolicy, was: string, value: string, problem
     }
 }
 
+function checkTakeOver(applied: GuardedValues, wanted: GuardedValues, problems: Problems): void {
+    const [was, value] = [applied.takeOver, wanted.takeOver];
+    if (!was && value) {
+        problems.say(
+            "takeOver is set, but the cluster exists already, with data of its own. Remove it, or take over under another name.",
+        );
+    } else if (was === "removing" && !value) {
+        problems.say(
+            "takeOver is left out, but the take-over is not complete. Set it back, and run pulumi up until it succeeds.",
+        );
+    } else if (was && was !== "complete" && !value) {
+        problems.say(
+            "takeOver is left out, but the old members were never removed. Set it back, with takeOver.removeOldMembers to go on. To give up, set takeOver.abandon, and then remove the component.",
+        );
+    } else if (value === "abandoned" && (was === "removing" || was === "complete")) {
+        problems.add("takeOver.abandon", true, "The old members are being removed or are gone. Remove it.");
+    }
+    const besideOld = was === "joining" || was === "removing";
+    if (besideOld && applied.version && isKnown(wanted.version) && isEarlier(applied.version, wanted.version)) {
+        const fix = `The members joined the old cluster with ${applied.version}. Set it back, and upgrade once the take-over is complete.`;
+        problems.add("version", wanted.version, fix);
+    }
+}
+
 /** `reasons` are those of the component's own fixed arguments. */
 export function checkChange(
     engine: Engine,
@@ -68,6 +94,7 @@ export function checkChange(
     checkFixed(reasons, applied.fixed, wanted.fixed, problems);
     if (applied.version && wanted.version && isKnown(wanted.version))
         checkVersion(engine.versions, applied.version, wanted.version, problems);
+    checkTakeOver(applied, wanted, problems);
     if (applied.replicateFrom && !wanted.replicateFrom) {
         problems.say(
             "replicateFrom is left out, but the cluster has not been promoted, and takes no writes. Set it back, and promote the cluster with replicateFrom.promote first.",

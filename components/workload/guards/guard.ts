@@ -14,7 +14,11 @@ import { DeletionProtection } from "./deletion-protection";
 import { stateFirst } from "./state-first";
 
 /** `backend` says what runs the members, in a component that offers a choice. */
-type GuardedArgs = ClusterArgs & { replicateFrom?: { promote?: boolean }; backend?: string };
+type GuardedArgs = ClusterArgs & {
+    replicateFrom?: { promote?: boolean };
+    takeOver?: { removeOldMembers?: boolean; abandon?: boolean };
+    backend?: string;
+};
 
 /** An argument of the component's own that cannot change once the cluster has served. */
 export interface FixedArgument<Args> {
@@ -73,6 +77,9 @@ function guardedInputs<Args extends GuardedArgs>(
         version: common({ version: args.version }, (values) => minorOf(values.version ?? version)),
         size: common({ storage: { size } }, ({ storage }) => storage?.size ?? engine.defaults.storageSize),
         ...(args.replicateFrom && { replicateFrom: args.replicateFrom.promote ? "promote" : "follow" }),
+        ...(args.takeOver && {
+            takeOver: args.takeOver.abandon ? "abandoned" : args.takeOver.removeOldMembers ? "removing" : "joining",
+        }),
     };
 }
 

@@ -48,6 +48,7 @@ export function fakeNetwork(agent: Agent): Network {
             return { setCredentials: (renewed) => (server.credentials = renewed) };
         },
         serveHttp: (port, handle) => agent.httpHandlers.set(port, handle),
+        turnAway: () => notSimulated(world, "a take-over"),
         httpGet: (url) =>
             process.request(() => {
                 if (!member?.pod?.server) throw connectionRefused;
