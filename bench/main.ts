@@ -9,6 +9,7 @@ import { etcdDefragmentation } from "./measures/etcd-defragmentation";
 import { etcdFirstWrite, mysqlFirstWrite } from "./measures/first-write";
 import { mysqlFailover } from "./measures/mysql-failover";
 import { mysqlMemory, mysqlRebuild } from "./measures/mysql-memory";
+import { mysqlPromotion } from "./measures/mysql-promotion";
 import { preview } from "./measures/preview";
 import { etcdSoak, mysqlSoak } from "./measures/soak";
 import { etcdWrites, mysqlWrites } from "./measures/steady-writes";
@@ -21,6 +22,7 @@ const usual: Record<string, Measure> = {
     "etcd-changes": etcdChanges,
     "etcd-defragmentation": etcdDefragmentation,
     "mysql-failover": mysqlFailover,
+    "mysql-promotion": mysqlPromotion,
     "etcd-writes": etcdWrites,
     "mysql-writes": mysqlWrites,
     "mysql-memory": mysqlMemory,

@@ -30,6 +30,10 @@ export interface LoadedData {
     directory: string;
     /** What had to be changed or left out, a sentence each. */
     adapted?: string[];
+    /** Where the data came from, if not from a store or the spec's own statements. */
+    origin?: string;
+    /** What else the user must be told, such as what the store holds that was not restored. A sentence each. */
+    passedOver?: string[];
 }
 
 export interface CopiedTables {
@@ -41,8 +45,6 @@ export interface RestoredBackup extends LoadedData {
     backup: Manifest;
     /** How far logs have carried the backup, as in "up to TIME". */
     reach?: string;
-    /** What else the store holds that was not restored, a sentence each. */
-    passedOver?: string[];
 }
 
 /** A method that returns a directory has left a server's data there, ready to be the first member's. */

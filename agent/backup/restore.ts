@@ -123,7 +123,11 @@ export function restoresOf<S extends ClusterSpec>(context: JobContext, engine: E
         outcome: string,
         use: (work: ScratchContext<S>) => Promise<T>,
     ): Promise<T> {
-        const scratch = new ScratchSpace(context, "restore", progress);
+        const scratch = new ScratchSpace(
+            context,
+            spec.replicateFrom && !spec.restore ? "replicateFrom" : "restore",
+            progress,
+        );
         return scratch.guard(use({ context, spec, scratch, progress })).catch(async (error: unknown) => {
             await context.disk.removeLarge(scratch.directory).catch(() => undefined);
             throw new TerminalError(`${outcome} ${messageOf(error)}`);
@@ -132,7 +136,7 @@ export function restoresOf<S extends ClusterSpec>(context: JobContext, engine: E
 
     async function initialData(work: ScratchContext<S>): Promise<LoadedData & RestoreReport> {
         if (!engine.initialize) throw new Error(`${work.spec.engine} cannot be initialised.`);
-        return { ...(await engine.initialize(work)), origin: "its initial statements" };
+        return { origin: "its initial statements", ...(await engine.initialize(work)) };
     }
 
     return {

@@ -21,7 +21,7 @@ export class ScratchSpace {
     /** `purpose` is the argument that can give more room. */
     constructor(
         private readonly context: Pick<JobContext, "disk" | "clock" | "scratchLimitBytes">,
-        private readonly purpose: "backup" | "restore",
+        private readonly purpose: "backup" | "restore" | "replicateFrom",
         private readonly progress: Progress,
     ) {
         this.empty();
@@ -40,7 +40,7 @@ export class ScratchSpace {
     async require(bytes: number): Promise<void> {
         const room = this.roomBeside(await this.context.disk.sizeOf(this.directory));
         if (bytes <= room) return;
-        const needs = `The ${this.purpose} needs ${mebibytesOf(bytes)} of scratch space`;
+        const needs = `The ${this.purpose === "replicateFrom" ? "copy" : this.purpose} needs ${mebibytesOf(bytes)} of scratch space`;
         throw new TerminalError(`${needs}, and there is room for ${mebibytesOf(Math.max(0, room))}. ${this.remedy}`);
     }
 

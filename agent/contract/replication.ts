@@ -18,6 +18,8 @@ export interface ReplicationRecord {
     source?: SourceSpec;
     /** Set while the members' accounts may differ. Each member of a follower changes its own, outside the binary log. */
     accountsChanging?: true;
+    /** When the source was seen to log no GTIDs. Its writes of that time never arrive, and no GTID set shows that. */
+    gtidsOffAt?: string;
 }
 
 /** As the user would write it. */

@@ -5,11 +5,13 @@ import type { MysqlJobCommand, MysqlSpec } from "../contract/mysql";
 import { mysqlEngine } from "../engines/mysql";
 import { mysqlBackup } from "../engines/mysql/backup";
 import { shipLogs } from "../engines/mysql/backup/shipper";
+import { mysqlReplication } from "../engines/mysql/replication/job";
+import { withSources } from "../engines/mysql/replication/job/first-data";
 import { backupSpec, runJobCommand } from "./wiring/job";
 
 runJobCommand<MysqlSpec, MysqlJobCommand>(
-    mysqlEngine(openSession, connectEtcd),
-    mysqlBackup(openSession, openScriptSession),
+    { ...mysqlEngine(openSession, connectEtcd), replication: mysqlReplication(openSession) },
+    withSources(mysqlBackup(openSession, openScriptSession), openSession, openScriptSession),
     {
         "ship-logs": { run: (context) => shipLogs(context, backupSpec()), endless: true },
     },

@@ -82,7 +82,7 @@ export interface MysqlDiscoveryArgs {
     resources?: ResourcesArgs;
 }
 
-/** SQL that runs once, before a new cluster takes clients. It does not run on a cluster that exists or is restored. */
+/** SQL that runs once, before a new cluster takes clients. It does not run on one that exists, is restored or has `replicateFrom`. */
 export interface MysqlInitSqlArgs {
     /**
      * Each entry is a statement, or a whole file's text. They run first.
@@ -106,12 +106,47 @@ export interface MysqlInitSqlArgs {
     database?: pulumi.Input<string>;
 }
 
+/** A MySQL server that the cluster copies and then follows. The cluster takes no writes until it is promoted. */
+export interface MysqlReplicateFromArgs {
+    /** The source's host name or address. It must lead to the source's primary, also after a failover there. */
+    host: pulumi.Input<string>;
+    /**
+     * The source's port.
+     * @default 3306
+     */
+    port?: pulumi.Input<number>;
+    /** A Secret with the `username` and `password` of an account at the source. The members read it every 10 s. */
+    credentialsSecretName: pulumi.Input<string>;
+    /**
+     * A Secret with the `ca.crt` that the source's certificate must lead to. The name in that is not checked.
+     * @default TLS if the source offers it, with no check of its certificate
+     */
+    caSecretName?: pulumi.Input<string>;
+    /**
+     * Opens the cluster for writes, once the source is read-only and all of it is applied. It restarts nothing.
+     * @default false
+     */
+    promote?: boolean;
+    /**
+     * A StorageClass for the copy's scratch space, which gets a volume of twice `storage.size`.
+     * @default the node's disk
+     */
+    scratchClassName?: pulumi.Input<string>;
+    /**
+     * The CPU and memory of the update's Job, which makes the copy.
+     * @default as for `restore`
+     */
+    resources?: ResourcesArgs;
+}
+
 /** One-off actions. Each is a string that acts once each time it changes. */
 export interface MysqlTriggersArgs extends TriggersArgs {
     /** By account name, "root" included: generates a new password. The old one works until `retirePasswords`. */
     rotatePasswords?: Record<string, pulumi.Input<string>>;
     /** Ends every account's previous password. */
     retirePasswords?: pulumi.Input<string>;
+    /** With `replicateFrom.promote`: promotes although the source is gone or takes writes. Its last writes may be lost. */
+    forcePromotion?: pulumi.Input<string>;
 }
 
 /** The arguments of a MysqlCluster. */
@@ -132,6 +167,12 @@ export interface MysqlClusterArgs extends ClusterArgs {
      * @default none
      */
     initSql?: MysqlInitSqlArgs;
+    /**
+     * A server to copy and follow, for a migration or a standby. A cluster that exists becomes read-only and follows it.
+     * It may be removed only after a promotion. A change restarts nothing.
+     * @default none
+     */
+    replicateFrom?: MysqlReplicateFromArgs;
     /**
      * Root's password. After a change the previous one keeps working until `triggers.retirePasswords`.
      * @default generated

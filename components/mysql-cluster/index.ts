@@ -31,6 +31,7 @@ function layoutOf(name: string, args: MysqlClusterArgs, namespace: pulumi.Output
         backupName: name,
         namespace,
         ...optionalParts(args, mysqlEngine),
+        ...(args.replicateFrom && !args.replicateFrom.promote && { restores: true }),
         firstOrdinal: 0,
         headlessService: args.headlessServiceName ?? sharedServiceName,
         selector: selectorLabels(name),

@@ -35,6 +35,7 @@ import { checkCluster, clusterFields, triggerFields } from "../workload/rules";
 import { checkService, serviceRule } from "../workload/service-rules";
 import type { MysqlClusterArgs, MysqlDiscoveryArgs, MysqlInitSqlArgs, MysqlTriggersArgs, MysqlUserArgs } from "./args";
 import { reservedLabels } from "./labels";
+import { checkReplicateFrom, replicateFromRule } from "./replicate-from";
 
 /** What a StatefulSet's 52 characters leave for `<name>-mysql`, and for `<name>-discovery`. */
 const maxNameLength = { alone: 46, withDiscovery: 42 };
@@ -173,6 +174,7 @@ function checkMysql(args: MysqlClusterArgs, problems: Problems): void {
     checkService("readService", args.readService, problems);
     checkAccounts(args, problems);
     checkDiscovery(args, problems);
+    checkReplicateFrom(args, problems);
     const version = known(args.version ?? mysqlEngine.versions.default);
     if (version !== undefined && !problems.concerns("version")) checkForVersion(args, minorOf(version), problems);
     const { statements: given, configMapName, secretName } = args.initSql ?? {};
@@ -195,6 +197,7 @@ export const parser: Parser<MysqlClusterArgs> = {
         databases,
         users: map(userName, () => orEmpty(user), 200),
         initSql: initSqlRule,
+        replicateFrom: replicateFromRule,
         rootPassword: input(passwordRule),
         secretName: input(kubernetes.objectName),
         settings: settingsRule,
@@ -216,6 +219,7 @@ export const parser: Parser<MysqlClusterArgs> = {
             ...triggerFields,
             rotatePasswords: map(text, () => input(text)),
             retirePasswords: input(text),
+            forcePromotion: input(text),
         }),
     }),
     across: checkMysql,

@@ -17,6 +17,7 @@ import type { MysqlClusterArgs } from "./args";
 import { discoverySpec } from "./discovery";
 import { initSqlSpec } from "./init-sql";
 import { fullLabels } from "./labels";
+import { replicationSpec, sourceUrl } from "./replicate-from";
 import { serviceNames } from "./services";
 
 type Values = pulumi.Unwrap<MysqlClusterArgs>;
@@ -57,12 +58,14 @@ function specOf(ownName: string, layout: ClusterLayout, values: Values, settings
         ({ authenticationPlugin }) => authenticationPlugin === "mysql_native_password",
     );
     const shared = commonSpec(layout, settings);
-    // A restored cluster is not a new one.
-    const initSql = shared.restore ? undefined : values.initSql;
+    const replicateFrom = values.replicateFrom && replicationSpec(values.replicateFrom);
+    // A restored or copied cluster is not a new one.
+    const initSql = (shared.restore ?? replicateFrom) ? undefined : values.initSql;
+    const { retirePasswords, forcePromotion } = values.triggers ?? {};
     return {
         ...shared,
         engine: "mysql",
-        triggers: { ...shared.triggers, retirePasswords: values.triggers?.retirePasswords },
+        triggers: { ...shared.triggers, retirePasswords, forcePromotion },
         certificates: {
             ...agentCertificates(cluster, values),
             server: serverCertificate(
@@ -86,7 +89,8 @@ function specOf(ownName: string, layout: ClusterLayout, values: Values, settings
         passwordsSecretName: passwordsSecretName(cluster),
         suppliedSecretName: values.secretName,
         discovery: discoverySpec(ownName, namespace, values.discovery),
-        initializes: initSql && true,
+        replicateFrom,
+        initializes: (initSql ?? (shared.restore ? undefined : replicateFrom)) && true,
         initSql: initSql && initSqlSpec(cluster, initSql),
     };
 }
@@ -95,11 +99,16 @@ function specOf(ownName: string, layout: ClusterLayout, values: Values, settings
 export function mysqlWorkload(ownName: string, layout: ClusterLayout, values: Values): MysqlWorkload {
     const settings = withDefaults(values, mysqlEngine);
     const spec = specOf(ownName, layout, values, settings);
+    const { replicateFrom } = spec;
+    const { scratchClassName, resources } = values.replicateFrom ?? {};
+    const sourceUrls = replicateFrom ? [sourceUrl(replicateFrom)] : [];
     const read = [
         spec.passwordsSecretName,
         values.secretName,
         ...suppliedSecrets(spec.certificates),
         spec.discovery?.clientSecret?.name,
+        replicateFrom?.source.credentialsSecretName,
+        replicateFrom?.source.caSecretName,
     ];
     return {
         settings,
@@ -114,6 +123,8 @@ export function mysqlWorkload(ownName: string, layout: ClusterLayout, values: Va
             configMaps: [spec.initSql?.configMapName].filter((name) => name !== undefined),
         },
         backupSecrets: [spec.passwordsSecretName],
-        egressUrls: spec.discovery?.endpoints ?? [],
+        copy: replicateFrom && !replicateFrom.promote ? { scratchClassName, resources } : undefined,
+        egressUrls: [...(spec.discovery?.endpoints ?? []), ...sourceUrls],
+        jobEgressUrls: sourceUrls,
     };
 }

@@ -81,6 +81,8 @@ const etcd = (goModule: GoModuleName): Recipe => ({ goModule, build: (files) => 
 export const RECIPES: Readonly<Record<Image, Recipe>> = {
     etcd36: etcd("etcd-3.6"),
     etcd37: etcd("etcd-3.7"),
+    // Only a source to move in from.
+    mysql80: { build: (files) => buildMysql(files, "8.0.33") },
     // Older than its tag: this is conda-forge's 8.4.
     mysql84: { build: (files) => buildMysql(files, "8.4.2") },
     mysql96: { build: (files) => buildMysql(files, "9.6.0") },

@@ -30,6 +30,8 @@ const healthy: Metrics = {
     quorate_backup_pod_refused: each(steady(0)),
     quorate_logs_shipped_timestamp_seconds: each(rising(-30)),
     quorate_replication_lag_seconds: each(steady(30)),
+    quorate_source_replicating: [steady(1)],
+    quorate_source_lag_seconds: [steady(30)],
     etcd_server_proposals_committed_total: each(rising(5)),
     etcd_server_proposals_applied_total: each(rising(0)),
     etcd_mvcc_db_total_size_in_bytes: each(steady(80)),
@@ -90,6 +92,10 @@ const engines: [typeof EtcdCluster | typeof MysqlCluster, string, Case[]][] = [
                 { quorate_logs_shipped_timestamp_seconds: each(steady(0)) },
                 ["LogShippingStale"],
             ],
+            ["the source is lost", { quorate_source_replicating: [steady(0)] }, ["SourceReplicationDown"]],
+            ["the source restarts", { quorate_source_replicating: ["1x18 0 0"] }, []],
+            ["the source is far ahead", { quorate_source_lag_seconds: [steady(31)] }, ["SourceLagging"]],
+            ["it has been promoted", { quorate_source_replicating: [], quorate_source_lag_seconds: [] }, []],
         ],
     ],
 ];
@@ -105,6 +111,7 @@ for (const [Component, cluster, own] of engines) {
             const args = {
                 namespace: "db",
                 monitoring: {},
+                ...(Component === MysqlCluster && { replicateFrom: { host: "old", credentialsSecretName: "old" } }),
                 backup: { volumeClaimName: "backups", schedule: "0 3 * * *" },
             };
             const { spec } = (await runProgram(() => new Component("main", args))).one("PrometheusRule").inputs;

@@ -203,8 +203,10 @@ export const catalog: Record<string, Entry> = {
         "package-lock.json",
         "tests/support/dump",
     ]),
+    "mysql-follower-faults": inSandbox(240, ["agent/engines/mysql/replication/"]),
     "mysql-from-release": inSandbox(290, ["agent/engines/mysql/time-zone", "components/engines/mysql/restarts"]),
     "mysql-move-in": inSandbox(220, ["agent/engines/mysql/backup/dump/", "agent/engines/mysql/backup/index"]),
+    "mysql-replicate-from": inSandbox(420, ["agent/engines/mysql/replication/", "agent/core/decide/replication"]),
     "mysql-restores": inSandbox(130, [
         "agent/engines/mysql/backup/",
         "agent/engines/mysql/gtids",
@@ -259,7 +261,13 @@ export const catalog: Record<string, Entry> = {
         "agent/core/record",
         "agent/core/stored-formats",
     ]),
+    "mysql-sources": inSandbox(150, ["agent/engines/mysql/replication/", "agent/engines/mysql/backup/clone"]),
     "mysql-space": inSandbox(400, ["agent/engines/mysql/binlog-purge", "agent/engines/mysql/donors"]),
+    "mysql-standby": inSandbox(480, [
+        "agent/engines/mysql/replication/",
+        "agent/runtime/rollout/replication",
+        "components/mysql-cluster/replicate-from",
+    ]),
     "mysql-switchover": inSandbox(440, [
         "agent/engines/mysql/switchover",
         "agent/engines/mysql/clients",

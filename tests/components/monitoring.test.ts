@@ -22,7 +22,11 @@ describe("monitoring", () => {
 
     it("links each alert to its own section of the manual, which has no other", async () => {
         const monitoring = { docsUrl: "https://wiki.example.com/docs/" };
-        const runs = [await render(EtcdCluster, { monitoring }), await render(MysqlCluster, { monitoring, backup })];
+        const replicateFrom = { host: "old", credentialsSecretName: "old" };
+        const runs = [
+            await render(EtcdCluster, { monitoring }),
+            await render(MysqlCluster, { monitoring, backup, replicateFrom }),
+        ];
         const rules = runs.flatMap((run) => run.one("PrometheusRule").inputs.spec.groups[0].rules);
         for (const { alert, annotations } of rules)
             assert.equal(annotations.runbook_url, `https://wiki.example.com/docs/monitoring.md#${alert.toLowerCase()}`);

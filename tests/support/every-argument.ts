@@ -179,6 +179,30 @@ export const everyArgument: [component: string, args: object][] = [
         "MysqlCluster",
         { namespace: "db", labels: map, restore: { volumeClaimName: "old", file: "shop.sql", database: "shop" } },
     ],
+    [
+        "MysqlCluster",
+        {
+            namespace: "db",
+            labels: map,
+            replicateFrom: {
+                host: "old",
+                port: 3307,
+                credentialsSecretName: "old",
+                caSecretName: "old-ca",
+                scratchClassName: "large",
+                resources,
+            },
+        },
+    ],
+    [
+        "MysqlCluster",
+        {
+            namespace: "db",
+            labels: map,
+            replicateFrom: { host: "old", credentialsSecretName: "old", promote: true },
+            triggers: { forcePromotion: "1" },
+        },
+    ],
     ["KubeEtcdService", { namespace: "db", addresses: ["192.0.2.1"], notReadyAddresses: ["192.0.2.2"], port: 2379 }],
     [
         "KubernetesCluster",

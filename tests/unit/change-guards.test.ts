@@ -116,3 +116,12 @@ describe("a change to takeOver", () => {
         assert.equal(from("complete", { takeOver: undefined, version: "3.7" }), "");
     });
 });
+
+describe("the removal of replicateFrom", () => {
+    it("is refused until the cluster's record shows a promotion", () => {
+        for (const replicateFrom of ["follow", "promote"] as const)
+            assert.match(refusals({ replicateFrom: undefined }, { replicateFrom }).join(), /has not been promoted/);
+        assert.deepEqual(refusals({ replicateFrom: "promote" }, { replicateFrom: "follow" }), []);
+        assert.deepEqual(refusals({ replicateFrom: "follow" }), []);
+    });
+});

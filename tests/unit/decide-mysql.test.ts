@@ -462,3 +462,34 @@ describe("decideMysql", () => {
         });
     });
 });
+
+describe("a member of a cluster that follows a source", () => {
+    const step = (state: ServerState | undefined, change: Partial<MysqlObservation> = {}) =>
+        decide({ server: state, following: true, channel: "absent", ...change });
+
+    it("follows where it would have taken writes, once its backlog is applied", () => {
+        assert.equal(step(server(whole, elected), { hasBacklog: true }).do, "apply-backlog");
+        assert.equal(step(server(whole, elected)).do, "follow");
+        assert.equal(step(server(whole, elected), { channel: "undecided" }).do, "follow");
+        assert.equal(step(server(whole, elected), { channel: "wanted" }).do, "nothing");
+        assert.equal(step(server(whole)).do, "nothing");
+    });
+
+    it("is made read-only first, which is no fault", () =>
+        assert.deepEqual(step(server(whole, writing)), { do: "fence", planned: true }));
+
+    it("ends its channel wherever it would have stopped taking writes", () => {
+        const cutOff = server(["ONLINE", "UNREACHABLE", "UNREACHABLE"], elected);
+        for (const channel of ["wanted", "undecided"] as const) {
+            for (const state of [undefined, server(whole), server(["ONLINE"], elected), cutOff, server(["ERROR"])])
+                assert.equal(step(state, { channel }).do, "stop-following");
+            assert.equal(step(server(whole, elected), { channel, stopping: true }).do, "stop-following");
+        }
+    });
+
+    it("takes writes after a promotion only once its channel is gone", () => {
+        for (const channel of ["wanted", "undecided", "unwanted"] as const)
+            assert.equal(step(server(whole, elected), { following: false, channel }).do, "stop-following");
+        assert.equal(step(server(whole, elected), { following: false }).do, "allow-writes");
+    });
+});

@@ -92,7 +92,10 @@ describe("MySQL's initialisation", () => {
     });
 
     it("is finished at every start, so that a kill never leaves root without a password", () => {
-        assert.match(startupScript("secret", "other"), /^DROP USER IF EXISTS 'root'@'localhost';$/m);
+        assert.match(
+            startupScript("secret", "other"),
+            /quorateCopy' IS NOT NULL\), 'DO 0', 'DROP USER IF EXISTS root@localhost'\);\nPREPARE (\w+) FROM @root;\nEXECUTE \1;/,
+        );
     });
 
     it("makes no transaction of the member's own, and ends read-only", () => {

@@ -37,24 +37,25 @@ const overSocket: ConnectionOptions = {
     authPlugins: { auth_socket: () => () => Buffer.alloc(0) },
 };
 
-const overTcp = ({ ca, ...login }: Login): ConnectionOptions => ({
-    ...login,
+const overTcp = ({ host, port, user, password, ca }: Login): ConnectionOptions => ({
+    ...{ host, port, user, password },
     ssl: { ca, rejectUnauthorized: ca !== undefined },
 });
 
 export const connectionOptions = (login: Login | undefined): ConnectionOptions => (login ? overTcp(login) : overSocket);
 
 async function connect(login: Login | undefined, timeout: number): Promise<Connection> {
-    const connection = await createConnection({
-        ...connectionOptions(login),
-        charset: "utf8mb4_bin",
-        connectTimeout: timeout,
-        disableEval: true,
+    const options = { ...connectionOptions(login), charset: "utf8mb4_bin", connectTimeout: timeout, disableEval: true };
+    const connection = await createConnection(options).catch((error: unknown) => {
+        if (!login?.mayLackTls || (error as { code?: string }).code !== "HANDSHAKE_NO_SSL_SUPPORT") throw error;
+        return createConnection({ ...options, ssl: undefined, allowPublicKeyRetrieval: true });
     });
     // The next query reports a lost connection.
     connection.on("error", () => {});
     // The default consistency would hold the agent's own queries while a new primary catches up.
-    const settings = "sql_mode = '', autocommit = ON, group_replication_consistency = EVENTUAL, max_execution_time = 0";
+    // A source may be too old to know it, and must still be able to tell its version.
+    const settings =
+        "sql_mode = '', autocommit = ON /*!80014 , group_replication_consistency = EVENTUAL, max_execution_time = 0 */";
     await connection.query({ sql: `SET SESSION ${settings}`, timeout }).catch((error: unknown) => {
         connection.destroy();
         throw error;

@@ -13,6 +13,7 @@ import { preemptiveCollectionAmong } from "./donors";
 import { Group } from "./group";
 import { JoinAttempts } from "./join-attempts";
 import { type OpenSession, type Session, withSession } from "./port";
+import type { Follower } from "./replication/follower";
 import type { MysqlStatus } from "./status";
 import { switchOver } from "./switchover";
 import { TimeZones } from "./time-zones";
@@ -36,6 +37,7 @@ export class Actor {
         private readonly openSession: OpenSession,
         private readonly password: string,
         private readonly absences: Absences,
+        private readonly follower: Follower,
     ) {
         this.joins = new JoinAttempts(cache.context.clock);
         this.timeZones = new TimeZones(cache, session, openSession);
@@ -92,8 +94,15 @@ export class Actor {
                 await this.endLockHolders();
                 await group.setWritable(true);
                 return void context.recordEvent("PrimaryElected", `${self} is the primary and takes writes.`);
+            case "follow":
+                await this.endLockHolders();
+                return this.follower.want(true);
+            case "stop-following":
+                return this.follower.channelPhase === "unwanted"
+                    ? "ending its replication from the source"
+                    : this.follower.want(false);
             case "switchover":
-                await switchOver(cache, this.openSession);
+                await switchOver(cache, this.openSession, this.follower);
                 // A switchover does nothing while no successor serves, so the loop must not spin.
                 return context.clock.sleep(graceMs);
             case "fence":

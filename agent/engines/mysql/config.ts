@@ -46,6 +46,8 @@ export function defaultOptions({ storage }: MysqlSpec): Record<string, string> {
         general_log_file: mysqlPaths.generalLog,
         // A member that catches up fetches its donor's logs faster than it applies them.
         relay_log_space_limit: `${Math.ceil(mebibytes / 8)}M`,
+        // A channel from a source must not run before the member is the primary of its group.
+        skip_replica_start: "ON",
     };
 }
 
@@ -141,8 +143,10 @@ export function serverOptions(identity: ServerIdentity, spec: MysqlSpec, setting
 const agent = `${literal(mysqlAccounts.agent)}@'localhost'`;
 
 export const agentAccountStatements = [
-    // Initialisation leaves root@localhost without a password.
-    "DROP USER IF EXISTS 'root'@'localhost'",
+    // Initialisation leaves root@localhost without a password. A source's is kept, locked, for what it defines.
+    `SET @root = IF(EXISTS (SELECT 1 FROM mysql.user WHERE User = 'root' AND Host = 'localhost' AND User_attributes->'$.metadata.quorateCopy' IS NOT NULL), 'DO 0', 'DROP USER IF EXISTS root@localhost')`,
+    "PREPARE drop_root FROM @root",
+    "EXECUTE drop_root",
     // The image's /etc/passwd gives the agent's user ID this name, or else the one that the agent writes.
     `CREATE USER IF NOT EXISTS ${agent} IDENTIFIED WITH auth_socket AS 'mysql'`,
     `GRANT ALL ON *.* TO ${agent} WITH GRANT OPTION`,

@@ -5,6 +5,7 @@ import { decideRestart } from "./decide-restart";
 import { donorToClone, lackOfDonors, mayClone } from "./donors";
 import { groupToKeep } from "./groups";
 import { containsAll, countOf } from "./gtids";
+import type { ChannelPhase } from "./replication/follower";
 import { isInQuorum, type ServerState } from "./server";
 import type { MysqlStatus } from "./status";
 
@@ -37,6 +38,10 @@ export interface MysqlObservation {
     /** Whether the record has yet to confirm, since the member last joined, that it is established. */
     unconfirmed?: boolean;
     diskFault?: DiskFault;
+    /** Whether the record has the cluster following a source, so that it takes no writes. */
+    following?: boolean;
+    /** This member's channel from that source. */
+    channel?: ChannelPhase;
     /** Whether it has transactions left to apply. This is read only on a primary that is still read-only. */
     hasBacklog?: boolean;
     /** The other members that answered. They are asked only outside a group, or after a fault of the volume. */
@@ -63,6 +68,8 @@ export type MysqlStep =
     | { do: "open" }
     | { do: "close" }
     | { do: "allow-writes" }
+    | { do: "follow" }
+    | { do: "stop-following" }
     | { do: "fence"; planned?: true }
     | { do: "switchover" }
     | { do: "drop-writers" };
@@ -86,9 +93,20 @@ function holdsRecordedMajority({ view }: ServerState, memberships: Record<string
     return isMajority(new Set(present.map(({ name }) => name)).size, voters.length);
 }
 
+/** Whether the member may commit, be that a client's transaction or a source's. */
+function mayCommit(seen: MysqlObservation, server: ServerState): boolean {
+    return server.primary && !isUnrecorded(seen) && holdsRecordedMajority(server, seen.memberships);
+}
+
+function mayFollow(seen: MysqlObservation): boolean {
+    const { server, following = false, stopping } = seen;
+    return following && !stopping && server !== undefined && isInQuorum(server) && mayCommit(seen, server);
+}
+
 /** The next step of a MySQL member's sidecar. */
 export function decideMysql(seen: MysqlObservation): MysqlStep {
-    const { server } = seen;
+    const { server, channel } = seen;
+    if ((channel === "wanted" || channel === "undecided") && !mayFollow(seen)) return { do: "stop-following" };
     if (!server) {
         if (seen.initializationBroke) return { do: "restart-pod", why: "its initialisation was cut short" };
         if (seen.hungSeconds > hungLimitSeconds) return { do: "restart-pod", why: "mysqld has stopped answering" };
@@ -144,9 +162,15 @@ function decideInGroup(seen: MysqlObservation, server: ServerState): MysqlStep {
     // In a switchover the roles change a moment before MySQL makes the former primary read-only.
     if (server.writable && !server.primary) return { do: "fence", planned: true };
     const unrecorded = isUnrecorded(seen);
-    const mayWrite = server.primary && !unrecorded && holdsRecordedMajority(server, seen.memberships);
+    const mayWrite = mayCommit(seen, server);
+    if (server.writable && seen.following) return { do: "fence", planned: true };
     if (server.writable && !mayWrite) return { do: "fence" };
-    if (!server.writable && mayWrite) return { do: seen.hasBacklog ? "apply-backlog" : "allow-writes" };
+    if (!server.writable && mayWrite && seen.channel !== "wanted") {
+        if (seen.hasBacklog) return { do: "apply-backlog" };
+        if (seen.following) return { do: "follow" };
+        // The source's transactions must not mix with the clients'.
+        return seen.channel === "unwanted" ? { do: "stop-following" } : { do: "allow-writes" };
+    }
     if (!server.open) return { do: "open" };
     if (seen.recoveringFrom === seen.self) return { do: "end-recovery" };
     const warning = seen.diskFault ? `, but its volume is ${seen.diskFault}` : "";

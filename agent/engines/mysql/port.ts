@@ -17,6 +17,8 @@ export interface Login {
     password: string;
     /** The CAs that the server's certificate must lead to. Only the pod's own server can answer on its loopback. */
     ca?: string;
+    /** Whether to do without TLS if the server offers none. */
+    mayLackTls?: true;
 }
 
 /** A session connects at its first query, and with no login to the pod's own server. */

@@ -57,18 +57,26 @@ export async function readDeclared(context: PodContext, spec: MysqlSpec, owner =
     };
 }
 
-/**
- * Makes the accounts, and only then gives clients their Secrets, so that a Secret's password always works. Returns what
- * the user must be told.
- */
-export async function provision(cache: ClusterCache<MysqlSpec>, session: Session): Promise<string[]> {
-    const { context, spec } = cache;
-    const declared = await readDeclared(context, spec, cache.clusterUid);
-    const definers = await syncAccounts(session, declared).catch((error: unknown) => {
+/** Returns the users who are no longer declared, and are kept as definers. */
+export function applyDeclared(session: Session, declared: Declared): Promise<string[]> {
+    return syncAccounts(session, declared).catch((error: unknown) => {
         throw lastingErrors.includes(errorNumberOf(error) ?? 0)
             ? new TerminalError(`mysqld rejects an account or database: ${messageOf(error)}`)
             : error;
     });
+}
+
+/**
+ * Has `apply` make the accounts, and only then gives clients their Secrets, so that a Secret's password always works. Returns what
+ * the user must be told.
+ */
+export async function provision(
+    cache: ClusterCache<MysqlSpec>,
+    apply: (declared: Declared) => Promise<string[]>,
+): Promise<string[]> {
+    const { context, spec } = cache;
+    const declared = await readDeclared(context, spec, cache.clusterUid);
+    const definers = await apply(declared);
     const { ca } = installed(context.disk, "server");
     const users = new Map(Object.entries(spec.users));
     for (const { name, password } of declared.accounts) {

@@ -23,6 +23,7 @@ import { labelChanges, Labeller, type Labels } from "./labels";
 import { serverMetrics } from "./metrics";
 import type { OpenSession, Session } from "./port";
 import { replicationPasswordFile } from "./prepare";
+import { Following } from "./replication";
 import { eventsRoute } from "./scheduled-events";
 import {
     isChangingSchema,
@@ -65,6 +66,7 @@ export class MysqlSupervisor implements Supervisor {
     private readonly initialization: Initialization;
     private readonly labeller: Labeller;
     private readonly tasks: BackgroundTasks;
+    private readonly following: Following;
     private answeredInstance: string | undefined;
     private cloning = false;
     private stopping = false;
@@ -85,12 +87,24 @@ export class MysqlSupervisor implements Supervisor {
         this.settings = new LiveSettings(cache);
         this.stopwatch = new Stopwatch(context.clock);
         this.initialization = new Initialization(context.clock);
-        this.routes = [...binlogRoutes(context, volume.data, openSession), eventsRoute(openSession)];
+        this.following = new Following(cache, openSession);
+        this.routes = [
+            ...binlogRoutes(context, volume.data, openSession),
+            eventsRoute(openSession),
+            ...this.following.routes,
+        ];
         this.answeredInstance = context.disk.read(answeredFile);
         this.labeller = new Labeller(context);
         this.tasks = new BackgroundTasks(cache, openSession, connectEtcd, password, () => this.current);
-        this.actions = mysqlActions(cache, openSession, this.settings, this.tasks.events);
-        this.actor = new Actor(cache, this.sessions.loop, openSession, password, this.tasks.absences);
+        this.actions = mysqlActions(cache, openSession, this.settings, this.tasks.events, this.following);
+        this.actor = new Actor(
+            cache,
+            this.sessions.loop,
+            openSession,
+            password,
+            this.tasks.absences,
+            this.following.follower,
+        );
     }
 
     ready(): boolean {
@@ -116,7 +130,8 @@ export class MysqlSupervisor implements Supervisor {
         const donor = readable ? await read(readDonorStatus) : undefined;
         const transactions = readable && actor.started ? await read(readTransactions) : undefined;
         const serving = isServing(server) && !actor.steppingDown;
-        const leader = serving && server.primary && server.writable;
+        const leader =
+            serving && server.primary && (this.cache.record.replication?.source ? this.follows : server.writable);
         const { pending, needRestart } = this.settings;
         // A mysqld that does not run may be failing on the very setting that has now been reverted.
         const restart = pending.length > 0 && (needRestart || !server);
@@ -146,6 +161,7 @@ export class MysqlSupervisor implements Supervisor {
         return [
             ...(await serverMetrics(this.sessions.metrics)),
             { name: "quorate_replication_lag_seconds", value: this.tasks.lagSeconds },
+            ...this.following.metrics,
         ];
     }
 
@@ -163,7 +179,7 @@ export class MysqlSupervisor implements Supervisor {
         const step = decideMysql(seen);
         this.joinFault = step.do === "nothing" ? step.fault : undefined;
         this.cloning = seen.cloning === true;
-        this.fencedToStop = seen.stopping === true && !seen.server?.writable;
+        this.fencedToStop = seen.stopping === true && !seen.server?.writable && seen.channel === "absent";
         // A member that steps down takes no more clients, however long it needs to leave.
         const server = step.do === "step-down" || this.actor.steppingDown ? undefined : seen.server;
         const serving = isServing(server);
@@ -187,8 +203,17 @@ export class MysqlSupervisor implements Supervisor {
             return { ...outcome, state: state ?? role ?? "joining the group", pauseMs: state ? pollMs / 5 : 10 };
         }
         const lagging = serving && seen.isMember && !healthy ? ", lagging and out of the replica Service" : "";
+        const source = this.follows ? this.following.state : "";
         // An election is near when a member is unreachable, and every client waits for its outcome.
-        return { ...outcome, state: step.state + lagging, pauseMs: suspects.length > 0 ? pollMs / 10 : pollMs };
+        return {
+            ...outcome,
+            state: step.state + lagging + source,
+            pauseMs: suspects.length > 0 ? pollMs / 10 : pollMs,
+        };
+    }
+
+    private get follows(): boolean {
+        return this.following.follower.channelPhase === "wanted";
     }
 
     /** The last observation, unless the loop has been held up since. */
@@ -201,7 +226,10 @@ export class MysqlSupervisor implements Supervisor {
         const { self } = cache;
         const { loop } = this.sessions;
         const pod = cache.pod(self);
+        const wroteUnlogged = this.following.unlogged.watch();
         const server = await readServer(loop, patienceMs).catch(() => undefined);
+        // Clients cannot write meanwhile, and a fence would only break that change off.
+        if (server && wroteUnlogged()) server.writable = false;
         // A mysqld that was restarted may take long over its crash recovery, which is no hang.
         const instance = pod?.status?.containerStatuses?.find(({ name }) => name === mysqlContract.name)?.state?.running
             ?.startedAt;
@@ -214,7 +242,9 @@ export class MysqlSupervisor implements Supervisor {
         const { diskFault } = tasks;
         const outside = server?.state === "OFFLINE" && diskFault !== "stalled";
         const transactions =
-            outside || (server?.primary && !server.writable && !diskFault) ? await readTransactions(loop) : undefined;
+            outside || (server?.primary && !server.writable && !diskFault && !this.follows)
+                ? await readTransactions(loop)
+                : undefined;
         const peers = outside || diskFault ? await cache.reports<MysqlStatus>() : [];
         const joinable = peers.some(({ serving }) => serving);
         const silent = outside && !joinable ? cache.others : [];
@@ -238,6 +268,8 @@ export class MysqlSupervisor implements Supervisor {
             stalled: tasks.consensus.stalled,
             unconfirmed: tasks.absences.unconfirmed,
             diskFault,
+            following: record.replication?.source !== undefined,
+            channel: this.following.follower.channelPhase,
             hasBacklog: transactions && !containsAll(transactions.executed, transactions.received),
             cloning: outside && (actor.joins.cloning || (await isCloning(loop))),
             ...actor.joins.observe(server !== undefined && !outside, joinable),

@@ -9,6 +9,7 @@ import { withoutWaitingForClients } from "./clients";
 import { Group } from "./group";
 import { containsAll, countOf } from "./gtids";
 import { type OpenSession, type Session, withSession } from "./port";
+import type { Follower } from "./replication/follower";
 import { membersIn, readServer, readTransactions } from "./server";
 import type { MysqlStatus } from "./status";
 
@@ -60,7 +61,12 @@ async function awaitSuccessor(
 }
 
 /** Does nothing on a replica, or while no replica serves. Fails while they are all behind, unless the pod is terminating. */
-export function switchOver(cache: ClusterCache<MysqlSpec>, openSession: OpenSession, to?: string): Promise<void> {
+export function switchOver(
+    cache: ClusterCache<MysqlSpec>,
+    openSession: OpenSession,
+    follower: Pick<Follower, "whileHeld">,
+    to?: string,
+): Promise<void> {
     const { context, self } = cache;
     const { clock } = context;
     const deadline = clock.uptimeMs() + patienceSeconds * 1000;
@@ -83,8 +89,10 @@ export function switchOver(cache: ClusterCache<MysqlSpec>, openSession: OpenSess
             if (!successor || !target) continue;
             // A group refuses a primary newer than its oldest member, and elects one itself once that has left.
             if (successor.version && isOlder(minorOf(server.version), minorOf(successor.version))) return;
-            await withSession(openSession, (other) =>
-                withoutWaitingForClients(clock, other, graceMs, new Group(session).makePrimary(target.uuid)),
+            await follower.whileHeld(() =>
+                withSession(openSession, (other) =>
+                    withoutWaitingForClients(clock, other, graceMs, new Group(session).makePrimary(target.uuid)),
+                ),
             );
             return context.recordEvent("HandedOver", `${self} made ${target.name} the primary.`);
         }

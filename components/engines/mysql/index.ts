@@ -5,6 +5,7 @@ import { mysqlAlerts, mysqlPanels } from "./monitoring";
 import { mysqlPod, socketDirectory } from "./pod";
 import { recoveryTargetRule } from "./recovery-target";
 import { mysqlRestarts } from "./restarts";
+import { replicationWarnings } from "./warnings";
 
 export const mysqlEngine: Engine<MysqlSpec> = {
     ...mysqlContract,
@@ -24,6 +25,7 @@ export const mysqlEngine: Engine<MysqlSpec> = {
     ports: { client: mysqlPort, peer: mysqlPort, sidecarMetricsName: "prometheus", serverMetrics: [] },
     pod: mysqlPod,
     restarts: mysqlRestarts,
+    warnings: replicationWarnings,
     backup: {
         usesServerTools: true,
         // With the usual CPU request, a pod that runs mysqld would hardly get a turn on a busy node.

@@ -2,7 +2,23 @@ import type { MysqlSpec } from "../../../agent/contract/mysql";
 import type { UnstampedSpec } from "../../model/engine";
 import { type Alert, byPod, type Panel, rate, type Series } from "../../model/monitoring";
 
-export function mysqlAlerts(of: Series, { maxLagSeconds }: UnstampedSpec<MysqlSpec>): Alert[] {
+export function mysqlAlerts(of: Series, { maxLagSeconds, replicateFrom }: UnstampedSpec<MysqlSpec>): Alert[] {
+    const ofSource: Alert[] = [
+        {
+            name: "SourceReplicationDown",
+            severity: "critical",
+            expr: `max(${of("quorate_source_replicating")}) < 1`,
+            for: "2m",
+            summary: "gets no transactions from its source.",
+        },
+        {
+            name: "SourceLagging",
+            severity: "warning",
+            expr: `max(${of("quorate_source_lag_seconds")}) > ${maxLagSeconds}`,
+            for: "5m",
+            summary: "is {{ $value | humanizeDuration }} behind its source.",
+        },
+    ];
     return [
         {
             name: "MemberLagging",
@@ -11,6 +27,7 @@ export function mysqlAlerts(of: Series, { maxLagSeconds }: UnstampedSpec<MysqlSp
             for: "5m",
             summary: "has {{ $labels.pod }} {{ $value | humanizeDuration }} behind.",
         },
+        ...(replicateFrom ? ofSource : []),
     ];
 }
 

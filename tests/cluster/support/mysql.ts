@@ -76,6 +76,14 @@ export class Mysql extends Members {
         );
     }
 
+    /** One of the sidecar's metrics, or undefined if the member has none of that name. */
+    async metric(member: string, name: string) {
+        const script = `fetch("http://127.0.0.1:9125/metrics").then((reply) => reply.text()).then(console.log)`;
+        const text = await this.kubectl.run(["exec", member, "-c", "agent", "--", "node", "-e", script]);
+        const value = new RegExp(`^${name} (\\S+)$`, "m").exec(text)?.[1];
+        return value === undefined ? undefined : Number(value);
+    }
+
     /** Once the member has caught up with the primary. */
     async stored(member: string) {
         const executed = (await this.on(await this.leader(), "SELECT @@gtid_executed")).replaceAll("\n", "");

@@ -69,30 +69,38 @@ export class Archived {
 
     /** What a Job works with. `options` are added to those of its scratch server. */
     async job(options = "") {
-        const [programs, port] = [await installedMysql(this.release), await freePort()];
-        const directory = mkdtempSync(join(this.servers.folder, "scratch-"));
-        const account = "CREATE USER IF NOT EXISTS job;\nGRANT ALL ON *.* TO job;";
-        const start = (name: string, args: string[]) => {
-            if (name !== "mysqld") return startProgram("true", []);
-            appendFileSync(join(directory, "startup.sql"), `${account}\n`);
-            appendFileSync(
-                join(directory, "scratch.cnf"),
-                `user=root\nport=${port}\nsocket=mysqld.sock\ninnodb_flush_method=nosync\nauto_generate_certs=ON\n${options}\n`,
-            );
-            return startProgram(join(programs, name), args);
-        };
-        const context = {
-            ...{ clock: systemClock, disk: localDisk, log() {}, randomUuid: randomUUID, startProgram: start },
-            ...{ folderSink, fileSink: (path: string) => createWriteStream(path), truncate: truncateSync },
-        };
-        const work: any = {
-            context,
-            spec: { version: this.release.slice(0, 3), settings: {} },
-            scratch: { directory, require() {} },
-            progress: new Progress(systemClock, () => undefined),
-            repository: this.repository,
-            clusterFolder: "",
-        };
-        return { work, open: () => openSession({ host: loopback, port, user: "job", password: "" }) };
+        const { work, open } = await loopbackJob(this.servers, this.release, options);
+        return { work: Object.assign(work, { repository: this.repository, clusterFolder: "" }), open };
     }
+}
+
+/** A Job's context, whose scratch server listens on the loopback. `options` are added to that server's. */
+export async function loopbackJob(servers: Servers, release: string, options = "") {
+    const [programs, port] = [await installedMysql(release), await freePort()];
+    const directory = mkdtempSync(join(servers.folder, "scratch-"));
+    // The agent takes an account of this name for the server's own, and leaves it alone.
+    const login = { host: loopback, port, user: "mysql.job", password: "" };
+    const account = `CREATE USER IF NOT EXISTS '${login.user}';\nGRANT ALL ON *.* TO '${login.user}' WITH GRANT OPTION;`;
+    const start = (name: string, args: string[]) => {
+        if (name === "sh") return startProgram("true", []);
+        const file = join(directory, "scratch.cnf");
+        if (name === "mysqld") {
+            appendFileSync(join(directory, "startup.sql"), `${account}\n`);
+            const own = `user=root\nport=${port}\nsocket=mysqld.sock\nloose_mysqlx_port=${port + 2000}\ninnodb_flush_method=nosync`;
+            appendFileSync(file, `${own}\nauto_generate_certs=ON\n${options}\n`);
+        }
+        return startProgram(join(programs, name), args);
+    };
+    const context = {
+        ...{ clock: systemClock, disk: localDisk, log() {}, randomUuid: randomUUID, startProgram: start },
+        ...{ folderSink, fileSink: (path: string) => createWriteStream(path), truncate: truncateSync },
+    };
+    const empty = () => (localDisk.remove(directory), localDisk.makeDirectory(directory));
+    const work: any = {
+        context,
+        spec: { version: release.slice(0, 3), settings: {} },
+        scratch: { directory, require() {}, empty, filledBy: (_: string, fill: () => unknown) => fill() },
+        progress: new Progress(systemClock, () => undefined),
+    };
+    return { work, login, open: () => openSession(login) };
 }

@@ -28,11 +28,15 @@ async function resetChannels(session: Session): Promise<void> {
     for (const { name } of channels) await session.query(`RESET REPLICA ALL FOR CHANNEL ${literal(name)}`, unlimitedMs);
 }
 
-/** Clears the old cluster's replication state. A new GTID that is in no log makes later members clone the first. */
-export async function detach({ context }: MysqlScratch, session: Session): Promise<void> {
+/** Clears the old cluster's replication state. GTIDs that are in no log make later members clone the first. */
+export async function detach(
+    { context }: MysqlScratch,
+    session: Session,
+    gtids = `${context.randomUuid()}:1`,
+): Promise<void> {
     await resetChannels(session);
     await session.query("RESET BINARY LOGS AND GTIDS");
-    await session.query(`SET GLOBAL gtid_purged = '${context.randomUuid()}:1'`);
+    await session.query(`SET GLOBAL gtid_purged = ${literal(gtids)}`);
 }
 
 export const unpack = (work: MysqlBackupContext, backup: Manifest): Promise<void> =>
@@ -83,14 +87,19 @@ export async function restoreBackup(
     openSession: OpenSession,
     choice: Choice,
     restore: RestoreSpec,
+    /** Makes the data a new cluster's, and returns what the user must be told. */
+    finish = async (session: Session): Promise<string[]> => {
+        const lines = await keepOnly(session, restore);
+        await detach(work, session);
+        return lines;
+    },
 ): Promise<RestoredBackup> {
     const { until } = restore;
     const notes: string[] = [];
     const run = async (backup: Manifest, logs?: RelayLogs): Promise<RestoredBackup> => {
         await unpack(work, backup);
         await carryForward(work, openSession, logs, async (session) => {
-            notes.push(...(await keepOnly(session, restore)));
-            await detach(work, session);
+            notes.push(...(await finish(session)));
         });
         return { directory: dataIn(work), backup, passedOver: notes };
     };

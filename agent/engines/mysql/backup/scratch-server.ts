@@ -45,6 +45,7 @@ function start(work: MysqlScratch, more: Record<string, string>): Program {
         // A donor refuses a recipient that lacks one of its plugins.
         plugin_load_add: plugins,
         loose_mysql_native_password: "ON",
+        mysqlx: "OFF",
         ...settingsFixedAtCreation(spec.settings),
         ...Object.fromEntries(Object.entries(spec.settings).filter(([name]) => shapesData.test(name))),
         ...more,
@@ -56,7 +57,6 @@ function start(work: MysqlScratch, more: Record<string, string>): Program {
         init_file: startup,
         bind_address: "127.0.0.1",
         skip_name_resolve: "ON",
-        mysqlx: "OFF",
         auto_generate_certs: "OFF",
         secure_file_priv: "NULL",
         persisted_globals_load: "OFF",

@@ -9,6 +9,7 @@ interface Table {
     name: string;
     engine: string;
     keyed: number;
+    encrypted: number;
 }
 
 /** Whether the database holds no table, view, routine or event. */
@@ -43,22 +44,32 @@ async function primaryKeyFor(session: Session, { schemaName, name }: Table): Pro
     ];
 }
 
-/** Returns the database of each table. */
-export async function fitTables(session: Session, adaptations: Adaptations): Promise<string[]> {
-    const tables = await session.query<Table>(
+export function readTables(session: Session): Promise<Table[]> {
+    return session.query<Table>(
         `SELECT TABLE_SCHEMA AS schemaName, TABLE_NAME AS name, ENGINE AS engine, EXISTS (
             SELECT 1 FROM information_schema.COLUMNS AS c
-            WHERE c.TABLE_SCHEMA = t.TABLE_SCHEMA AND c.TABLE_NAME = t.TABLE_NAME AND COLUMN_KEY = 'PRI') AS keyed
+            WHERE c.TABLE_SCHEMA = t.TABLE_SCHEMA AND c.TABLE_NAME = t.TABLE_NAME AND COLUMN_KEY = 'PRI') AS keyed,
+            CREATE_OPTIONS RLIKE 'ENCRYPTION=.Y' AS encrypted
         FROM information_schema.TABLES AS t WHERE TABLE_TYPE = 'BASE TABLE' AND ${isUsersSchema("TABLE_SCHEMA")}
         ORDER BY 1, 2`,
         unlimitedMs,
     );
+}
+
+/** The clauses of ALTER TABLE that the table needs. */
+export async function changesToFit(session: Session, table: Table): Promise<string[]> {
+    const conversion = table.engine === "InnoDB" ? [] : ["ENGINE = InnoDB, ROW_FORMAT = DEFAULT"];
+    return [...conversion, ...(table.keyed ? [] : await primaryKeyFor(session, table))];
+}
+
+/** Returns the database of each table. */
+export async function fitTables(session: Session, adaptations: Adaptations): Promise<string[]> {
+    const tables = await readTables(session);
     for (const table of tables) {
         const { schemaName, name, engine, keyed } = table;
         const shown = `${schemaName}.${name}`;
         try {
-            const conversion = engine === "InnoDB" ? [] : ["ENGINE = InnoDB, ROW_FORMAT = DEFAULT"];
-            const changes = [...conversion, ...(keyed ? [] : await primaryKeyFor(session, table))];
+            const changes = await changesToFit(session, table);
             if (changes.length === 0) continue;
             await session.query(
                 `ALTER TABLE ${identifier(schemaName)}.${identifier(name)} ${changes.join(", ")}`,

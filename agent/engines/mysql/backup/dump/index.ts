@@ -69,6 +69,26 @@ async function dropNamesakes(session: Session, { accounts }: Declared, adaptatio
     }
 }
 
+/** For a follower, whose tables and definers must stay as its source has them. */
+export async function loadUnchanged(
+    session: Session,
+    openScript: OpenScriptSession,
+    [name, content]: LoadRequest["files"][number],
+    database: string | undefined,
+): Promise<{ adapted: string[]; gtids?: string }> {
+    const [adaptations, standIns] = [new Adaptations(), new StandInDefiners(session)];
+    let gtids: string | undefined;
+    await withScript(openScript, async (script) => {
+        await allowAsOlderServers(script);
+        const parts = { script, session, adaptations, standIns, database };
+        const loader = new Loader({ ...parts, argument: "restore", declared: [], keepsGtids: true });
+        await loader.run(name, content);
+        gtids = loader.gtids;
+    });
+    await standIns.drop();
+    return { adapted: adaptations.lines, gtids };
+}
+
 /** Returns what it adapted. */
 export async function loadSql(
     session: Session,

@@ -26,6 +26,8 @@ export interface Load {
     database?: string;
     /** The program's databases. */
     declared: string[];
+    /** Whether the caller gives the data the file's GTID set. */
+    keepsGtids?: true;
 }
 
 const isSystem = (schema: string): boolean => systemSchemas.includes(schema.toLowerCase());
@@ -59,6 +61,8 @@ function* partsOf(text: string, dialect: Dialect): Generator<string, void, void>
 }
 
 export class Loader {
+    /** The GTID set that the file says it holds. */
+    gtids: string | undefined;
     private readonly dialect: Dialect = { characterSet: "utf8mb4", backslashEscapes: true };
     private readonly completeness = new Completeness();
     private readonly fallback: string | undefined;
@@ -112,6 +116,10 @@ export class Loader {
             throw new TerminalError(
                 "This is a command of the mysql program, and only SQL is run. Put its statements in its place.",
             );
+        if (sql.is(0, "SET") && sql.find("GTID_PURGED").length > 0) {
+            this.gtids = sql.valueAt(sql.tokens.length - 1);
+            if (this.load.keepsGtids) return;
+        }
         if (isForOldServer(sql))
             return adaptations.add(
                 "Left out what belongs in settings, or to the old server",
