@@ -22,7 +22,7 @@ export interface TakeOverSpec {
 export type TakeOverPhase =
     "joining" | "abandoning" | "abandoned" | "removing" | "trusting-own-ca" | "showing-own-certificate" | "complete";
 
-/** Part of the cluster record. All but `phase` is what the checks found. */
+/** Part of the cluster record. Most of it is what the checks found. */
 export interface TakeOverRecord {
     phase: TakeOverPhase;
     clusterId: string;
@@ -36,11 +36,17 @@ export interface TakeOverRecord {
     signMethod?: string;
     /** The old members' own client URLs, for when the endpoints are a Service that has moved to the new members. */
     clientUrls: string[];
+    /** Where the old peers use plain HTTP: the members whose turn to listen with TLS has come. */
+    movedToHttps?: string[];
 }
 
 /** Whether the old cluster may still go on by itself, so that nothing but its member list may be changed. */
 export const isReversible = ({ phase }: Pick<TakeOverRecord, "phase">): boolean =>
     phase === "joining" || phase === "abandoning" || phase === "abandoned";
+
+/** Whether a member that must join may do so through the old members. */
+export const joinsThroughOld = (takeOver: TakeOverRecord | undefined): boolean =>
+    takeOver?.phase === "joining" || takeOver?.phase === "removing";
 
 /** The keys under which a Secret may hold each part: Kubernetes' own, then Bitnami's chart's and the CoreOS operator's. */
 export const takeOverKeys = {

@@ -15,12 +15,15 @@ import { type History, lastingHistoryOf } from "./history";
 import { lostNodeSituations } from "./lost-node-histories";
 import { mysqlServers } from "./mysql/servers";
 import type { Engine } from "./simulate";
+import { takeOverAmongFaults, takeOverSituations } from "./take-over-histories";
 
 export type Histories = (seed: number) => History;
 
 export interface Simulated {
     name: string;
     engine: Engine;
+    /** The random histories, if not the usual ones. */
+    random?: Histories;
     situations: Record<string, Histories>;
 }
 
@@ -38,6 +41,13 @@ export const etcd: Simulated = {
         "two members lose their volumes at once": twoLostVolumes,
         ...lostNodeSituations,
     },
+};
+
+export const etcdTakeOver: Simulated = {
+    name: "etcd that takes over another",
+    engine: etcdServers,
+    random: takeOverAmongFaults,
+    situations: takeOverSituations,
 };
 
 export const mysql: Simulated = {

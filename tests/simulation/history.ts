@@ -54,13 +54,33 @@ export type Event =
     /** The pod freezes between its next decision to patch such an object and the patch. */
     | { do: "freeze-at-patch"; member: number; of: (typeof patched)[number] }
     | { do: (typeof clusterFaults)[number]; large?: boolean }
-    | { do: "up"; replicas?: number; change?: (typeof changes)[number] | "recover" };
+    | {
+          do: "up";
+          replicas?: number;
+          change?: (typeof changes)[number] | "recover";
+          takeOver?: "join" | "abandon" | "remove" | "drop";
+      }
+    /** `member` is an old one for the first two. The old chart's hook takes an own member off the member list. */
+    | { do: "stop-old" | "cut-old" | "remove-by-hook"; member: number }
+    /** The old members can answer the new ones, and not dial them. */
+    | { do: "block-old-dials" }
+    /** The old members are deleted with their volumes. */
+    | { do: "uninstall-old" }
+    /** The faults end, the StatefulSet is deleted with its pods' grace period, and the same program is run again. */
+    | { do: "destroy" };
+
+/** A running etcd to take over. */
+export interface OldCluster {
+    size: number;
+    peerTls: boolean;
+}
 
 export interface History {
     replicas: number;
     /** Whether faults may take the data of a majority. Otherwise one that would is left out. */
     reckless: boolean;
     replaceAfterSeconds?: number;
+    old?: OldCluster;
     events: Event[];
 }
 

@@ -1,5 +1,5 @@
 // `npm run simulate -- SEEDS`: a long run, which goes on after a failure. Each line of its output is JSON.
-import { etcd, mysql, seedsPerDirected } from "./engines";
+import { etcd, etcdTakeOver, mysql, seedsPerDirected } from "./engines";
 import { historyOf, lastingHistoryOf } from "./history";
 import { seedsIn } from "./seeds";
 import { simulate } from "./simulate";
@@ -8,9 +8,9 @@ async function main() {
     const seeds = seedsIn(process.argv[2] ?? "", "The argument");
     const tally = { histories: 0, failures: 0 };
     for (const seed of seeds) {
-        for (const { name, engine, situations } of [etcd, mysql]) {
-            for (const [situation, histories] of Object.entries({ random: historyOf, ...situations })) {
-                const variesMuch = histories === historyOf || histories === lastingHistoryOf;
+        for (const { name, engine, random = historyOf, situations } of [etcd, etcdTakeOver, mysql]) {
+            for (const [situation, histories] of Object.entries({ random, ...situations })) {
+                const variesMuch = histories === random || histories === lastingHistoryOf;
                 if (!variesMuch && seed % seedsPerDirected !== 0) continue;
                 const { failure } = await simulate(engine, histories(seed));
                 tally.histories++;

@@ -5,6 +5,7 @@ import { explain, kindOf } from "./explain";
 import { historyOf } from "./history";
 import { mysqlServers } from "./mysql/servers";
 import { type PlantedBug, plantedBugs, withBug } from "./planted-bugs";
+import { takeOverBugs } from "./planted-take-over-bugs";
 import { simulate } from "./simulate";
 
 const engines = { etcd: etcdServers, mysql: mysqlServers };
@@ -21,7 +22,7 @@ async function search({ engine, breaks, histories = historyOf, seed: first }: Pl
 describe("the simulation", function () {
     this.timeout(0);
 
-    for (const bug of plantedBugs)
+    for (const bug of [...plantedBugs, ...takeOverBugs])
         it(`catches an agent for ${bug.engine} that ${bug.mistake}`, () => withBug(bug, () => search(bug)));
 
     it("tells a failure with its seed, and a history cut down to what causes it", async () => {

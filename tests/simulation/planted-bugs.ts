@@ -35,12 +35,12 @@ export interface PlantedBug {
 }
 
 /** An `import` gives a read-only copy of a module's exports, and the agent calls the originals. */
-const exportsOf = (path: string) => createRequire(__filename)(`../../agent/${path}`);
+export const exportsOf = (path: string) => createRequire(__filename)(`../../agent/${path}`);
 
 type Decide = (seen: any, policy?: unknown) => any;
 
 /** Replaces a pure decision by one that may consult it. */
-function decision(path: string, name: string) {
+export function decision(path: string, name: string) {
     return (by: (seen: any, decide: (seen: any) => any) => unknown): Replacement => [
         exportsOf(path),
         name,

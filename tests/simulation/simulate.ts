@@ -1,11 +1,13 @@
 // Runs one history, and then checks that the cluster converges.
 import { annotations } from "../../agent/contract/metadata";
+import { oldPeerCertificate, takeOverSpec } from "./etcd/old-cluster";
 import type { Event, History } from "./history";
 import { checkWritesResume } from "./invariants/availability";
 import { checkDisks } from "./invariants/data";
 import { untrueLabels } from "./invariants/labels";
 import { shortfall } from "./invariants/rollout";
 import { Violation } from "./invariants/violation";
+import { destroyAndUp } from "./model/destroy";
 import { apply } from "./model/events";
 import { startJob } from "./model/job";
 import { runCalmly, runUnevenly, startInfrastructure } from "./model/rounds";
@@ -31,6 +33,7 @@ async function happen(world: World, event: Event, reckless = true): Promise<void
     world.tell(`> ${JSON.stringify(event)}`);
     if (event.do === "run") await runUnevenly(world, event.rounds, event.salt);
     else if (event.do === "await-update") await runCalmly(world, () => !world.job);
+    else if (event.do === "destroy") await destroyAndUp(world);
     else if (event.do === "expect-writes") await checkWritesResume(world, event.strictly);
     else if (event.do === "await-time") await runCalmly(world, () => world.seconds >= start + event.seconds);
     else if (event.do === "await-orphan") await runCalmly(world, () => world.orphans.length > 0);
@@ -93,6 +96,11 @@ export async function simulate(engine: Engine, history: History): Promise<Outcom
     await new Promise(setImmediate);
     const world = new World(engine, history.replicas);
     world.spec.replaceLostMembersAfterSeconds = history.replaceAfterSeconds;
+    if (history.old) {
+        Object.assign(world, { old: history.old, oldPeerSecret: await oldPeerCertificate() });
+        world.spec.takeOver = takeOverSpec(history.old);
+        world.servers.startOldCluster!();
+    }
     let failure: Error | undefined;
     try {
         begin(world);

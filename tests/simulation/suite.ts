@@ -14,12 +14,12 @@ async function assertSound(engine: Engine, histories: Histories, seeds: number[]
     }
 }
 
-export function describeEngine({ name, engine, situations }: Simulated, count: number): void {
+export function describeEngine({ name, engine, random = historyOf, situations }: Simulated, count: number): void {
     describe(`in seeded histories of faults and updates, ${name}`, function () {
         this.timeout(0);
         const seeds = seedsIn(process.env.SIMULATION_SEEDS ?? String(count), "SIMULATION_SEEDS");
 
-        it("keeps every invariant, and converges once the faults stop", () => assertSound(engine, historyOf, seeds));
+        it("keeps every invariant, and converges once the faults stop", () => assertSound(engine, random, seeds));
 
         for (const [situation, histories] of Object.entries(situations)) {
             const share = seeds.slice(0, Math.ceil(seeds.length / seedsPerDirected));
@@ -27,7 +27,7 @@ export function describeEngine({ name, engine, situations }: Simulated, count: n
         }
 
         it("does the same each time for one seed", async () => {
-            const traceOf = async (seed: number) => (await simulate(engine, historyOf(seed))).trace;
+            const traceOf = async (seed: number) => (await simulate(engine, random(seed))).trace;
             assert.deepEqual(await traceOf(2), await traceOf(2));
             assert.notDeepEqual(await traceOf(2), await traceOf(3));
         });

@@ -21,7 +21,10 @@ export const hostOf = (own: OwnPod, spec: EtcdSpec, member: string): string =>
 
 /** etcd stores this URL, so it leaves out the cluster's domain, which may change. */
 export function peerUrl(own: OwnPod, spec: EtcdSpec, member: string, takeOver?: TakeOverRecord): string {
-    return spec.spread?.[member] ?? `${peerSetupOf(takeOver).scheme}://${hostOf(own, spec, member)}:${etcdPorts.peer}`;
+    return (
+        spec.spread?.[member] ??
+        `${peerSetupOf(takeOver, member).scheme}://${hostOf(own, spec, member)}:${etcdPorts.peer}`
+    );
 }
 
 export function initialCluster(own: OwnPod, spec: EtcdSpec, members: string[], takeOver?: TakeOverRecord): string {

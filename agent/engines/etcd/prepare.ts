@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { EtcdSpec } from "../../contract/etcd";
 import { paths } from "../../contract/paths";
-import { isReversible } from "../../contract/take-over";
+import { isReversible, joinsThroughOld } from "../../contract/take-over";
 import type { Preparation } from "../../core/engine";
 import type { Volume } from "../../core/volume";
 import { installedAuthorities } from "../../tls/credentials";
@@ -37,7 +37,7 @@ async function bootstrapFor(preparation: Preparation<EtcdSpec>, connect: Connect
         const members = initialCluster(context, spec, Object.keys(record.initialMembers));
         return { state: "new", members, token: `${record.id} ${record.bootstrappedAt}` };
     }
-    if (record.takeOver?.phase === "joining")
+    if (joinsThroughOld(record.takeOver) && (record.takeOver?.phase === "joining" || !leader))
         return { state: "existing", members: await joinOldCluster(preparation, connect) };
     if (!leader) throw new Error("no member leads the cluster");
     return { state: "existing", members: await peers.call(leader, addLearnerCall, { member: context.pod }) };
@@ -48,7 +48,7 @@ async function prepareTakeOver({ context, spec, record }: Preparation<EtcdSpec>)
     // A member that resumes needs these only later, and must not wait for them.
     if (spec.takeOver && isReversible(record.takeOver))
         await keepingAccess(context)(spec.takeOver).catch(() => undefined);
-    return installPeerSetup(context, spec, peerSetupOf(record.takeOver));
+    return installPeerSetup(context, spec, peerSetupOf(record.takeOver, context.pod));
 }
 
 export async function prepareEtcd(preparation: Preparation<EtcdSpec>, connect: ConnectEtcd): Promise<void> {

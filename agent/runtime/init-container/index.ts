@@ -1,5 +1,6 @@
 // The init container: settles how this member starts, and leaves its server's configuration behind.
 import type { ClusterSpec } from "../../contract/spec";
+import { joinsThroughOld } from "../../contract/take-over";
 import { saveStartingSpec } from "../../core/cluster-cache";
 import { decideStart, type Start, type StartObservation, type StartStep } from "../../core/decide/start";
 import type { Engine } from "../../core/engine";
@@ -65,7 +66,7 @@ class InitContainer<S extends ClusterSpec> {
         const observed = await this.observe();
         const step = decideStart(observed.seen);
         if (step.do === "fail") throw new TerminalError(step.why);
-        if (step.do === "wait") return observed.oldClusterFailure ?? step.why;
+        if (step.do === "wait") return [step.why, observed.oldClusterFailure].filter(Boolean).join(". ");
         if (step.do === "start") return this.start(observed, step.start);
         if (step.do === "await-restore") {
             await this.installCertificates(observed.spec);
@@ -94,7 +95,7 @@ class InitContainer<S extends ClusterSpec> {
     private async oldClusterFailure(spec: S, record: ClusterRecord): Promise<string | undefined> {
         return this.engine.takeOver?.reachOldCluster(this.context, spec, record).then(
             () => undefined,
-            (error: unknown) => `waiting for the old cluster (${messageOf(error)})`,
+            (error: unknown) => `The old cluster does not serve: ${messageOf(error)}`,
         );
     }
 
@@ -108,7 +109,7 @@ class InitContainer<S extends ClusterSpec> {
         const resumes =
             holdsData && !marker.setAsideReason && record?.memberships[context.pod]?.volume === marker.volume;
         const leader = record && marker && !resumes ? await this.findLeader(spec, record) : undefined;
-        const asksOld = record?.takeOver?.phase === "joining" && marker !== undefined && !resumes && !leader;
+        const asksOld = record && joinsThroughOld(record.takeOver) && marker !== undefined && !resumes && !leader;
         const oldClusterFailure = asksOld ? await this.oldClusterFailure(spec, record) : undefined;
         // Members in other Kubernetes clusters have no agent to ask here, so the engine checks them when it joins.
         const servesElsewhere = asksOld ? oldClusterFailure === undefined : spec.spread !== undefined && !holdsData;

@@ -1,9 +1,12 @@
 // The gRPC calls that a sidecar makes to its own etcd, or to the leader's.
 import type { EtcdClient, Member, Methods } from "../../../agent/engines/etcd/port";
 import { isIntact } from "../invariants/data";
+import { checkOldUntouched, checkPromotion } from "../invariants/take-over";
 import { Violation } from "../invariants/violation";
+import type { Member as Host } from "../model/member";
 import { connectionRefused, PortError, silence } from "../model/scheduler";
 import { type Agent, notSimulated } from "../ports/agent";
+import { oldService } from "./old-cluster";
 import { type Entry, isLearner, type Node, type Raft } from "./raft";
 
 export const quotaBytes = 2 ** 29;
@@ -29,12 +32,12 @@ interface Call {
 type Handler<M extends keyof Methods> = (call: Call, request: Methods[M][0]) => Methods[M][1] | Promise<Methods[M][1]>;
 
 function listOf({ data }: Node): { members: Member[] } {
-    const members = data!.entries.map(({ id, name, peerUrl, learner, published }) => ({
+    const members = data!.entries.map(({ id, name, peerUrl, moreUrls = [], learner, published }) => ({
         id,
         name: learner && !published ? "" : name,
         isLearner: learner,
-        peerUrls: [peerUrl],
-        clientUrls: [],
+        peerUrls: [peerUrl, ...moreUrls],
+        clientUrls: name.startsWith("old-") ? [`http://${name}.${oldService}:2379`] : [],
     }));
     return { members };
 }
@@ -52,8 +55,12 @@ function throughLeader<T>({ raft, node }: Call, work: (leader: Node) => T): T | 
 }
 
 const handlers: { [M in keyof Methods]?: Handler<M> } = {
-    "Maintenance/Status": ({ raft, node }) => ({
-        header: { memberId: node.data!.id, revision: "1" },
+    "Maintenance/Status": ({ agent, raft, node }) => ({
+        header: {
+            clusterId: node.data!.cluster,
+            memberId: node.data!.id,
+            revision: String(agent.world.seconds < (node.data!.behindUntil ?? 0) ? 0 : 1 + node.data!.log.length),
+        },
         version: `${node.pod!.template.version}.${patchRelease}`,
         ...spaceOf(node),
         leader: raft.leaderOf(node)?.data!.id ?? "0",
@@ -63,7 +70,7 @@ const handlers: { [M in keyof Methods]?: Handler<M> } = {
 
     "Cluster/MemberList": (call, { linearizable }) => (linearizable ? throughLeader(call, listOf) : listOf(call.node)),
 
-    "Cluster/MemberAdd": (call, { peerUrls: [peerUrl], isLearner: learner }) =>
+    "Cluster/MemberAdd": (call, { peerUrls: [peerUrl, ...moreUrls], isLearner: learner }) =>
         throughLeader(call, (leader) => {
             const { agent, raft } = call;
             const { entries } = leader.data!;
@@ -73,7 +80,14 @@ const handlers: { [M in keyof Methods]?: Handler<M> } = {
             if (entries.some((each) => each.peerUrl === peerUrl)) throw rejection("Peer URLs already exists");
             if (learner && entries.some((each) => each.learner)) throw rejection("too many learner members in cluster");
             const name = new URL(peerUrl!).hostname.split(".")[0]!;
-            const entry = { id: String(agent.world.newId()), name, peerUrl: peerUrl!, learner, published: false };
+            const entry = {
+                id: String(agent.world.newId()),
+                name,
+                peerUrl: peerUrl!,
+                moreUrls,
+                learner,
+                published: false,
+            };
             raft.commit(leader, { entries: [...entries, entry] });
             return listOf(leader);
         }),
@@ -84,6 +98,14 @@ const handlers: { [M in keyof Methods]?: Handler<M> } = {
             const entry = entryOf(leader, id);
             if (!call.raft.remove(leader, entry)) throw rejection("unhealthy cluster");
             const removed = world.member(entry.name) as Node;
+            if (world.oldMembers.includes(removed)) {
+                checkOldUntouched(world, `${entry.name} is removed`);
+                return {};
+            }
+            // Until the second step, members may leave with their data.
+            const { phase } = world.lastRecord?.takeOver ?? {};
+            if (world.old && (!phase || phase === "abandoning" || phase === "abandoned" || entry.moreUrls?.length))
+                return {};
             if (!world.lastRecord?.memberships[entry.name]) world.disruptions.begin("removal", removed);
             if (isIntact(world, removed) && removed.data?.id === id)
                 throw new Violation("a restart never changes membership", `${entry.name} is a member, with its data.`);
@@ -94,6 +116,17 @@ const handlers: { [M in keyof Methods]?: Handler<M> } = {
         throughLeader(call, (leader) => {
             if (!entryOf(leader, id).learner) throw rejection("can only promote a learner member");
             if (!call.raft.promote(leader, id)) throw rejection("can only promote a learner that is in sync");
+            checkPromotion(call.agent.world, call.agent.world.member(entryOf(leader, id).name) as Node);
+            return {};
+        }),
+
+    "Cluster/MemberUpdate": (call, { id, peerUrls: [peerUrl] }) =>
+        throughLeader(call, (leader) => {
+            const { entries } = leader.data!;
+            const entry = entryOf(leader, id);
+            call.raft.commit(leader, {
+                entries: entries.with(entries.indexOf(entry), { ...entry, peerUrl: peerUrl! }),
+            });
             return {};
         }),
 
@@ -123,18 +156,30 @@ const handlers: { [M in keyof Methods]?: Handler<M> } = {
         );
     },
 
+    "Auth/UserList": (call) => throughLeader(call, () => ({ names: [] })),
+
     "Auth/AuthStatus": (call) => throughLeader(call, () => ({ enabled: false })),
 };
+
+function hostOf({ world, member }: Agent, hostname: string): Host | undefined {
+    if (hostname === "localhost") return member;
+    if (hostname !== oldService)
+        return [...world.members, ...world.oldMembers].find(({ pod }) => pod?.address === hostname);
+    const ready = world.oldMembers.filter((old) => world.servers.status(old).serving);
+    return ready.length > 0 ? world.scheduler.random.pick(ready) : undefined;
+}
 
 export function fakeEtcdClient(agent: Agent, raft: Raft, url: string): EtcdClient {
     const { world, process } = agent;
     const { hostname } = new URL(url);
-    const host = hostname === "localhost" ? agent.member : world.members.find(({ pod }) => pod?.address === hostname);
+    const host = hostOf(agent, hostname);
     const call = { agent, raft, node: host as Node };
 
     function send<T>(method: keyof Methods, answer: () => T | Promise<T>, timeoutMs = 5000): Promise<T> {
         return process.request(() => {
-            if (!host || (host !== agent.member && !world.inTouch(agent.member!, host))) return silence();
+            const { member } = agent;
+            if (!host || (host !== member && !(member ? world.inTouch(member, host) : world.reaches(member, host))))
+                return silence();
             const server = call.node.pod?.server;
             if (!server?.answers) throw connectionRefused;
             if (server.defragmenting) return silence();

@@ -11,6 +11,8 @@ export interface Entry {
     id: string;
     name: string;
     peerUrl: string;
+    /** Only the learner of a take-over's checks has several. */
+    moreUrls?: string[];
     learner: boolean;
     /** Whether the member has ever told the cluster that it runs. */
     published: boolean;
@@ -22,10 +24,20 @@ export interface EtcdData extends Data {
     index: number;
     entries: Entry[];
     removed: string[];
+    /** Until then a member that has joined an old cluster applies nothing, although etcd would promote it. */
+    behindUntil?: number;
+}
+
+/** How a server listens for its peers, and dials them. */
+export interface PeerPort {
+    scheme: string;
+    shows?: "old" | "own";
+    trusts: ("old" | "own")[];
 }
 
 export interface Server {
     process: Process;
+    peerPort: PeerPort;
     /** A leader follows itself. */
     follows?: Server;
     /** The client port stays shut until the member has reached a majority. */
@@ -43,6 +55,7 @@ export interface Config {
     token?: string;
     force?: boolean;
     defragment: boolean;
+    peerPort: PeerPort;
 }
 
 const removal: Exit = { exitCode: 1, message: "the member has been permanently removed from the cluster" };
@@ -84,6 +97,11 @@ export class Raft {
                 !data!.removed.includes(id) &&
                 entries.some((entry) => entry.id === data!.id),
         );
+    }
+
+    /** The ids of the peers that it has a connection to. */
+    connectedTo(node: Node): string[] {
+        return this.listenersOf(node).flatMap((other) => (other === node ? [] : other.data!.id));
     }
 
     followersOf(leader: Node): Node[] {
@@ -185,7 +203,7 @@ export class Raft {
         }
     }
 
-    private firstData(node: Node, { state, members, token = "" }: Config): EtcdData | string {
+    private firstData(node: Node, { state, members, token = "", peerPort }: Config): EtcdData | string {
         const isListed = ({ name }: { name: string }): boolean => members.some((each) => each.name === name);
         const peers = this.runningNear(node).filter(isListed);
         const blank = { index: 0, removed: [], log: emptyLog };
@@ -206,7 +224,10 @@ export class Raft {
         const { cluster, entries } = peers[0]?.data ?? {};
         if (!cluster || !entries) return "cannot fetch cluster info from peer urls";
         if (entries.length !== members.length || !entries.every(isListed)) return "member count is unequal";
-        return { ...blank, cluster, id: entries.find(({ name }) => name === node.name)!.id, entries: [] };
+        const own = entries.find(({ name }) => name === node.name)!;
+        if (!own.peerUrl.startsWith(`${peerPort.scheme}:`)) return "error validating peerURLs";
+        const behindUntil = this.world.old && this.world.seconds + this.world.scheduler.random.pick([0, 0, 8]);
+        return { ...blank, cluster, id: own.id, entries: [], behindUntil };
     }
 
     start(node: Node, config: Config): Exit | undefined {
@@ -229,7 +250,8 @@ export class Raft {
         }
         if (this.isRemoved(node)) return removal;
         const pod = node.pod!;
-        pod.server = { process: new Process(this.world.scheduler, `${node.name} etcd`, () => pod.frozen === true) };
+        const process = new Process(this.world.scheduler, `${node.name} etcd`, () => pod.frozen === true);
+        pod.server = { process, peerPort: config.peerPort };
         return undefined;
     }
 

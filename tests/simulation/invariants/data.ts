@@ -3,6 +3,7 @@ import type { ClusterRecord } from "../../../agent/core/record";
 import { includes, type Log } from "../model/log";
 import type { Data, Member } from "../model/member";
 import type { World } from "../model/world";
+import { isBesideOld } from "./take-over";
 import { Violation } from "./violation";
 
 export const isMost = (count: number, of: number): boolean => count > of / 2;
@@ -18,6 +19,8 @@ export function isIntact({ lastRecord }: World, { name, marker, data }: Member):
 
 /** Whether no more than a minority has lost its data, if `without` lost its own too. */
 export function keepsMajority(world: World, without?: Member): boolean {
+    // Beside old members, the record tells too little.
+    if (isBesideOld(world)) return world.servers.keepsMajority(without);
     const voters = votersIn(world, world.lastRecord);
     const intact = voters.filter((member) => member !== without && isIntact(world, member));
     return (!world.lastRecord || isMost(intact.length, voters.length)) && world.servers.keepsMajority(without);
@@ -26,7 +29,8 @@ export function keepsMajority(world: World, without?: Member): boolean {
 export function checkDisks(world: World): void {
     world.majorityWasLost ||= !keepsMajority(world);
     const isKept = (log: Log): boolean =>
-        log.length === 0 || world.members.some(({ data }) => data && !data.corrupt && includes(data.log, log));
+        log.length === 0 ||
+        [...world.members, ...world.oldMembers].some(({ data }) => data && !data.corrupt && includes(data.log, log));
     while (!isKept(world.acknowledged)) {
         if (!world.majorityWasLost && !world.acknowledged.unfenced) {
             throw new Violation("no acknowledged write is lost", `No disk holds write ${world.acknowledged.length}.`);
@@ -36,8 +40,8 @@ export function checkDisks(world: World): void {
 }
 
 /** After the agent has deleted that data from a volume. */
-export function checkDeletion({ members, servers }: World, deleted: Data[]): void {
-    const remaining = members.flatMap(({ volume }) => volume.dataIn(servers.volumePath));
+export function checkDeletion({ members, oldMembers, servers }: World, deleted: Data[]): void {
+    const remaining = [...members, ...oldMembers].flatMap(({ volume }) => volume.dataIn(servers.volumePath));
     for (let { log } of deleted) {
         while (log.previous && !log.wasAcknowledged) log = log.previous;
         if (log.previous && !remaining.some((data) => includes(data.log, log)))

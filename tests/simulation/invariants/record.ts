@@ -4,6 +4,7 @@ import { emptyLog, sharedPart } from "../model/log";
 import type { Member } from "../model/member";
 import type { World } from "../model/world";
 import type { Agent } from "../ports/agent";
+import { checkPhase } from "./take-over";
 import { Violation } from "./violation";
 
 function checkEmpty(world: World, members: Member[]): void {
@@ -25,6 +26,7 @@ function giveUpOtherData(world: World, { memberships, recoveringFrom }: ClusterR
 /** Called before `next` becomes the world's record. */
 export function checkRecordChange({ world, member, process }: Agent, next: ClusterRecord): void {
     const { record, lastRecord, members } = world;
+    if (world.old) checkPhase(world, next);
     if (next.id !== lastRecord?.id) {
         if (record) throw new Violation("a cluster is bootstrapped once", `${process.name} does it a second time.`);
         return checkEmpty(world, members);

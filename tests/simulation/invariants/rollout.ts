@@ -2,6 +2,7 @@
 import type { Member } from "../model/member";
 import type { World } from "../model/world";
 import { isIntact, isMost, votersIn } from "./data";
+import { abandonShortfall, listedIn, takeOverShortfall } from "./take-over";
 import { Violation } from "./violation";
 
 export function serves(world: World, member: Member): boolean {
@@ -12,6 +13,7 @@ export function serves(world: World, member: Member): boolean {
 /** What keeps the cluster from matching its spec, if anything does. */
 export function shortfall(world: World, serving = world.members.filter((member) => serves(world, member))) {
     const { members, spec, record, template, servers } = world;
+    if (spec.takeOver?.abandon) return abandonShortfall(world);
     const wanted = members.slice(0, spec.replicas);
     for (const member of wanted) {
         if (!serving.includes(member)) return `${member.name} does not serve`;
@@ -25,7 +27,8 @@ export function shortfall(world: World, serving = world.members.filter((member) 
     if (Object.keys(record?.memberships ?? {}).length !== wanted.length) return "a former member is in the record";
     if (world.scale !== wanted.length) return `there are ${world.scale} pods`;
     const leaders = statuses.filter(({ leader }) => leader);
-    return leaders.length === 1 ? undefined : `${leaders.length} members lead`;
+    if (leaders.length !== 1) return `${leaders.length} members lead`;
+    return world.old && takeOverShortfall(world);
 }
 
 /** The cluster as it truly was at one moment. */
@@ -43,10 +46,11 @@ interface Moment {
 
 function momentOf(world: World): Moment {
     const serving = world.members.filter((member) => serves(world, member));
+    const old = world.oldMembers.filter((member) => listedIn(world).some(({ name }) => name === member.name));
     return {
         unaware: world.servers.isUnaware(),
-        voters: votersIn(world, world.lastRecord),
-        serving,
+        voters: [...votersIn(world, world.lastRecord), ...old],
+        serving: [...serving, ...old.filter((member) => world.servers.status(member).serving)],
         sound: serving.filter(
             ({ cut, lacksApi, kubeletDead, pod }) =>
                 cut !== "all" && !lacksApi && !kubeletDead && !pod!.agent!.process.standsStill,
@@ -59,8 +63,10 @@ function momentOf(world: World): Moment {
 
 function quorumLoss({ voters, serving, sound }: Moment, member: Member, leaves: boolean): Violation | undefined {
     const rest = voters.filter((other) => other !== member && serving.includes(other));
-    if (!sound.includes(member) || voters.length < 3 || isMost(rest.length, voters.length - Number(leaves)))
-        return undefined;
+    const own = voters.filter(({ name }) => !name.startsWith("old-"));
+    // Fewer than three restart anyway, as long as no old member is down besides.
+    const tooFew = own.length < 3 && voters.every((voter) => own.includes(voter) || serving.includes(voter));
+    if (!sound.includes(member) || tooFew || isMost(rest.length, voters.length - Number(leaves))) return undefined;
     const detail = `Only ${rest.length} of ${voters.length} serve without ${member.name}.`;
     return new Violation("a member is stopped only while the rest hold a quorum", detail);
 }
@@ -98,6 +104,16 @@ export class Look {
     checkRemoval(member: Member): void {
         this.check((moment) => quorumLoss(moment, member, true));
         this.world.disruptions.begin("removal", member);
+    }
+
+    checkOldRemoval(old: Member): void {
+        const { members, lastRecord } = this.world;
+        this.check(({ serving }) => {
+            const absent = members.find((member) => lastRecord?.memberships[member.name] && !serving.includes(member));
+            if (!absent || !serving.includes(old)) return undefined;
+            const promised = "quorum never depends on a member that has not caught up";
+            return new Violation(promised, `${old.name} is removed while ${absent.name} does not serve.`);
+        });
     }
 
     checkSuccess(): void {

@@ -21,6 +21,11 @@ export type Promised =
     | "no claim is deleted whose volume is in the record"
     | "a replaced member's old self stays out"
     | "a lost member is replaced"
+    | "members join only an old cluster that reaches them"
+    | "the old cluster stays as it was until the second step"
+    | "quorum never depends on a member that has not caught up"
+    | "peers understand each other in every phase"
+    | "voters leave the old cluster before they stop"
     | "a successful update serves as specified"
     | "the cluster heals by itself"
     | "a corrected update repairs the cluster";

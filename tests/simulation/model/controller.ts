@@ -64,7 +64,8 @@ export function controlStatefulSet(world: World): void {
     const observedGeneration = api.get("statefulsets", cluster).metadata!.generation;
     api.patch("statefulsets", cluster, { status: { observedGeneration, updateRevision: template.revision } });
     world.members.forEach((member, ordinal) => {
-        if (ordinal >= scale) deletePod(world, member, "it is beyond the scale");
+        if (world.destroying) deletePod(world, member, "its StatefulSet is deleted");
+        else if (ordinal >= scale) deletePod(world, member, "it is beyond the scale");
         else if (!member.pod) createPod(world, member);
         releaseClaim(world, member);
         replaceClaim(world, member);

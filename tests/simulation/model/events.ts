@@ -9,8 +9,9 @@ import { killed, removePod, stopAgent, stopServer } from "./kubelet";
 import { createObjects, updateObjects } from "./stack";
 import type { World } from "./world";
 
-function heal(world: World): void {
+export function heal(world: World): void {
     world.apiUp = true;
+    world.oldCannotDial = false;
     for (const member of world.nodes) {
         member.cut = member.nodeLost = member.lacksApi = member.kubeletDead = member.diskFault = undefined;
         if (member.pod) member.pod.frozen = member.pod.sidecar = member.pod.freezesAt = undefined;
@@ -19,7 +20,7 @@ function heal(world: World): void {
 
 export function apply(
     world: World,
-    event: Exclude<Event, { do: "run" | `await-${string}` | "expect-writes" }>,
+    event: Exclude<Event, { do: "run" | `await-${string}` | "expect-writes" | "destroy" }>,
     reckless: boolean,
 ): unknown {
     const { members } = world;
@@ -82,6 +83,8 @@ export function apply(
         case "corrupt-data":
             // Only etcd's agent promises to heal this, and only for data that it has seen in use.
             if (!mayLoseData || world.servers.name !== "etcd" || !data || !member.marker?.started) return;
+            // A lone member has no peer to show that its flags work, and so that its data is at fault.
+            if (world.old && world.spec.replicas === 1) return;
             data.corrupt = true;
             return stopServer(world, member, killed);
         case "fragment":
@@ -101,6 +104,19 @@ export function apply(
             for (const each of members) removePod(world, each);
             createObjects(world);
             return startJob(world);
+        case "stop-old":
+        case "cut-old": {
+            const old = world.oldMembers[event.member];
+            if (!old || event.do === "cut-old") return old && (old.cut = "peers");
+            old.nodeLost = true;
+            return stopServer(world, old, killed);
+        }
+        case "remove-by-hook":
+            return mayLoseData && !world.secondStepBegan && world.servers.removeByHook?.(member);
+        case "uninstall-old":
+            return world.oldMembers.forEach((old) => (stopServer(world, old, killed), (old.volume = new Files())));
+        case "block-old-dials":
+            return (world.oldCannotDial = true);
         case "heal":
             return heal(world);
     }

@@ -105,7 +105,10 @@ function stopContainers(world: World, member: Member, pod: Pod): void {
         askSidecar(pod, probePaths.stop, () => (termination.preStop = "done"));
     }
     if (pod.frozen) return;
-    if (!pod.server) removePod(world, member);
+    // Only a destroy has a hook, or a sidecar after SIGTERM, go on without the server.
+    if (!pod.server && world.destroying && pod.stage === "running" && pod.agent?.process.alive) {
+        if (termination.preStop !== "running") pod.agent.sigterm();
+    } else if (!pod.server) removePod(world, member);
     else if (termination.preStop === "done") stopServer(world, member, { exitCode: 0, message: "terminated" });
 }
 

@@ -47,6 +47,10 @@ export function createObjects(world: World): void {
         if (name) api.create("secrets", name);
     const passwords = btoa(JSON.stringify({ replication: "secret", users: {} }));
     api.create("secrets", passwordsSecretName, { data: { [passwordsKey]: passwords } });
+    if (spec.takeOver?.peerSecretName) {
+        const data = Object.entries(world.oldPeerSecret!).map(([key, pem]) => [key, btoa(pem)]);
+        api.create("secrets", spec.takeOver.peerSecretName, { data: Object.fromEntries(data) });
+    }
     api.create("configmaps", stateName(cluster));
     api.create("leases", leaseName(cluster));
     const volumeClaimTemplates = [{ spec: { resources: { requests: { storage: spec.storage.size } } } }];
@@ -55,7 +59,15 @@ export function createObjects(world: World): void {
     world.record = undefined;
 }
 
-export function updateObjects(world: World, { replicas, change }: Extract<Event, { do: "up" }>): void {
+/** A change that the preview would refuse is left out. */
+function changedTakeOver({ spec, record, secondStepBegan }: World, change: Extract<Event, { do: "up" }>["takeOver"]) {
+    if (!spec.takeOver || !change || (change === "abandon" && secondStepBegan)) return spec.takeOver;
+    if (change === "drop") return record?.takeOver?.phase === "complete" ? undefined : spec.takeOver;
+    const [abandon, removeOldMembers] = [change === "abandon" || undefined, change === "remove" || undefined];
+    return { ...spec.takeOver, abandon, removeOldMembers };
+}
+
+export function updateObjects(world: World, { replicas, change, takeOver }: Extract<Event, { do: "up" }>): void {
     const { spec, template, servers } = world;
     const version = change === "version" ? servers.versions[1] : spec.version;
     const broken = change === "broken-template";
@@ -64,6 +76,13 @@ export function updateObjects(world: World, { replicas, change }: Extract<Event,
         world.template = { revision: `template-${world.newId()}`, version, broken };
     const triggers = change === "recover" ? { recover: `request-${world.newId()}` } : spec.triggers;
     const revision = `revision-${world.newId()}`;
-    world.spec = { ...spec, revision, replicas: replicas ?? spec.replicas, version, triggers };
+    world.spec = {
+        ...spec,
+        revision,
+        replicas: replicas ?? spec.replicas,
+        version,
+        triggers,
+        takeOver: changedTakeOver(world, takeOver),
+    };
     world.api.patch("statefulsets", cluster, renderStatefulSet(world));
 }

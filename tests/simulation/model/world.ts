@@ -1,8 +1,11 @@
 // All that exists in a simulation: Kubernetes' objects, the members' volumes and pods, and the faults in force.
 import type { ClusterSpec } from "../../../agent/contract/spec";
 import type { Engine } from "../../../agent/core/engine";
+import type { Credentials } from "../../../agent/core/ports/network";
 import type { ClusterRecord } from "../../../agent/core/record";
 import type { Random } from "../../support/random";
+import type { Entry } from "../etcd/raft";
+import type { OldCluster } from "../history";
 import { Disruptions } from "../invariants/disruptions";
 import { checkDisks } from "../invariants/data";
 import { Replacements } from "../invariants/lost-members";
@@ -47,6 +50,14 @@ export interface Servers {
     /** The server's own readiness probe. */
     isReady?(member: Member): boolean;
     httpGet?(member: Member, url: string): string;
+    /** Starts the members of `world.old`. */
+    startOldCluster?(): void;
+    /** Whether a member's agent gets an answer from that peer URL of an old member. */
+    reachesOldPeer?(member: Member, url: string, credentials?: Credentials): boolean;
+    /** As of the last commit. */
+    memberList?(): Entry[];
+    /** Does what the old chart's hook does to a member that it does not expect. */
+    removeByHook?(member: Member): void;
     /** What the servers do among themselves. */
     replicate(random: Random): void;
     /** Returns the new data if the member acknowledges a write. */
@@ -70,6 +81,16 @@ export class World {
     readonly members: Member[];
     /** The old selves of members whose pods were deleted by force. */
     readonly orphans: Member[] = [];
+    /** The cluster that is taken over, its members, and the Secret with a certificate for its peers. */
+    old: OldCluster | undefined;
+    readonly oldMembers: Member[] = [];
+    oldPeerSecret: Record<string, string> | undefined;
+    oldCannotDial = false;
+    /** Whether the old members could dial the new ones at any time so far. */
+    oldCouldDial = false;
+    secondStepBegan = false;
+    /** Whether the StatefulSet is being deleted. */
+    destroying = false;
     apiUp = true;
     spec: ClusterSpec;
     template: Template;
@@ -107,7 +128,9 @@ export class World {
 
     /** Wherever a server may run. */
     get nodes(): Member[] {
-        return this.orphans.length > 0 ? [...this.members, ...this.orphans] : this.members;
+        return this.orphans.length > 0 || this.old
+            ? [...this.members, ...this.orphans, ...this.oldMembers]
+            : this.members;
     }
 
     /** The StatefulSet's `replicas`. */
@@ -135,7 +158,7 @@ export class World {
     }
 
     member(name: string): Member {
-        return this.members.find((member) => member.name === name)!;
+        return (name.startsWith("old-") ? this.oldMembers : this.members).find((member) => member.name === name)!;
     }
 
     /** With no member, as the Job asks. */

@@ -38,6 +38,8 @@ export class Agent {
     readonly sigterm: () => void;
     readonly httpHandlers = new Map<number, (url: string) => Promise<HttpReply>>();
     peerServer: { credentials: Credentials; routes: PeerRoute[] } | undefined;
+    /** Set while it listens on the server's peer port. */
+    peerListener: { credentials?: Credentials; tell: (headers: Record<string, unknown>) => void } | undefined;
     /** The newest record that the process has been given, by its volume or by a watch. */
     knownRecord: ClusterRecord | undefined;
 

@@ -34,7 +34,15 @@ function changed(member: MemberObservation, { pod, report, ...rest }: MemberChan
     };
 }
 
-export function decideIn({ size = 3, leader = 0, spec, record, all, members, ...rest }: Situation = {}): RolloutStep {
+export function observationOf({
+    size = 3,
+    leader = 0,
+    spec,
+    record,
+    all,
+    members,
+    ...rest
+}: Situation = {}): RolloutObservation {
     const running = names(size);
     const observed = names(7).map((name, ordinal) => {
         const absent = { name, unreadySeconds: 0, notServingSeconds: 0, faultSeconds: 0, aloneSeconds: 0 };
@@ -54,7 +62,7 @@ export function decideIn({ size = 3, leader = 0, spec, record, all, members, ...
         };
         return changed(ordinal < size ? changed(healthy, all) : absent, members?.[ordinal]);
     });
-    const seen: RolloutObservation = {
+    return {
         spec: aSpec({ replicas: size, ...spec }),
         record: record === null ? undefined : aRecord({ memberships: membershipsOf(running), ...record }),
         scale: size,
@@ -66,6 +74,10 @@ export function decideIn({ size = 3, leader = 0, spec, record, all, members, ...
         provisioned: true,
         ...rest,
     };
+}
+
+export function decideIn(situation?: Situation): RolloutStep {
+    const seen = observationOf(situation);
     return decideRollout(seen, seen.spec.engine === "etcd" ? etcdRollout : mysqlRollout);
 }
 

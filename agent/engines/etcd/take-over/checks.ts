@@ -1,5 +1,6 @@
 // The checks that the update's Job makes before any member joins.
 import type { EtcdSpec } from "../../../contract/etcd";
+import { stateName } from "../../../contract/names";
 import type { TakeOverRecord } from "../../../contract/take-over";
 import { messageOf, TerminalError } from "../../../core/errors";
 import type { Peers } from "../../../core/peers";
@@ -114,6 +115,7 @@ export class Checks {
             return unreached.length === 0;
         };
         await this.removeProbe(spec);
+        await this.noteProbe("listed");
         try {
             const { etcd } = await old.view({ spec });
             await etcd.call("Cluster/MemberAdd", { peerUrls: pods.map(urlOf), isLearner: true });
@@ -124,8 +126,19 @@ export class Checks {
         return unreached;
     }
 
-    async removeProbe(spec: EtcdSpec): Promise<void> {
+    /** A Job that is killed may leave the learner, and the next must know of that even if the old cluster is away. */
+    private async noteProbe(takeOverProbe: "listed" | null): Promise<void> {
+        await this.context.api.patch("configmaps", stateName(this.context.cluster), { data: { takeOverProbe } });
+    }
+
+    async removeLeftProbe(spec: EtcdSpec): Promise<void> {
+        const { data } = await this.context.api.get("configmaps", stateName(this.context.cluster));
+        if (data?.takeOverProbe) await this.removeProbe(spec);
+    }
+
+    private async removeProbe(spec: EtcdSpec): Promise<void> {
         const { etcd, members } = await this.old.view({ spec });
         for (const { id } of members.filter(isProbe)) await etcd.call("Cluster/MemberRemove", { id });
+        await this.noteProbe(null);
     }
 }

@@ -7,7 +7,7 @@ import { hexOf, isOld } from "./member-list";
 
 /** By the old cluster's minor version: the one to join it with, and the patch release that this needs. */
 const joinVersions: Record<string, { version: string; floor?: string }> = {
-    // Earlier releases may list members that were removed long ago, which a member of 3.6 would count.
+    // etcd's upgrade guide sets this floor. Early releases may list removed members, which a member of 3.6 would count.
     "3.5": { version: "3.6", floor: "3.5.32" },
     "3.6": { version: "3.6" },
     "3.7": { version: "3.7" },
@@ -96,30 +96,34 @@ function peerObstacles({ takeOver }: EtcdSpec, members: Member[]): string[] {
 export const authStaysOn =
     "The old cluster has authentication on. Set auth.enabled to true, which keeps its users and their passwords.";
 
-function authObstacles({ access, takeOver }: EtcdSpec, { auth, signMethod }: Inspection): string[] {
+function authObstacles(spec: EtcdSpec, { auth, signMethod }: Inspection): string[] {
+    const { access, takeOver } = spec;
     if (auth === undefined) return [needsRoot];
-    if (auth && !access) return [authStaysOn];
-    if (!auth && access)
-        return [
-            "auth is set, but the old cluster has authentication off, and its clients would be shut out. Remove auth until the take-over is complete.",
-        ];
-    if (!signMethod || takeOver?.jwtSecretName) return [];
-    return [
-        "The old members sign their tokens as JWTs, which members without the key would refuse. Give the Secret with that key as takeOver.jwtSecretName.",
-    ];
+    if (!auth) {
+        const fix = "Remove auth until the take-over is complete.";
+        return access
+            ? [`auth is set, but the old cluster has authentication off, and its clients would be shut out. ${fix}`]
+            : [];
+    }
+    const obstacles = access ? [] : [authStaysOn];
+    if (!requiresCertificate(spec) && !takeOver?.credentialsSecretName)
+        obstacles.push(
+            "The new members take no client certificates, so the agent needs a password. Give takeOver.credentialsSecretName.",
+        );
+    if (signMethod && !takeOver?.jwtSecretName)
+        obstacles.push(
+            "The old members sign their tokens as JWTs, which members without the key would refuse. Give the Secret with that key as takeOver.jwtSecretName.",
+        );
+    return obstacles;
 }
 
 export const needsRoot =
     "The old cluster has authentication on, and the take-over needs the role root. Give such a user's password in takeOver.credentialsSecretName.";
 
-function clientObstacles(spec: EtcdSpec, { clients, auth }: Inspection): string[] {
+function clientObstacles(spec: EtcdSpec, { clients }: Inspection): string[] {
+    if (!clients) return [];
+    if (!spec.clientTls) return ["The old cluster's clients use TLS. Set tls.enabled to true."];
     const obstacles: string[] = [];
-    if (auth && !requiresCertificate(spec) && !spec.takeOver?.credentialsSecretName)
-        obstacles.push(
-            "The new members take no client certificates, so the agent needs a password. Give takeOver.credentialsSecretName.",
-        );
-    if (!clients) return obstacles;
-    if (!spec.clientTls) return [...obstacles, "The old cluster's clients use TLS. Set tls.enabled to true."];
     if (!clients.trustServer)
         obstacles.push(
             "The old cluster's clients would not trust the new members, and most read their CA only at start. Give the old CA as tls.caSecretName, or a server certificate from it as tls.serverSecretName.",

@@ -9,10 +9,12 @@ import { etcdRollout } from "../decide";
 import type { EtcdStatus } from "../observation";
 import { authStaysOn } from "./decide-checks";
 import type { TakeOverStatus } from "./observation";
-import { isSameSetup, peerSetupOf } from "./peer-setup";
+import { isSameSetup, ownSetup, peerSetupOf } from "./peer-setup";
 
 export interface TakeOverObservation extends RolloutObservation {
     spec: EtcdSpec;
+    /** With how many volumes, one after another, each member has joined during this update. */
+    joins: Record<string, number>;
     /** What the old endpoints say. They are asked only when `needsOldCluster`. */
     old?: { ownListed: number; failure?: undefined } | { ownListed?: undefined; failure: string };
 }
@@ -131,6 +133,9 @@ function decideWhileAbandoning(seen: Begun, wanted: TakeOverSpec): UpdateStep {
     return old?.failure === undefined ? { do: "leave" } : wait(`waiting for the old cluster (${old.failure})`);
 }
 
+/** After a destroy each member joins once more, and a lost volume may add another. */
+const mostJoins = 3;
+
 function decideBesideOld(seen: Begun, wanted: TakeOverSpec): UpdateStep {
     const { spec, record, old } = seen;
     const { version, auth } = record.takeOver;
@@ -139,6 +144,11 @@ function decideBesideOld(seen: Begun, wanted: TakeOverSpec): UpdateStep {
             `version is ${spec.version}, but the members joined the old cluster with ${version}. Set it back, and upgrade after the take-over.`,
         );
     if (auth && !spec.access) return fail(authStaysOn);
+    const [again] = Object.entries(seen.joins).find(([, count]) => count > mostJoins) ?? [];
+    if (again)
+        return fail(
+            `${again} has had to join again and again. Stop the old chart's hooks or operator, which remove members that they do not expect.`,
+        );
     const recovery = guardRecovery(seen, wanted);
     if (recovery) return recovery;
     // Users and roles are the old cluster's too, which must stay as it was.
@@ -192,14 +202,25 @@ function decideAfterRemoval(seen: Begun): UpdateStep {
     const next = nextPhases[takeOver.phase];
     const step = ordinary(seen);
     if (!whenAllServe.includes(step.do)) return next ? lastResort(step) : step;
+    // Bitnami's image adds its member again when it finds that it was removed.
+    const leader = leaderOf(seen.members);
+    const [returned] = statusIn(leader?.report)?.oldMembers ?? [];
+    if (leader && returned) return { do: "remove-from-list", member: returned.name, through: leader.name };
     const members = seen.members.filter(({ name }) => name in memberships);
     // Peers cannot dial a member until its new URL is listed, so no other may stop meanwhile.
     const unlisted = members.find(({ report }) => statusIn(report)?.urlIsListed === false);
     if (unlisted) return wait(`waiting for ${unlisted.name} to update its peer URL`);
     if (step.do !== "provision" && step.do !== "finish") return step;
     // A sidecar that has yet to read the record asks for no restart, and a member that skipped a phase would be cut off.
-    const setup = peerSetupOf(takeOver);
-    const behind = members.find(({ report }) => !isSameSetup(statusIn(report)?.setup ?? setup, setup));
+    const behind = members.find(
+        ({ name, report }) => !isSameSetup(statusIn(report)?.setup ?? ownSetup, peerSetupOf(takeOver, name)),
+    );
     if (behind) return wait(`waiting for ${behind.name} to read the cluster record`);
+    const plain = members.filter(({ name }) => peerSetupOf(takeOver, name).scheme === "http");
+    const moving = plain.find((member) => member !== leader) ?? plain[0];
+    if (takeOver.phase === "showing-own-certificate" && moving) {
+        const movedToHttps = [...(takeOver.movedToHttps ?? []), moving.name];
+        return { do: "record", change: { takeOver: { ...takeOver, movedToHttps } } };
+    }
     return next ? enter(next) : step;
 }

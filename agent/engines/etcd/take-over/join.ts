@@ -1,5 +1,6 @@
 // An empty member joins through the old cluster's endpoints, since none of the cluster's own may lead yet.
 import type { EtcdSpec } from "../../../contract/etcd";
+import { joinsThroughOld } from "../../../contract/take-over";
 import type { Preparation } from "../../../core/engine";
 import type { PodContext } from "../../../core/pod-context";
 import type { ClusterRecord } from "../../../core/record";
@@ -43,7 +44,7 @@ export function joinOldCluster(
         // The record is read after the list, so that a pod that stood still cannot remove its successor.
         const present = await readRecord(context);
         const membership = present?.memberships[pod];
-        if (present?.takeOver?.phase !== "joining" || membership?.volume !== record.memberships[pod]?.volume)
+        if (!joinsThroughOld(present?.takeOver) || membership?.volume !== record.memberships[pod]?.volume)
             throw new Error("the cluster record has changed");
         // Under its old id the member would be held to votes and entries that it has forgotten.
         const former = members.find((entry) => ownerOf(context, spec, entry) === pod);

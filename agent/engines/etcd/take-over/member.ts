@@ -1,6 +1,6 @@
 // A sidecar's part in a take-over: what it observes of the old cluster, and the steps that it takes there.
 import type { EtcdSpec } from "../../../contract/etcd";
-import type { TakeOverRecord } from "../../../contract/take-over";
+import { joinsThroughOld, type TakeOverRecord } from "../../../contract/take-over";
 import type { ClusterCache } from "../../../core/cluster-cache";
 import { messageOf, onChange } from "../../../core/errors";
 import { PeerCall } from "../../../core/peers";
@@ -40,7 +40,7 @@ export class TakeOverMember {
     }
 
     get needsRestart(): boolean {
-        return !isSameSetup(this.setup, peerSetupOf(this.cache.record.takeOver));
+        return !isSameSetup(this.setup, peerSetupOf(this.cache.record.takeOver, this.cache.self));
     }
 
     private get target(): Target {
@@ -53,7 +53,7 @@ export class TakeOverMember {
         const connected = old?.length ? await this.connectedIds() : [];
         return {
             setup: this.setup,
-            urlIsListed: members !== undefined && this.unlistedUrl(members) === undefined,
+            urlIsListed: this.unlistedUrl(members ?? []) === undefined,
             oldMembers: old?.map(({ name, id, isLearner }) => ({
                 name,
                 learner: isLearner,
@@ -62,9 +62,10 @@ export class TakeOverMember {
         };
     }
 
-    async observe({ phase }: TakeOverRecord, server: Server | undefined): Promise<MemberTakeOver> {
+    async observe(takeOver: TakeOverRecord, server: Server | undefined): Promise<MemberTakeOver> {
+        const { phase } = takeOver;
         const serves = server?.hasLeader && !server.learner;
-        const fromOld = phase === "joining" && !serves ? await this.askOld() : undefined;
+        const fromOld = joinsThroughOld(takeOver) && !serves ? await this.askOld() : undefined;
         const settled = phase === "complete" && this.urlIsListed;
         const members = serves && !server.loginFailure && !settled ? await this.listMembers() : undefined;
         const leader = members?.find((entry) => isOld(entry) && entry.id === server?.leaderId);

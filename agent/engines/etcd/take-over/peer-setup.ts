@@ -12,10 +12,14 @@ export interface PeerSetup {
 
 export const ownSetup: PeerSetup = { scheme: "https", shows: "own", trusts: "own" };
 
-export function peerSetupOf(takeOver: TakeOverRecord | undefined): PeerSetup {
+export function peerSetupOf(takeOver: TakeOverRecord | undefined, member: string): PeerSetup {
     if (!takeOver || takeOver.phase === "complete") return ownSetup;
-    const { phase, peerTls, signMethod } = takeOver;
-    if (phase === "showing-own-certificate") return { ...ownSetup, trusts: peerTls ? "both" : "own" };
+    const { phase, peerTls, signMethod, movedToHttps = [] } = takeOver;
+    if (phase === "showing-own-certificate") {
+        if (peerTls) return { ...ownSetup, trusts: "both" };
+        // A member's new URL is listed only once it has a quorum, so members that changed together would never meet.
+        return movedToHttps.includes(member) ? ownSetup : { ...ownSetup, scheme: "http" };
+    }
     // A member that listens for plain HTTP can dial with TLS from the first, which spares it a restart.
     const withOld: PeerSetup = peerTls
         ? { scheme: "https", shows: "old", trusts: "old" }

@@ -25,6 +25,8 @@ export class EtcdTakeOver implements TakeOverRollout<EtcdSpec> {
     private readonly departure: Departure;
     private closingNotes: string[] = [];
     private inspected = false;
+    /** The volumes that each member has had in the record during this update. */
+    private readonly volumes = new Map<string, Set<string>>();
 
     constructor(
         private readonly context: PodContext,
@@ -43,6 +45,7 @@ export class EtcdTakeOver implements TakeOverRollout<EtcdSpec> {
         const { record } = observed;
         const seen = {
             ...observed,
+            joins: this.countJoins(record),
             spec,
             old: needsOldCluster(observed) ? await this.askOld(spec, record) : undefined,
         };
@@ -63,6 +66,12 @@ export class EtcdTakeOver implements TakeOverRollout<EtcdSpec> {
             default:
                 return step;
         }
+    }
+
+    private countJoins(record: ClusterRecord | undefined): Record<string, number> {
+        for (const [member, { volume }] of Object.entries(record?.memberships ?? {}))
+            if (volume) this.volumes.set(member, (this.volumes.get(member) ?? new Set<string>()).add(volume));
+        return Object.fromEntries([...this.volumes].map(([member, { size }]) => [member, size]));
     }
 
     private askOld(spec: EtcdSpec, record: ClusterRecord | undefined): Promise<TakeOverObservation["old"]> {
@@ -107,8 +116,7 @@ export class EtcdTakeOver implements TakeOverRollout<EtcdSpec> {
 
     private async finish({ spec, record }: TakeOverObservation): Promise<void> {
         if (spec.takeOver?.abandon) {
-            // Checks that were killed may have left their learner. Checks that never reached the old cluster have not.
-            await this.checks.removeProbe(spec).catch((error: unknown) => this.context.log(messageOf(error)));
+            await this.checks.removeLeftProbe(spec);
             this.closingNotes = [
                 "The take-over is abandoned, and no member runs. Remove the component, or remove takeOver.abandon to begin again.",
             ];

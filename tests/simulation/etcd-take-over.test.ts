@@ -1,0 +1,4 @@
+import { etcdTakeOver } from "./engines";
+import { describeEngine } from "./suite";
+
+describeEngine(etcdTakeOver, 40);
