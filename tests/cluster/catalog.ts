@@ -132,6 +132,7 @@ export const catalog: Record<string, Entry> = {
     "etcd-take-over": inSandbox(330, [...takeOver, "components/vault-etcd/", "agent/tls/sources"]),
     "etcd-take-over-abandon": alone(420, [...takeOver, "components/features/network-policy/"]),
     "etcd-take-over-auth": inSandbox(240, [...takeOver, "agent/engines/etcd/login", "agent/engines/etcd/passwords"]),
+    "etcd-take-over-recovery": inSandbox(400, [...takeOver, "agent/core/decide/recovery"]),
     "etcd-unsound-leader": alone(300, ["agent/engines/etcd/decide-unsound", "agent/engines/etcd/take-leadership"]),
     "existing-objects": anywhere(20, ["sandbox/go/kubernetes-provider/"]),
     "failed-updates": inSandbox(300, [

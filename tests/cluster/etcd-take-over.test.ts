@@ -43,7 +43,12 @@ scenario("take-over", "VaultEtcd takes over an etcd that has CAs of its own, und
     }
 
     it("starts with Vault on a plain etcd", async () => {
-        const [clientCa, peerCa] = [await createAuthority(), await createAuthority()];
+        // The key of the peers' CA is gone too, so the old members have been given a second one to trust.
+        const [clientCa, peerCa, secondCa] = [
+            await createAuthority(),
+            await createAuthority(),
+            await createAuthority(),
+        ];
         const hosts = [`*.old-headless.${namespace}.svc.cluster.local`];
         const server = await suppliedBy(clientCa, [oldName, ...hosts]);
         const [client, peer] = [await suppliedBy(clientCa, [], "vault"), await suppliedBy(peerCa, hosts, "old peer")];
@@ -53,15 +58,20 @@ scenario("take-over", "VaultEtcd takes over an etcd that has CAs of its own, und
                 "server.key": server["tls.key"],
                 "client-ca.crt": clientCa.certificate,
             },
-            ...{ "peer.crt": peer["tls.crt"], "peer.key": peer["tls.key"], "peer-ca.crt": peerCa.certificate },
+            ...{
+                "peer.crt": peer["tls.crt"],
+                "peer.key": peer["tls.key"],
+                "peer-ca.crt": peerCa.certificate + secondCa.certificate,
+            },
         };
         old = new OldEtcd(kubectl, { version: "3.6", clientTls: tlsIn(client), peerTls: true, files });
         await createSecret(kubectl, "old-server", server);
         await createSecret(kubectl, "old-client", client);
         const windows = (pem: string) => pem.replaceAll("\n", "\r\n");
         await createSecret(kubectl, "old-peer-ca", {
-            "tls.crt": windows(peerCa.certificate),
-            "tls.key": windows(peerCa.key),
+            "tls.crt": windows(secondCa.certificate),
+            "tls.key": windows(secondCa.key),
+            "ca.crt": windows(peerCa.certificate),
         });
         await old.start();
         const storageConfig = `storage "etcd" {

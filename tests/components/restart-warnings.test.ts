@@ -30,6 +30,17 @@ describe("the warning of a restart", () => {
         assert.equal(await warningFor({ tls: { serverSecretName: "mine" } }), undefined);
     });
 
+    it("says that the second step of a take-over is for good, and nothing when takeOver is then removed", async () => {
+        const takeOver = { endpoints: ["http://old:2379"] };
+        const first = await membersOf(EtcdCluster, { takeOver });
+        const second = await membersOf(EtcdCluster, { takeOver: { ...takeOver, removeOldMembers: true } });
+        assert.match(
+            restartWarning(etcdEngine, first, second),
+            /own TLS\. Before that the old members are removed for good/,
+        );
+        assert.equal(restartWarning(etcdEngine, second, usual), undefined);
+    });
+
     it("names every cause", async () => {
         const warning = await warningFor({
             resources: { requests: { cpu: "1" } },

@@ -1,6 +1,6 @@
 import { type EtcdSpec, requiresCertificate, startupConfigOf } from "../../../agent/contract/etcd";
 import { differ } from "../../lib/checksum";
-import type { RestartPolicy } from "../../model/engine";
+import type { PredictedRestart, RestartPolicy } from "../../model/engine";
 
 function trustChanges(before: EtcdSpec, after: EtcdSpec): boolean {
     // The CA of a supplied client certificate stays trusted after the argument is removed, until it is retired.
@@ -22,11 +22,17 @@ function consequenceForClients(before: EtcdSpec, after: EtcdSpec): string | unde
     return after.access && "That shuts out each client that has no password.";
 }
 
+const secondStep: PredictedRestart = {
+    cause: "takeOver.removeOldMembers moves their peers to Quorate's own TLS",
+    consequence: "Before that the old members are removed for good, which cuts off each client that knows only them.",
+};
+
 /** etcd reads its configuration and the CAs that it trusts only at start. */
 export const etcdRestarts: RestartPolicy<EtcdSpec> = {
     startupConfig: { of: startupConfigOf, cause: "etcd's flags or quota change" },
     predict: (before, after) => ({
         cause: trustChanges(before, after) ? "the CAs change" : undefined,
         consequence: consequenceForClients(before, after),
+        ...(after.takeOver?.removeOldMembers && before.takeOver && !before.takeOver.removeOldMembers && secondStep),
     }),
 };
