@@ -66,8 +66,8 @@ export type Event =
     | { do: "block-old-dials" }
     /** The old members are deleted with their volumes. */
     | { do: "uninstall-old" }
-    /** The faults end, the StatefulSet is deleted with its pods' grace period, and the same program is run again. */
-    | { do: "destroy" };
+    /** The faults end, but `lost` loses its node. The pods get their grace period, and the program is run again. */
+    | { do: "destroy"; lost?: number };
 
 /** A running etcd to take over. */
 export interface OldCluster {

@@ -33,7 +33,7 @@ async function happen(world: World, event: Event, reckless = true): Promise<void
     world.tell(`> ${JSON.stringify(event)}`);
     if (event.do === "run") await runUnevenly(world, event.rounds, event.salt);
     else if (event.do === "await-update") await runCalmly(world, () => !world.job);
-    else if (event.do === "destroy") await destroyAndUp(world);
+    else if (event.do === "destroy") await destroyAndUp(world, event.lost);
     else if (event.do === "expect-writes") await checkWritesResume(world, event.strictly);
     else if (event.do === "await-time") await runCalmly(world, () => world.seconds >= start + event.seconds);
     else if (event.do === "await-orphan") await runCalmly(world, () => world.orphans.length > 0);

@@ -64,10 +64,13 @@ export function allRestartInSecondStep(seed: number): History {
     return { replicas: 3, reckless: false, old: anOldCluster(random), events };
 }
 
-/** A destroy while the members join or after they have, and then the same program again. */
+/** A destroy while the members join or after they have, perhaps with one of them down, and then the same program again. */
 export function destroyBesideOld(seed: number): History {
     const random = new Random(seed);
-    const events: Event[] = [random.oneIn(2) ? { do: "await-update" } : aRun(random, 50, 10), { do: "destroy" }];
+    const events: Event[] = [
+        random.oneIn(2) ? { do: "await-update" } : aRun(random, 50, 10),
+        { do: "destroy", lost: random.oneIn(2) ? random.below(3) : undefined },
+    ];
     return { replicas: 3, reckless: false, old: anOldCluster(random), events };
 }
 

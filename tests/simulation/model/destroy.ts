@@ -1,17 +1,19 @@
 // `pulumi destroy`, which gives the pods their grace period, and then the same program again.
 import { checkVotersLeft, isBesideOld } from "../invariants/take-over";
-import { heal } from "./events";
+import { apply, heal } from "./events";
 import { startJob } from "./job";
 import { runCalmly } from "./rounds";
 import { epochMs } from "./scheduler";
 import { cluster, createObjects } from "./stack";
 import type { World } from "./world";
 
-export async function destroyAndUp(world: World): Promise<void> {
+export async function destroyAndUp(world: World, lost?: number): Promise<void> {
     heal(world);
     // What a fault had held up goes on, and the old members restart.
     const healedAt = world.seconds;
     await runCalmly(world, () => world.seconds > healedAt + 1);
+    if (lost !== undefined) apply(world, { do: "lose-node", member: lost }, false);
+    await runCalmly(world, () => true);
     world.job?.agent.process.kill();
     world.job = undefined;
     // Only a sidecar can leave, and only a cluster with a quorum lets it.
