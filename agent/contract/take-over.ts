@@ -32,6 +32,8 @@ export interface TakeOverRecord {
     peerTls: boolean;
     /** Whether authentication was on. */
     auth: boolean;
+    /** The user of `credentialsSecretName`. */
+    user?: string;
     /** Set where the members sign tokens with the old cluster's JWT key. */
     signMethod?: string;
     /** The old members' own client URLs, for when the endpoints are a Service that has moved to the new members. */

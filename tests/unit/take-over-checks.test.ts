@@ -4,6 +4,7 @@ import { createAuthority } from "../../agent/adapters/signing";
 import type { EtcdSpec } from "../../agent/contract/etcd";
 import type { KubernetesApi } from "../../agent/core/ports/kubernetes";
 import { memberListFlag } from "../../agent/engines/etcd/config";
+import { memberPasswords } from "../../agent/engines/etcd/passwords";
 import type { Status } from "../../agent/engines/etcd/port";
 import {
     type Inspection,
@@ -71,6 +72,11 @@ describe("the checks of a take-over", () => {
         [{ auth: true }, specWith({}, password), /Set auth.enabled to true/],
         [{ auth: true }, specWith({ access }), /the agent needs a password/],
         [{ auth: true, signMethod: "RS256" }, specWith({ access }, password), /takeOver.jwtSecretName/],
+        [
+            { auth: true, user: "admin" },
+            specWith({ access: { roles: {}, users: { admin: [] } } }, password),
+            /declare admin after/,
+        ],
         [{}, specWith({ access }), /authentication off, and its clients would be shut out/],
         [{ clients }, undefined, /Set tls.enabled to true/],
         [{ clients: { ...clients, trustServer: false } }, tls, /tls.caSecretName, or a server certificate/],
@@ -147,6 +153,25 @@ describe("the Secrets of a take-over", () => {
         assert.deepEqual(await readLogins(holding({ username: "admin\n", password: " pw" }), spec), [
             { name: "admin", password: " pw" },
         ]);
+    });
+
+    it("log the agent in before its own password does, only while its own user is being made", async () => {
+        const api = holding({ password: "old", agent: "own", users: "{}" });
+        const context = { cluster: "m", api: { ...api, get: api.find }, disk: { read: () => undefined } };
+        async function firstTwoIn(phase: string) {
+            const cache = {
+                context,
+                volume: { root: "/" },
+                spec: { passwords: true, takeOver: spec },
+                record: { takeOver: { phase } },
+            };
+            const tried = [];
+            for await (const candidate of memberPasswords(cache as any).candidates()) tried.push(candidate);
+            return tried.slice(0, 2);
+        }
+        const root = { name: "root", password: "old" };
+        assert.deepEqual(await firstTwoIn("removing"), [root, "own"]);
+        assert.deepEqual(await firstTwoIn("complete"), ["own", root]);
     });
 
     it("are read under the CoreOS operator's keys, and with a CA alone", async () => {

@@ -44,13 +44,19 @@ export function passwordInSecret(context: SecretReader, spec: EtcdSpec): AgentPa
  * the API server is away, and while the Secret holds another or none: in a rotation, after a destroy, and when `auth`
  * is removed.
  */
-export function memberPasswords(cache: Pick<ClusterCache<EtcdSpec>, "context" | "volume" | "spec">): AgentPasswords {
+export function memberPasswords(
+    cache: Pick<ClusterCache<EtcdSpec>, "context" | "volume" | "spec" | "record">,
+): AgentPasswords {
     const { context, volume } = cache;
     const file = join(volume.root, "agent-password");
     // Later logins must not touch a volume that may have stalled.
     let kept = context.disk.read(file);
     return {
         async *candidates() {
+            // A second step that was killed may have left the agent's user without its role.
+            const { spec, record } = cache;
+            if (spec.takeOver && record.takeOver?.phase === "removing")
+                yield* await readLogins(context.api, spec.takeOver).catch(() => []);
             if (kept) yield kept;
             for await (const password of passwordInSecret(context, cache.spec).candidates())
                 if (password !== kept) yield password;

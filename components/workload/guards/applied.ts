@@ -50,7 +50,9 @@ export const readApplied: AppliedReader = async (stored, { prefix, cluster, name
     const takeOver = record.takeOver && stageOf(record.takeOver);
     const { version = "", storage, replication } = record;
     const replicateFrom = replication?.source && ("follow" as const);
-    const applied = { ...accepted, version, size: storage?.size ?? "", replicateFrom, takeOver };
+    // The members of a take-over keep to its version before all of them have served.
+    const joinedWith = takeOver === "joining" ? record.takeOver?.version : undefined;
+    const applied = { ...accepted, version: joinedWith ?? version, size: storage?.size ?? "", replicateFrom, takeOver };
     if (version) return applied;
     // The first stack of a spread cluster succeeds before its member can serve, and so records no version.
     if (accepted.fixed.localMemberIndex && !state.error) return accepted;

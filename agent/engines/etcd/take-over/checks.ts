@@ -71,7 +71,7 @@ export class Checks {
     private async inspect(spec: EtcdSpec): Promise<Findings | string[]> {
         const { context, old } = this;
         const { takeOver = { endpoints: [] } } = spec;
-        await readAccess(context, takeOver);
+        const user = (await readAccess(context, takeOver)).logins[0]?.name;
         const jwt = await readJwtKey(context.api, takeOver);
         const view = await old.view({ spec }).catch((error: unknown) => {
             throw new Error(
@@ -80,7 +80,7 @@ export class Checks {
                     : `No majority answers at takeOver.endpoints (${messageOf(error)}). Check the URLs, the credentials and the old cluster's network policy.`,
             );
         });
-        const inspection = await inspect(context, spec, old, view);
+        const inspection = { ...(await inspect(context, spec, old, view)), user };
         const obstacles = obstaclesOf(spec, inspection);
         if (obstacles.length > 0) return obstacles;
         this.warnings = warningsOf(spec, inspection);
@@ -91,6 +91,7 @@ export class Checks {
             version: spec.version,
             peerTls: usesPeerTls(members),
             auth,
+            user,
             signMethod: jwt && (signMethod ?? jwt.signMethod),
             clientUrls: [...new Set(members.filter(isOld).flatMap(({ clientUrls }) => clientUrls))],
         };

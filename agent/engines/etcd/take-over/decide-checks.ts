@@ -23,6 +23,8 @@ export interface Inspection {
     members: OldMember[];
     /** Undefined unless the credentials have the role root, or need none. */
     auth?: boolean;
+    /** The user that logs in by password. */
+    user?: string;
     /** From the token of a login, if that is a JWT. */
     signMethod?: string;
     /** Where the old cluster serves TLS: whether its clients would accept the new members, and be accepted. */
@@ -93,10 +95,19 @@ function peerObstacles({ takeOver }: EtcdSpec, members: Member[]): string[] {
     ];
 }
 
-export const authStaysOn =
-    "The old cluster has authentication on. Set auth.enabled to true, which keeps its users and their passwords.";
+/** How `auth` would shut the agent out of an old cluster that has authentication on. It may change between the steps. */
+export function authConflicts(spec: EtcdSpec, user: string | undefined): string[] {
+    if (!spec.access)
+        return [
+            "The old cluster has authentication on. Set auth.enabled to true, which keeps its users and their passwords.",
+        ];
+    if (user === undefined || requiresCertificate(spec) || !Object.hasOwn(spec.access.users, user)) return [];
+    return [
+        `auth would make the user ${user} anew while the agent is logged in as that. Give root in takeOver.credentialsSecretName, or declare ${user} after the take-over.`,
+    ];
+}
 
-function authObstacles(spec: EtcdSpec, { auth, signMethod }: Inspection): string[] {
+function authObstacles(spec: EtcdSpec, { auth, user, signMethod }: Inspection): string[] {
     const { access, takeOver } = spec;
     if (auth === undefined) return [needsRoot];
     if (!auth) {
@@ -105,7 +116,7 @@ function authObstacles(spec: EtcdSpec, { auth, signMethod }: Inspection): string
             ? [`auth is set, but the old cluster has authentication off, and its clients would be shut out. ${fix}`]
             : [];
     }
-    const obstacles = access ? [] : [authStaysOn];
+    const obstacles = authConflicts(spec, user);
     if (!requiresCertificate(spec) && !takeOver?.credentialsSecretName)
         obstacles.push(
             "The new members take no client certificates, so the agent needs a password. Give takeOver.credentialsSecretName.",

@@ -7,7 +7,7 @@ import { type ClusterRecord, isMajority, votersOf } from "../../../core/record";
 import type { Report } from "../../../core/report";
 import { etcdRollout } from "../decide";
 import type { EtcdStatus } from "../observation";
-import { authStaysOn } from "./decide-checks";
+import { authConflicts } from "./decide-checks";
 import type { TakeOverStatus } from "./observation";
 import { isSameSetup, ownSetup, peerSetupOf } from "./peer-setup";
 
@@ -138,12 +138,13 @@ const mostJoins = 3;
 
 function decideBesideOld(seen: Begun, wanted: TakeOverSpec): UpdateStep {
     const { spec, record, old } = seen;
-    const { version, auth } = record.takeOver;
+    const { version, auth, user } = record.takeOver;
     if (spec.version !== version)
         return fail(
             `version is ${spec.version}, but the members joined the old cluster with ${version}. Set it back, and upgrade after the take-over.`,
         );
-    if (auth && !spec.access) return fail(authStaysOn);
+    const [conflict] = auth ? authConflicts(spec, user) : [];
+    if (conflict) return fail(conflict);
     const [again] = Object.entries(seen.joins).find(([, count]) => count > mostJoins) ?? [];
     if (again)
         return fail(
