@@ -28,7 +28,7 @@ const bugs: Omit<PlantedBug, "engine">[] = [
         mistake: "leaves it to etcd to say when a learner has caught up",
         breaks: "quorum never depends on a member that has not caught up",
         histories: destroyBesideOld,
-        seed: 1,
+        seed: 2,
         replaces: [
             decideInTakeOver((seen, decide) =>
                 seen.server?.learner ? { do: "ask-for-promotion", id: seen.server.id } : decide(seen),
@@ -94,7 +94,7 @@ const bugs: Omit<PlantedBug, "engine">[] = [
         mistake: "lets every member listen with TLS at its next start",
         breaks: "peers understand each other in every phase",
         histories: allRestartInSecondStep,
-        seed: 4,
+        seed: 3,
         replaces: [
             decideTakeOver((seen, decide) => {
                 const step = decide(seen);

@@ -7,10 +7,9 @@ import type { Volume } from "../../core/volume";
 import { installedAuthorities } from "../../tls/credentials";
 import { addLearnerCall } from "./actions";
 import { type Bootstrap, defragmentAtStart, initialCluster, renderConfig, writeConfig } from "./config";
-import type { ConnectEtcd } from "./port";
 import { spreadBootstrap } from "./spread";
 import { joinOldCluster } from "./take-over/join";
-import { keepingAccess } from "./take-over/old-cluster";
+import { keepingAccess, type OldCluster } from "./take-over/old-cluster";
 import { installPeerSetup } from "./take-over/peer-files";
 import { peerSetupOf } from "./take-over/peer-setup";
 
@@ -22,7 +21,7 @@ export function holdsData({ disk, data }: Volume): boolean {
     return disk.exists(wal) && disk.list(wal).some((name) => name.endsWith(".wal"));
 }
 
-async function bootstrapFor(preparation: Preparation<EtcdSpec>, connect: ConnectEtcd): Promise<Bootstrap> {
+async function bootstrapFor(preparation: Preparation<EtcdSpec>, old: OldCluster): Promise<Bootstrap> {
     const { context, spec, record, peers, leader, start } = preparation;
     if (start === "resume" || start === "recover") {
         // With only itself listed, an etcd that found no data after all would stop, and not bootstrap a cluster.
@@ -38,7 +37,7 @@ async function bootstrapFor(preparation: Preparation<EtcdSpec>, connect: Connect
         return { state: "new", members, token: `${record.id} ${record.bootstrappedAt}` };
     }
     if (joinsThroughOld(record.takeOver) && (record.takeOver?.phase === "joining" || !leader))
-        return { state: "existing", members: await joinOldCluster(preparation, connect) };
+        return { state: "existing", members: await joinOldCluster(preparation, old) };
     if (!leader) throw new Error("no member leads the cluster");
     return { state: "existing", members: await peers.call(leader, addLearnerCall, { member: context.pod }) };
 }
@@ -51,10 +50,10 @@ async function prepareTakeOver({ context, spec, record }: Preparation<EtcdSpec>)
     return installPeerSetup(context, spec, peerSetupOf(record.takeOver, context.pod));
 }
 
-export async function prepareEtcd(preparation: Preparation<EtcdSpec>, connect: ConnectEtcd): Promise<void> {
+export async function prepareEtcd(preparation: Preparation<EtcdSpec>, old: OldCluster): Promise<void> {
     const { context, spec, record, volume } = preparation;
     const forTakeOver = await prepareTakeOver(preparation);
-    const bootstrap = await bootstrapFor(preparation, connect);
+    const bootstrap = await bootstrapFor(preparation, old);
     context.disk.makeDirectory(volume.data, 0o700);
     const defragment = volume.marker()?.defragment;
     const config = renderConfig(context, spec, volume.data, bootstrap, record.takeOver);

@@ -4,8 +4,7 @@ import { messageOf } from "../../../core/errors";
 import { PeerCall } from "../../../core/peers";
 import { type PodContext, specOf } from "../../../core/pod-context";
 import type { Credentials, PeerRoute } from "../../../core/ports/network";
-import type { ConnectEtcd } from "../port";
-import { OldCluster } from "./old-cluster";
+import type { OldCluster } from "./old-cluster";
 import { oldPeerCredentials } from "./peer-files";
 
 /** Begins to listen on the peer port, and returns why the pod cannot reach the old cluster. */
@@ -25,7 +24,7 @@ async function dial({ network, pod }: PodContext, url: string, credentials?: Cre
     }
 }
 
-export function probeRoutes(context: PodContext, connect: ConnectEtcd): PeerRoute[] {
+export function probeRoutes(context: PodContext, old: OldCluster): PeerRoute[] {
     const callers = new Set<string>();
     let stopListening: (() => Promise<void>) | undefined;
 
@@ -37,7 +36,6 @@ export function probeRoutes(context: PodContext, connect: ConnectEtcd): PeerRout
         stopListening = context.network.turnAway(etcdPorts.peer, credentials, (headers) =>
             callers.add(String(headers["x-server-from"])),
         );
-        const old = new OldCluster(context, connect);
         const asClient = old.view({ spec }).then(
             () => [],
             (error: unknown) => [
@@ -45,7 +43,6 @@ export function probeRoutes(context: PodContext, connect: ConnectEtcd): PeerRout
             ],
         );
         const failures = await Promise.all([asClient, ...peerUrls.map((url) => dial(context, url, credentials))]);
-        old.close();
         return failures.flat();
     }
 
