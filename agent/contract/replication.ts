@@ -12,14 +12,21 @@ export interface ReplicationSpec {
     promote?: true;
 }
 
+/** What was seen of the source that makes the follower's data differ, although no GTID set will show it. */
+export interface Divergence {
+    cause: "gtids-off" | "gtids-reused";
+    at: string;
+}
+
 /** Part of the cluster record. It stays after a promotion, since a member that was down may still have its channel. */
 export interface ReplicationRecord {
     /** The source that passed the checks. It is set for as long as the cluster follows. */
     source?: SourceSpec;
     /** Set while the members' accounts may differ. Each member of a follower changes its own, outside the binary log. */
     accountsChanging?: true;
-    /** When the source was seen to log no GTIDs. Its writes of that time never arrive, and no GTID set shows that. */
-    gtidsOffAt?: string;
+    /** Set from when the cluster stops taking writes until the source has them all, and no longer follows it. */
+    demoted?: true;
+    divergence?: Divergence;
 }
 
 /** As the user would write it. */

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { PlainMysqlServer } from "../../sandbox/clients/plain-mysql";
 import { findPod, killContainer } from "../../sandbox/faults";
 import { waitFor } from "../../sandbox/support/wait";
-import { assertFollows, putSecret, sourcePrivileges } from "./support/follower";
+import { assertFollows, executedOf, putSecret, sourcePrivileges } from "./support/follower";
 import { Mysql, shop, smallMysql } from "./support/mysql";
 import { scenario } from "./support/scenario";
 
@@ -65,6 +66,20 @@ scenario("mysql-follower-faults", "A follower whose source goes wrong", (s) => {
         await follows();
     });
 
+    it("tells of a transaction that it cannot apply, and goes on once the data is mended", async () => {
+        const unlogged = (sql: string) =>
+            mysql.on(
+                member,
+                `SET sql_log_bin = OFF, GLOBAL super_read_only = OFF; ${sql}; SET GLOBAL super_read_only = ON`,
+            );
+        await waitFor("a stray row", 20, () => unlogged("INSERT INTO shop.items VALUES (1000)").then(() => true));
+        await old.on("INSERT INTO shop.items VALUES (1000)");
+        assert.match(await program().failingUp(), /cannot apply a transaction.*Duplicate entry '1000'/);
+        assert.match((await mysql.events("ReplicationFailed")).join(), /Duplicate entry/);
+        await waitFor("its removal", 20, () => unlogged("DELETE FROM shop.items WHERE id = 1000").then(() => true));
+        await follows();
+    });
+
     it("does not follow another server under the same name, nor one that it is given", async () => {
         const other = await PlainMysqlServer.start(s.kubectl, "other", options);
         await other.on(`${setUp.replace("first", "second")} CREATE DATABASE foreign_data`);
@@ -103,5 +118,24 @@ scenario("mysql-follower-faults", "A follower whose source goes wrong", (s) => {
         assert.match(await program({ promote: true }, { forcePromotion: "1" }).up(), /by force.*has missed whatever/);
         assert.equal(await mysql.on(member, "SELECT @@read_only"), "0");
         assert.equal(await mysql.metric(member, "quorate_source_replicating"), undefined);
+    });
+
+    it("stops for a source that has gone back, and gives out the same GTIDs again", async () => {
+        await old.on("SET GLOBAL super_read_only = OFF, GLOBAL read_only = OFF");
+        const replicateFrom = { host: `old.${s.namespace}.svc`, credentialsSecretName: "old" };
+        const second = new Mysql(s.kubectl, "second");
+        await s
+            .project()
+            .component("MysqlCluster", "second", { namespace: s.namespace, replicas: 1, ...smallMysql, replicateFrom })
+            .up();
+        const [before, insert] = [await old.executed(), "INSERT INTO shop.items VALUES ();"];
+        await old.on(insert);
+        await assertFollows(second, () => old.executed());
+        const had = await executedOf(second);
+        await old.on(`RESET BINARY LOGS AND GTIDS; SET GLOBAL gtid_purged = '${before}'`);
+        await second.says("second-mysql-0", /would use their GTIDs again/);
+        await old.on(insert.repeat(3));
+        await sleep(5000);
+        assert.equal(await executedOf(second), had);
     });
 });

@@ -185,6 +185,27 @@ scenario("mysql-replicate-from", "A move from a plain MySQL 8.0 that serves", (s
         );
         assert.equal(await mysql.metric(primary, "quorate_source_replicating"), 0);
 
+        // As a change to the accounts leaves them if it is cut short.
+        const [replica] = await mysql.followers();
+        const drop =
+            "SET sql_log_bin = OFF, GLOBAL super_read_only = OFF; DROP USER late; SET GLOBAL super_read_only = ON";
+        await waitFor("an account to be dropped", 20, () => mysql.on(replica, drop).then(() => true));
+        const record = JSON.parse((await s.kubectl.get<any>("configmap", "shop-mysql-state")).data.record);
+        const marked = {
+            ...record,
+            serial: record.serial + 1,
+            replication: { ...record.replication, accountsChanging: true },
+        };
+        await s.kubectl.run([
+            "patch",
+            "configmap",
+            "shop-mysql-state",
+            "-p",
+            JSON.stringify({ data: { record: JSON.stringify(marked) } }),
+        ]);
+        assert.match(await program().failingUp(), /Replication from old\S+ cannot connect/);
+        assert.equal(await mysql.on(replica, "SHOW GRANTS FOR late"), await mysql.on(primary, "SHOW GRANTS FOR late"));
+
         old = spare;
         await old.expose("old");
         await waitFor("the Service to follow", 20, () =>

@@ -106,6 +106,31 @@ for (const release of mysqlReleases) {
     });
 }
 
+describe("a follower's backup", () => {
+    const servers = new Servers();
+    after(() => servers.end());
+
+    it("is carried past statements for an account that was made later, outside the binary log", async () => {
+        const archive = await Archived.start(servers, mysqlReleases[0]);
+        await archive.source.sql("CREATE DATABASE shop; CREATE TABLE shop.t (id INT PRIMARY KEY); CREATE USER gone");
+        const backup = await archive.backUp();
+        await archive.source.sql("SET sql_log_bin = OFF; CREATE USER later; CREATE ROLE reader; DROP USER gone");
+        await archive.source.sql(`
+            GRANT PROCESS ON *.* TO later; GRANT SELECT ON shop.t TO later; GRANT reader TO later; SET DEFAULT ROLE reader TO later;
+            ALTER USER later IDENTIFIED BY 'x'; REVOKE SELECT ON shop.t FROM later; REVOKE ALL, GRANT OPTION FROM later;
+            DROP USER later; CREATE USER gone; INSERT INTO shop.t VALUES (1)`);
+        await archive.ship();
+        const { work, open } = await archive.job();
+        const range = rangeOf(backup, await readArchive(archive.repository.store, ""));
+        await unpack(work, backup);
+        let rows: unknown;
+        await carryForward(work, open, new RelayLogs(work, range, "latest"), async (session) => {
+            rows = await session.query("SELECT id FROM shop.t");
+        });
+        assert.deepEqual(rows, [{ id: 1 }]);
+    });
+});
+
 describe("a part of the data", () => {
     const servers = new Servers();
     let source: Awaited<ReturnType<typeof startMysql>>, target: typeof source;

@@ -33,6 +33,8 @@ scenario("mysql-standby", "Two MysqlClusters of which one follows the other", (s
     /** A writer goes on at the old primary until it is refused, and another begins at the new one. */
     async function swap(old: typeof east, oldName: string, next: typeof east, nextName: string) {
         const [first, restarts] = [await old.startWriter(), await next.incarnations()];
+        const password = `set-at-${oldName}`;
+        await old.on(await old.leader(), `ALTER USER by_hand IDENTIFIED BY '${password}'`);
         assert.match(await old.program(from(nextName)).up(), /the cluster stops taking writes, and follows/);
         await next.program(from(oldName, { promote: true })).up();
         const second = await next.startWriter();
@@ -42,12 +44,19 @@ scenario("mysql-standby", "Two MysqlClusters of which one follows the other", (s
         await assertAllHold(old, acknowledged);
         assert.deepEqual(await next.incarnations(), restarts);
         await assertRunning(next, ["tick"]);
+        for (const name of [oldName, nextName]) {
+            const client = await MysqlClient.start(s.kubectl, "client", `${name}-mysql-user-app`);
+            assert.equal(await client.query("SELECT CURRENT_USER()", { username: "by_hand", password }), "by_hand@%");
+        }
     }
 
     it("clones another Quorate cluster, and leaves no transaction of its own", async () => {
         s3 = await (await startS3(s)).argumentFor(s.kubectl);
         await east.program().up();
-        await east.on(await east.leader(), runsTable + eventNamed("tick", undefined, "DEFINER = app"));
+        await east.on(
+            await east.leader(),
+            "CREATE USER by_hand;" + runsTable + eventNamed("tick", undefined, "DEFINER = app"),
+        );
         const writer = await east.startWriter();
         const initSql = { statements: ["CREATE TABLE shop.never (id INT PRIMARY KEY)"] };
         assert.match(await west.program(from("east", { promote: true })).failingUp(), /holds no data yet/);

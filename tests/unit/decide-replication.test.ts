@@ -3,8 +3,10 @@ import type { ChannelState } from "../../agent/engines/mysql/replication/channel
 import {
     type ChannelObservation,
     decideChannel,
+    lastingFailure,
     problemOf,
 } from "../../agent/engines/mysql/replication/decide-channel";
+import { divergenceOf } from "../../agent/engines/mysql/replication/divergence";
 import { decidePromotion, describeLoss } from "../../agent/engines/mysql/replication/job/decide-promotion";
 import { assertSays } from "./support/cluster";
 import { decideIn, gone, outdated, type Situation } from "./support/rollout";
@@ -33,7 +35,11 @@ describe("an update with replicateFrom", () => {
 
     it("waits for a member that is down if the members' accounts may differ", () => {
         const record = { replication: { source, accountsChanging: true as const } };
-        assertSays(decide({ spec: { replicateFrom: promote }, record, members: { 2: gone } }), "wait", /m-2/);
+        assertSays(
+            decide({ spec: { replicateFrom: promote }, record, members: { 2: gone } }),
+            "wait",
+            /m-2.*cut short/,
+        );
         assert.equal(decide({ spec: { replicateFrom: promote }, record }).do, "promote");
     });
 
@@ -79,7 +85,16 @@ describe("an update with replicateFrom", () => {
     });
 });
 
-const aSource = { uuid: "a", executed: "a:1-9", purged: "", readOnly: true, superReadOnly: true, logsGtids: true };
+const aSource = {
+    uuid: "a",
+    groupName: "",
+    committing: "",
+    executed: "a:1-9",
+    purged: "",
+    readOnly: true,
+    superReadOnly: true,
+    logsGtids: true,
+};
 
 describe("a follower's channel", () => {
     const running: ChannelState = {
@@ -109,17 +124,45 @@ describe("a follower's channel", () => {
         ["applies nothing under the group's size limit", seen({ applies: false, limitsSize: true }), "lift-size-limit"],
         ["pauses after an error", seen({ applies: false, applierError: "no" }, { sinceStartSeconds: 1 }), undefined],
         ["tries again after that", seen({ applies: false, applierError: "no" }), "start-applier"],
+        ["is stopped for a source that uses GTIDs again", seen({}, { reusesGtids: true }), "stop-receiver"],
+        ["stays so", seen({ receiver: "OFF" }, { reusesGtids: true }), undefined],
         ["connects again", seen({ receiver: "OFF", receiverError: "lost" }), "start-receiver"],
         ["does not connect to a server with another history", seen({ receiver: "OFF" }, stranger), undefined],
         ["leaves a server that the name no longer leads to", seen({ sourceUuid: "former" }), "stop-receiver"],
     ];
     for (const [title, observation, step] of cases) it(title, () => assert.equal(decideChannel(observation), step));
 
+    it("keeps an applier's error through the next attempt, until a transaction is applied", () => {
+        const failure = lastingFailure(undefined, { ...running, applies: false, applierError: "Duplicate" }, "a:1-5");
+        assert.equal(lastingFailure(failure, running, "a:1-5")?.error, "Duplicate");
+        assert.equal(lastingFailure(failure, running, "a:1-6"), undefined);
+    });
+
     it("names the problem that needs a person first", () => {
         assert.equal(problemOf(seen({})), undefined);
-        assert.match(problemOf(seen({ applies: false, applierError: "Duplicate" }, away))!, /cannot apply.*Duplicate/);
+        assert.match(problemOf(seen({}, away), { error: "Duplicate", executed: "" })!, /cannot apply.*Duplicate/);
         assert.equal(problemOf(seen({}, { ...away, sourceError: "cannot connect" })), "cannot connect");
         assert.match(problemOf(seen({ receiver: "OFF", receiverError: "purged" }))!, /cannot receive: purged/);
+    });
+});
+
+describe("a source that has diverged", () => {
+    const of = (executed: string, more: object = {}) =>
+        divergenceOf(executed, { ...aSource, readOnly: false, ...more });
+    const inGroup = { uuid: "member", groupName: "a" };
+
+    it("is one that gives out GTIDs which the follower has already", () => {
+        assert.equal(of("a:1-10", { readOnly: true }), "gtids-reused");
+        assert.equal(of("a:1-10", inGroup), "gtids-reused");
+    });
+
+    it("is one that takes writes without GTIDs", () => assert.equal(of("a:1-9", { logsGtids: false }), "gtids-off"));
+
+    it("is none that is still committing, is a replica for the moment, or has lost another server's transactions", () => {
+        assert.equal(of("a:1-10", { committing: "a:10" }), undefined);
+        assert.equal(of("a:1-10", { ...inGroup, readOnly: true, logsGtids: false }), undefined);
+        assert.equal(of("a:1-10", { uuid: "successor" }), undefined);
+        assert.equal(of("x:1", { logsGtids: false }), undefined);
     });
 });
 
@@ -143,7 +186,7 @@ describe("a promotion", () => {
     const refusals: [string, object, RegExp][] = [
         ["does not answer", { source: null, sourceError: "timeout" }, /timeout.*triggers\.forcePromotion/],
         ["takes writes", { source: { readOnly: false, superReadOnly: false } }, /SET PERSIST super_read_only = ON;$/],
-        ["is a group's secondary", { source: { isSecondary: true } }, /is a secondary/],
+        ["is a group's secondary", { source: { isSecondary: true } }, /not the primary of its group/],
         ["replicates from elsewhere", { source: { channels: [channel("other")] } }, /still replicates from far/],
         ["is a Quorate cluster in a failover", { source: { isQuorate: true } }, /no follower/],
         [

@@ -12,11 +12,7 @@ export function refusePromotingNew({ replicateFrom }: ClusterSpec): RolloutStep 
 }
 
 /** These need only a leader, so that a promotion waits neither for a member that is down nor for restarts. */
-export function steerFollower(
-    { spec, record }: Bootstrapped,
-    members: MemberObservation[],
-    allServe: boolean,
-): RolloutStep | undefined {
+export function steerFollower({ spec, record }: Bootstrapped, members: MemberObservation[]): RolloutStep | undefined {
     const [wanted, { source, accountsChanging } = {}] = [spec.replicateFrom, record.replication];
     const token = spec.triggers.forcePromotion;
     const forced = Boolean(token) && token !== record.forcedPromotion;
@@ -33,8 +29,13 @@ export function steerFollower(
     const leader = leaderOf(members);
     if (!leader || leader.report?.revision !== spec.revision) return undefined;
     if (!forced && !isSameSource(source, wanted.source)) return { do: "follow", through: leader.name };
+    if (!wanted.promote) return undefined;
     // Once they are logged, statements for accounts would stop a member whose accounts differ.
-    if (!wanted.promote || (accountsChanging && !allServe)) return undefined;
+    const down = accountsChanging && members.find(({ report }) => !report?.serving);
+    if (down) {
+        const why = `waiting for ${down.name} before the promotion, as a change to its accounts was cut short. If it does not come back, delete its claim and pod`;
+        return { do: "wait", why, member: down.name };
+    }
     return { do: "promote", through: leader.name, forced };
 }
 

@@ -33,11 +33,7 @@ export function decideRollout(seen: RolloutObservation, policy: RolloutPolicy): 
         replaceStuck(seen, seen.members.slice(0, needed)) ??
         recoverOnRequest(bootstrapped, members, policy) ??
         failOnLockout(bootstrapped, members) ??
-        steerFollower(
-            bootstrapped,
-            members,
-            members.every((member) => isServing(bootstrapped, member)),
-        ) ??
+        steerFollower(bootstrapped, members) ??
         removeFormerMembers(bootstrapped, members) ??
         abandonBrokenMember(bootstrapped, members) ??
         awaitServing(bootstrapped, members, policy) ??

@@ -17,7 +17,10 @@ export class Replicator<S extends ClusterSpec> {
         const [engine, { source }] = this.partsOf(update);
         await engine.checkFollowing({ ...update, source });
         const record = await readRecord(context);
-        const next = record && { ...record, replication: { ...record.replication, source } };
+        const replication = record?.replication?.source
+            ? { ...record.replication, source }
+            : { source, demoted: true as const };
+        const next = record && { ...record, replication };
         if (next && (await swapRecord(context, record, next)))
             await context.recordEvent("Following", `The cluster takes no writes, and follows ${addressOf(source)}.`);
     }

@@ -12,6 +12,12 @@ const channel = "FOR CHANNEL ''";
 /** The applier is idle for a moment between transactions, too. */
 const idleSeconds = 5;
 
+/**
+ * mysqld's errors for an account, role or grant that is missing or exists. A follower changes its accounts outside the
+ * binary log, so a statement from after its promotion may not fit an earlier backup.
+ */
+const accountErrors = [1133, 1141, 1147, 1269, 1396, 1403, 1410, 3523, 3527, 3530];
+
 interface ReplicaStatus {
     Replica_SQL_Running: string;
     Replica_SQL_Running_State: string;
@@ -23,13 +29,22 @@ export async function readExecuted(session: Session): Promise<string> {
     return row?.gtids ?? "";
 }
 
+/** With no binary log, replica_skip_errors would leave the GTID out of the executed set. */
+async function skip(session: Session, gtid: string): Promise<void> {
+    const empty = [`SET gtid_next = ${literal(gtid)}`, "BEGIN", "COMMIT", "SET gtid_next = AUTOMATIC"];
+    for (const statement of [...empty, `START REPLICA SQL_THREAD ${channel}`])
+        await session.query(statement, unlimitedMs);
+}
+
 async function isBusy(session: Session): Promise<boolean> {
     const [status] = await session.query<ReplicaStatus>(`SHOW REPLICA STATUS ${channel}`, unlimitedMs);
-    const [workers] = await session.query<{ message: string; applying: string }>(
-        `SELECT MAX(LAST_ERROR_MESSAGE) AS message, MAX(APPLYING_TRANSACTION) AS applying
+    const [workers] = await session.query<{ message: string; errno: number; applying: string }>(
+        `SELECT MAX(LAST_ERROR_MESSAGE) AS message, MAX(LAST_ERROR_NUMBER) AS errno, MAX(APPLYING_TRANSACTION) AS applying
         FROM performance_schema.replication_applier_status_by_worker WHERE CHANNEL_NAME = ''`,
         unlimitedMs,
     );
+    if (status?.Replica_SQL_Running !== "Yes" && workers?.applying && accountErrors.includes(workers.errno))
+        return skip(session, workers.applying).then(() => true);
     if (status?.Replica_SQL_Running !== "Yes")
         throw new TerminalError(`mysqld cannot replay the binary logs: ${workers?.message || status?.Last_SQL_Error}`);
     return Boolean(workers?.applying) || !status.Replica_SQL_Running_State.includes("read all relay log");

@@ -1,22 +1,34 @@
 // A follower's accounts. The primary works out the changes, and every member makes them outside the binary log.
 import type { MysqlSpec } from "../../../contract/mysql";
+import type { ReplicationRecord } from "../../../contract/replication";
 import type { ClusterCache } from "../../../core/cluster-cache";
 import { messageOf } from "../../../core/errors";
 import { readRecord, swapRecord } from "../../../core/record-store";
 import { waitUntil } from "../../../core/timing";
 import { containsAll } from "../gtids";
-import { type OpenSession, withSession } from "../port";
+import { type OpenSession, type Session, withSession } from "../port";
 import { applyDeclared, readDeclared } from "../provision";
 import { readTransactions } from "../server";
 import type { MysqlStatus } from "../status";
 import { type AccountCopy, applyCopies, copiesDiffer, planCopies, readRecipient } from "./account-copies";
 import { type AccountsRequest, type AccountsResult, followerCalls } from "./calls";
+import { readSource, readSourceChannels } from "./source";
 import { checksumOfAccounts, readDefiners, readSourceAccounts, type SourceAccount } from "./source-accounts";
 import type { SourceWatch } from "./source-watch";
 import type { UnloggedWrites } from "./unlogged";
 
 const catchUpMs = 30_000;
-const changeMs = 300_000;
+const changeMs = 90_000;
+
+interface Accounts {
+    accounts: SourceAccount[];
+    definers: string[];
+}
+
+async function readOwnCopies(own: Session): Promise<Accounts> {
+    const isCopy = ({ metadata }: SourceAccount): boolean => metadata?.quorateCopy !== undefined && !metadata.quorate;
+    return { accounts: (await readSourceAccounts(own)).filter(isCopy), definers: await readDefiners(own) };
+}
 
 interface Plan {
     copies?: AccountCopy[];
@@ -78,21 +90,35 @@ export class FollowerAccounts {
     }
 
     private async plan(declared: string[]): Promise<Plan> {
-        const { watch } = this;
-        const found = await watch
-            .withSource(async (source) => {
-                if (!watch.state) throw new Error(watch.error ?? "it has not answered yet");
-                const checksum = await checksumOfAccounts(source);
-                if (checksum !== this.read?.checksum)
-                    this.read = { checksum, accounts: await readSourceAccounts(source) };
-                return { accounts: this.read.accounts, definers: await readDefiners(source) };
-            })
-            .catch(messageOf);
-        if (typeof found === "string")
-            return { differs: false, notes: [`The source's accounts are as they were last copied (${found}).`] };
-        const recipient = await withSession(this.openSession, (own) => readRecipient(own, declared));
-        const { copies, notes } = planCopies(found.accounts, found.definers, recipient);
-        return { copies, notes, differs: copiesDiffer(copies, recipient.copies) };
+        const found = await this.watch.withSource((source) => this.readSource(source)).catch(messageOf);
+        const unread =
+            typeof found === "string" ? [`The source's accounts are as they were last copied (${found}).`] : [];
+        return withSession(this.openSession, async (own) => {
+            const fromSource = typeof found === "object" ? found : undefined;
+            // After a change that was cut short the members must agree again, so the primary's copies then count.
+            const mends = !fromSource && (await readRecord(this.cache.context))?.replication?.accountsChanging;
+            const { accounts, definers = [] } = (mends ? await readOwnCopies(own) : fromSource) ?? {};
+            if (!accounts) return { differs: false, notes: unread };
+            const recipient = await readRecipient(own, declared);
+            const { copies, notes } = planCopies(accounts, definers, recipient);
+            return { copies, notes: [...unread, ...notes], differs: copiesDiffer(copies, recipient.copies) };
+        });
+    }
+
+    /** Undefined while the source's accounts are the older ones, being its copies of this cluster's. */
+    private async readSource(source: Session): Promise<Accounts | undefined> {
+        const { watch, cache } = this;
+        if (!watch.state) throw new Error(watch.error ?? "it has not answered yet");
+        if ((await readRecord(cache.context))?.replication?.demoted) {
+            const { executed } = await withSession(this.openSession, readTransactions);
+            const replicates = (await readSourceChannels(source)).some(({ running }) => running);
+            const { readOnly, executed: theirs } = await readSource(source);
+            if ((replicates && readOnly) || !containsAll(theirs, executed)) return undefined;
+            await this.changeRecord({ demoted: undefined });
+        }
+        const checksum = await checksumOfAccounts(source);
+        if (checksum !== this.read?.checksum) this.read = { checksum, accounts: await readSourceAccounts(source) };
+        return { accounts: this.read.accounts, definers: await readDefiners(source) };
     }
 
     private async absentMembers(): Promise<string[]> {
@@ -100,30 +126,32 @@ export class FollowerAccounts {
         return this.cache.others.filter((name) => !reports.some(({ member, serving }) => member === name && serving));
     }
 
-    private change({ copies, notes }: Plan, declared: boolean): Promise<AccountsResult> {
+    private async change({ copies, notes }: Plan, declared: boolean): Promise<AccountsResult> {
         const { cache } = this;
+        const absent = await this.absentMembers();
+        if (absent.length > 0) throw new Error(`the accounts cannot be changed while ${absent.join(", ")} is down`);
         return this.whilePaused(async () => {
             const { executed: after } = await withSession(this.openSession, readTransactions);
             const request = { after, copies, declared };
-            await this.markChanging(true);
+            await this.changeRecord({ accountsChanging: true });
             const own = await this.set(request);
             for (const member of cache.others) {
                 const address = cache.pod(member)?.status?.podIP ?? "";
                 await cache.peers.call({ member, address }, followerCalls.setAccounts, request, changeMs);
             }
-            await this.markChanging(undefined);
+            // A promotion changes the same record, so it cannot come while the members differ.
+            await this.changeRecord({ accountsChanging: undefined });
             this.tried = JSON.stringify(copies);
             return { ...own, notes: [...notes, ...own.notes] };
         });
     }
 
-    /** A promotion changes the same record, so it cannot come while the members differ. */
-    private async markChanging(accountsChanging: true | undefined): Promise<void> {
+    private async changeRecord(change: ReplicationRecord): Promise<void> {
         const { context, self } = this.cache;
         for (let attempt = 0; attempt < 5; attempt++) {
             const record = await readRecord(context);
             if (!record?.replication?.source) throw new Error(`${self} follows no source`);
-            const replication = { ...record.replication, accountsChanging };
+            const replication = { ...record.replication, ...change };
             if (await swapRecord(context, record, { ...record, replication })) return;
         }
         throw new Error("the cluster record keeps changing");

@@ -4,26 +4,20 @@ import type { MysqlSpec } from "../../../contract/mysql";
 import { paths } from "../../../contract/paths";
 import { addressOf } from "../../../contract/replication";
 import type { ClusterCache } from "../../../core/cluster-cache";
-import { onChange } from "../../../core/errors";
-import { swapRecord } from "../../../core/record-store";
-import { type Loop, repeat, Stopwatch } from "../../../core/timing";
-import { Backlog } from "../backlog";
-import { withoutWaitingForClients } from "../clients";
-import { containsAll } from "../gtids";
+import { type Loop, repeat } from "../../../core/timing";
+import { endLockHolders, withoutWaitingForClients } from "../clients";
 import { type OpenSession, type Session, withSession } from "../port";
 import { readTransactions } from "../server";
 import type { FollowerStatus } from "./calls";
 import { Channel } from "./channel";
-import { type ChannelObservation, type ChannelStep, decideChannel, problemOf } from "./decide-channel";
-import { lackOfGtids, sharesHistory } from "./source";
+import { type ChannelObservation, type ChannelStep, decideChannel } from "./decide-channel";
+import { FollowerStatusReader } from "./follower-status";
 import { SourceWatch } from "./source-watch";
 
 /** "undecided" is a channel that may be there, of which the reconcile loop has yet to say whether it is wanted. */
 export type ChannelPhase = "absent" | "undecided" | "wanted" | "unwanted";
 
 const caFile = join(paths.run, "source-ca.pem");
-/** A restart of the source passes in this time, and is not worth an Event. */
-const warnAfterSeconds = 10;
 /** The applier stops only after its transaction, which a reader's lock can hold up for ever. */
 const stopGraceMs = 3000;
 
@@ -34,10 +28,7 @@ export class Follower {
     private phase: ChannelPhase;
     private readonly session: Session;
     private readonly channel: Channel;
-    private readonly backlog = new Backlog();
-    private readonly stopwatch: Stopwatch;
     private readonly loops: Loop[];
-    private readonly warn: (problem: string | undefined) => void;
     private lastTurn: Promise<unknown> = Promise.resolve();
     private createdFor: string | undefined;
     private startedAtMs = -Infinity;
@@ -53,13 +44,14 @@ export class Follower {
         this.session = openSession();
         this.channel = new Channel(this.session);
         this.watch = new SourceWatch(cache, openSession);
-        this.stopwatch = new Stopwatch(context.clock);
-        this.warn = onChange(
-            (problem) => void context.recordEvent("ReplicationFailed", `Replication from ${this.address} ${problem}`),
-        );
+        const reader = new FollowerStatusReader(cache, openSession(), this.watch);
         const keeping = repeat(context, "keep the channel from the source", () => this.inTurn(() => this.reconcile()));
         const watching = repeat(context, "watch the source", async () => {
-            await this.watch.look();
+            // A channel that is held has nothing to tell, but the source's state is still wanted.
+            const reports = (): boolean => this.phase === "wanted" && context.clock.uptimeMs() >= this.heldUntilMs;
+            const status = await (reports() ? reader.read() : this.watch.look());
+            if (status && reports()) this.status = status;
+            if (this.phase !== "wanted") reader.reset();
             keeping.hurry();
             return this.phase === "wanted" ? 1000 : 30_000;
         });
@@ -102,7 +94,14 @@ export class Follower {
     /** Runs `work` while the channel applies nothing. The receiver goes on. */
     whilePaused<T>(work: () => Promise<T>): Promise<T> {
         return this.inTurn(async () => {
-            await this.despiteReaders(this.channel.stop("SQL_THREAD"));
+            const { clock } = this.cache.context;
+            // A long transaction is waited for, so only a reader that holds it up is disconnected.
+            const endLocks = (): void => {
+                cancel = clock.setTimer(stopGraceMs, endLocks);
+                withSession(this.openSession, endLockHolders).catch(() => undefined);
+            };
+            let cancel = clock.setTimer(stopGraceMs, endLocks);
+            await this.channel.stop("SQL_THREAD").finally(() => cancel());
             return work().finally(() => this.loops[0]?.hurry());
         });
     }
@@ -123,9 +122,6 @@ export class Follower {
         if (this.phase !== "wanted") return 30_000;
         if (clock.uptimeMs() < this.heldUntilMs) return 250;
         const seen = await this.observe();
-        if (seen.source?.logsGtids === false && sharesHistory(seen.executed, seen.source.executed))
-            await this.recordGtidsOff();
-        this.report(seen);
         const step = decideChannel(seen);
         if (step) await this.act(step);
         return step ? 100 : 1000;
@@ -134,6 +130,7 @@ export class Follower {
     private async observe(): Promise<ChannelObservation> {
         const { watch } = this;
         return {
+            reusesGtids: this.cache.record.replication?.divergence?.cause === "gtids-reused",
             source: watch.state,
             sourceError: watch.error,
             current: this.createdFor === JSON.stringify([watch.login, watch.tls]),
@@ -141,34 +138,6 @@ export class Follower {
             executed: (await readTransactions(this.session)).executed,
             sinceStartSeconds: (this.cache.context.clock.uptimeMs() - this.startedAtMs) / 1000,
         };
-    }
-
-    private async recordGtidsOff(): Promise<void> {
-        const { context, record } = this.cache;
-        if (!record.replication?.source || record.replication.gtidsOffAt) return;
-        const replication = { ...record.replication, gtidsOffAt: context.clock.now().toISOString() };
-        await swapRecord(context, record, { ...record, replication });
-    }
-
-    private report(seen: ChannelObservation): void {
-        const { backlog, watch } = this;
-        const { channel, executed } = seen;
-        if (this.phase !== "wanted") return;
-        backlog.record({ executed, received: watch.lastExecuted }, this.cache.context.clock.uptimeMs());
-        const problem = problemOf(seen);
-        const gtidsOffAt = this.cache.record.replication?.gtidsOffAt;
-        const missed = gtidsOffAt && lackOfGtids(gtidsOffAt);
-        this.status = {
-            problem,
-            missed,
-            // The timestamps come from the source's clock, so they count only while there is a backlog.
-            lagSeconds: backlog.seconds > 0 ? Math.max(backlog.seconds, Number(channel?.applyingSeconds ?? 0)) : 0,
-            applying: channel !== undefined && !channel.applierError && !containsAll(executed, channel.received),
-            sourceExecuted: watch.lastExecuted,
-            answeredAt: watch.answeredAt?.toISOString(),
-        };
-        const lasts = this.stopwatch.seconds("problem", problem !== undefined) > warnAfterSeconds;
-        this.warn(missed ?? (lasts ? problem : undefined));
     }
 
     private async act(step: ChannelStep): Promise<void> {

@@ -8,7 +8,11 @@ export const channelName = "quorate_source";
 
 export interface SourceState {
     uuid: string;
+    /** The name of its replication group, or the empty string. */
+    groupName: string;
     executed: string;
+    /** The GTIDs that replicas may have already, and that are about to be in `executed`. */
+    committing: string;
     purged: string;
     readOnly: boolean;
     superReadOnly: boolean;
@@ -26,6 +30,7 @@ export interface SourceChannel {
 /** What could give a read-only source further transactions. */
 export interface SourceRole {
     channels: SourceChannel[];
+    /** Also true for a member that has dropped out of its group. */
     isSecondary: boolean;
     isQuorate: boolean;
 }
@@ -35,12 +40,16 @@ export const sourceTimeoutMs = 5000;
 
 export async function readSource(session: Session): Promise<SourceState> {
     const [row] = await session.query<Record<keyof SourceState, string | number>>(
-        `SELECT @@server_uuid AS uuid, @@read_only AS readOnly, @@super_read_only AS superReadOnly,
-            @@log_bin AND @@gtid_mode = 'ON' AS logsGtids, @@GLOBAL.gtid_purged AS purged, @@GLOBAL.gtid_executed AS executed`,
+        `SELECT @@server_uuid AS uuid, @@read_only OR @@innodb_read_only AS readOnly, @@super_read_only AS superReadOnly,
+            @@log_bin AND @@gtid_mode = 'ON' AS logsGtids, @@GLOBAL.gtid_owned AS committing,
+            (SELECT MAX(GROUP_NAME) FROM performance_schema.replication_connection_status) AS groupName,
+            @@GLOBAL.gtid_purged AS purged, @@GLOBAL.gtid_executed AS executed`,
         sourceTimeoutMs,
     );
     return {
         uuid: String(row?.uuid),
+        groupName: String(row?.groupName ?? ""),
+        committing: compact(String(row?.committing).replace(/#\d+/g, "")),
         executed: compact(String(row?.executed)),
         purged: compact(String(row?.purged)),
         readOnly: Boolean(row?.readOnly),
@@ -75,7 +84,7 @@ export async function readSourceChannels(session: Session): Promise<SourceChanne
 export async function readSourceRole(session: Session): Promise<SourceRole> {
     const [row] = await session.query<{ isSecondary: number; isQuorate: number }>(
         `SELECT EXISTS (SELECT 1 FROM performance_schema.replication_group_members
-                WHERE MEMBER_ID = @@server_uuid AND MEMBER_ROLE = 'SECONDARY') AS isSecondary,
+                WHERE MEMBER_ID = @@server_uuid AND MEMBER_STATE != 'OFFLINE' AND MEMBER_ROLE != 'PRIMARY') AS isSecondary,
             @@init_file <=> ${literal(startupScriptFile)} AS isQuorate`,
     );
     const channels = await readSourceChannels(session);
@@ -89,10 +98,6 @@ export async function usesTls(session: Session): Promise<boolean> {
 
 /** A server that has none of the follower's transactions is another one under the same name. */
 export const sharesHistory = (own: string, source: string): boolean => subtract(own, source) !== compact(own);
-
-/** Follows "replication". */
-export const lackOfGtids = (at: string): string =>
-    `has missed whatever the source wrote while it logged no GTIDs, as at ${at}. Keep gtid_mode ON in its options, and copy it into a new cluster`;
 
 /** A GTID set for a message. */
 export const briefly = (gtids: string): string => (gtids.length > 300 ? `${gtids.slice(0, 300)}...` : gtids);

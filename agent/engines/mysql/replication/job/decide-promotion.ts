@@ -1,7 +1,8 @@
 // Whether a follower may take writes. Two writable servers, or a write left behind, is what it must prevent.
 import { containsAll, countOf, subtract } from "../../gtids";
 import type { PrimaryStatus } from "../calls";
-import { briefly, channelName, lackOfGtids, sharesHistory, type SourceRole, type SourceState } from "../source";
+import { copyAnew, describeDivergence } from "../divergence";
+import { briefly, channelName, sharesHistory, type SourceRole, type SourceState } from "../source";
 
 export interface PromotionObservation {
     address: string;
@@ -35,7 +36,7 @@ function whyOpen({ own, source, quietSeconds, watchedSeconds }: PromotionObserva
     if (!source.readOnly)
         return "is not read-only. Run this there, or on a managed service set its read_only: SET PERSIST super_read_only = ON";
     if (source.isSecondary)
-        return "is a secondary, whose group may take writes. Set replicateFrom.host to the group's primary";
+        return "is not the primary of its group, which may take writes. Set replicateFrom.host to the group's primary";
     const upstream = source.channels.find(({ running, sourceUuid }) => running && !own.uuids.includes(sourceUuid));
     if (upstream) {
         const fix = source.isQuorate
@@ -66,8 +67,9 @@ export function decidePromotion(seen: PromotionObservation): PromotionStep {
             return { do: "wait", why: `applying the source's last transactions: ${left} left` };
         return refuse(`has ${left} transactions that the cluster lacks, and replication ${follower.problem}`);
     }
-    const missed = follower.missed ?? (source.logsGtids ? undefined : lackOfGtids("present"));
-    if (missed) return refuse(`may have writes that the cluster lacks. Replication ${missed}.`);
+    const missed =
+        follower.missed ?? (source.logsGtids ? undefined : describeDivergence({ cause: "gtids-off", at: "present" }));
+    if (missed) return refuse(`may have writes that the cluster lacks. Replication ${missed}. ${copyAnew}.`);
     if (!sharesHistory(own.executed, source.executed))
         return refuse(`has none of this cluster's transactions, so it is not the server that was followed. ${force}`);
     const settled = source.superReadOnly || seen.quietSeconds >= quietEnoughSeconds;
@@ -86,7 +88,7 @@ export function describeLoss({
         ? `It lacks ${countOf(missing)} transactions of the source (${briefly(missing)}).`
         : "It has every transaction that the source is known to have had.";
     const unknown = own.follower?.missed
-        ? `Replication ${own.follower.missed.replace(/\. Keep .*/, "")}.`
+        ? `Replication ${own.follower.missed}.`
         : source
           ? "Nothing that the source commits from now on arrives."
           : `Whatever the source committed ${answeredAt ? `after ${answeredAt}, when it last answered,` : "beyond that"} may be lost.`;

@@ -7,6 +7,6 @@ import { Promotion } from "./promotion";
 
 export const mysqlReplication = (openSession: OpenSession): Replication<MysqlSpec> => ({
     checkFollowing: (update) => checkFollowing(update, openSession),
-    awaitCatchUp,
+    awaitCatchUp: (update) => awaitCatchUp(update, openSession),
     preparePromotion: (update, forced) => new Promotion(update, openSession, forced).prepare(),
 });
