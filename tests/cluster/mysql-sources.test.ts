@@ -163,7 +163,10 @@ describe("the sources that a follower begins with", () => {
             (await jobFor(source, { ca: wrong })).copy(),
             /Cannot connect.*Check replicateFrom\.caSecretName/,
         );
-        await assert.rejects((await jobFor(source, { secret: "wrong" })).copy(), /Access denied.*Check the password/);
+        await assert.rejects(
+            (await jobFor(source, { secret: `${password} ` })).copy(),
+            /Access denied.*ends with white space/,
+        );
     });
 
     it("dumps a source whose clone fails, and that offers no TLS", async () => {

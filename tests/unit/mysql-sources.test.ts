@@ -182,7 +182,7 @@ describe("the source's Secrets", () => {
         const saved = {
             username: "\ufeffmover\r\n",
             password: "\ufeff pass word \r\n",
-            "ca.crt": `${rootCertificates[0]}\n\0`,
+            "ca.crt": `${rootCertificates[0].replaceAll("\n", "\r")}\n\0`,
         };
         assert.deepEqual(await login(saved), clean);
     });

@@ -47,7 +47,7 @@ export async function readSourceLogin(
     const login = { host, port, user: user.trim(), password };
     if (secrets.caSecretName === undefined) return { ...login, mayLackTls: true };
     const [bundle = ""] = await read("caSecretName", ["ca.crt"]);
-    const certificates = splitPem(bundle);
+    const certificates = splitPem(bundle.replace(/\r\n?/g, "\n"));
     if (certificates.length === 0 || !certificates.every(isCertificate))
         throw refuse("caSecretName", "its ca.crt is no certificate in PEM. Put the source's CA there");
     return { ...login, ca: certificates.join("\n") };

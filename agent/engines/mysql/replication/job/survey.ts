@@ -36,11 +36,12 @@ export interface Survey {
 
 const accessDenied = 1045;
 
-function explainConnection({ host, port, user }: Login, error: unknown): TerminalError {
+function explainConnection({ host, port, user, password }: Login, error: unknown): TerminalError {
+    const blank = password === password.trim() ? "" : ", which begins or ends with white space";
     const told = messageOf(error).replace(/\.$/, "") || String((error as { code?: string }).code);
     const fix =
         isServerError(error) || errorNumberOf(error) === accessDenied
-            ? `Check the password in replicateFrom.credentialsSecretName, and that ${user} may connect from the pods' addresses.`
+            ? `Check the password in replicateFrom.credentialsSecretName${blank}, and that ${user} may connect from the pods' addresses.`
             : /certificate|secure connection/i.test(told)
               ? "Check replicateFrom.caSecretName, which must hold the CA of the source's certificate."
               : "Check replicateFrom.host and port, and the firewalls and network policies on the way.";
