@@ -148,11 +148,11 @@ describe("a follower's channel", () => {
 
 describe("a source that has diverged", () => {
     const of = (executed: string, more: object = {}) =>
-        divergenceOf(executed, { ...aSource, readOnly: false, ...more });
+        divergenceOf(executed, { ...aSource, superReadOnly: false, ...more });
     const inGroup = { uuid: "member", groupName: "a" };
 
     it("is one that gives out GTIDs which the follower has already", () => {
-        assert.equal(of("a:1-10", { readOnly: true }), "gtids-reused");
+        assert.equal(of("a:1-10", { superReadOnly: true }), "gtids-reused");
         assert.equal(of("a:1-10", inGroup), "gtids-reused");
     });
 
@@ -160,7 +160,8 @@ describe("a source that has diverged", () => {
 
     it("is none that is still committing, is a replica for the moment, or has lost another server's transactions", () => {
         assert.equal(of("a:1-10", { committing: "a:10" }), undefined);
-        assert.equal(of("a:1-10", { ...inGroup, readOnly: true, logsGtids: false }), undefined);
+        assert.equal(of("a:1-10", { ...inGroup, superReadOnly: true }), undefined);
+        assert.equal(of("a:1-9", { innodbReadOnly: true, logsGtids: false }), undefined);
         assert.equal(of("a:1-10", { uuid: "successor" }), undefined);
         assert.equal(of("x:1", { logsGtids: false }), undefined);
     });
@@ -187,6 +188,7 @@ describe("a promotion", () => {
         ["does not answer", { source: null, sourceError: "timeout" }, /timeout.*triggers\.forcePromotion/],
         ["takes writes", { source: { readOnly: false, superReadOnly: false } }, /SET PERSIST super_read_only = ON;$/],
         ["is a group's secondary", { source: { isSecondary: true } }, /not the primary of its group/],
+        ["is an Aurora reader", { source: { innodbReadOnly: true } }, /not the primary/],
         ["replicates from elsewhere", { source: { channels: [channel("other")] } }, /still replicates from far/],
         ["is a Quorate cluster in a failover", { source: { isQuorate: true } }, /no follower/],
         [

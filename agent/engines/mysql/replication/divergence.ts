@@ -15,7 +15,7 @@ export function divergenceOf(executed: string, source: SourceState): Divergence[
     const ahead = uuidsAhead(executed, source);
     if (ahead.includes(source.uuid)) return "gtids-reused";
     // For a moment after a failover, the name may lead to a replica that is behind or keeps no log.
-    if (source.readOnly) return undefined;
+    if (source.superReadOnly || source.innodbReadOnly) return undefined;
     if (ahead.length > 0) return "gtids-reused";
     return source.logsGtids ? undefined : "gtids-off";
 }

@@ -16,6 +16,8 @@ export interface SourceState {
     purged: string;
     readOnly: boolean;
     superReadOnly: boolean;
+    /** As on an Aurora reader. */
+    innodbReadOnly: boolean;
     logsGtids: boolean;
 }
 
@@ -40,7 +42,8 @@ export const sourceTimeoutMs = 5000;
 
 export async function readSource(session: Session): Promise<SourceState> {
     const [row] = await session.query<Record<keyof SourceState, string | number>>(
-        `SELECT @@server_uuid AS uuid, @@read_only OR @@innodb_read_only AS readOnly, @@super_read_only AS superReadOnly,
+        `SELECT @@server_uuid AS uuid, @@read_only AS readOnly, @@super_read_only AS superReadOnly,
+            @@innodb_read_only AS innodbReadOnly,
             @@log_bin AND @@gtid_mode = 'ON' AS logsGtids, @@GLOBAL.gtid_owned AS committing,
             (SELECT MAX(GROUP_NAME) FROM performance_schema.replication_connection_status) AS groupName,
             @@GLOBAL.gtid_purged AS purged, @@GLOBAL.gtid_executed AS executed`,
@@ -54,6 +57,7 @@ export async function readSource(session: Session): Promise<SourceState> {
         purged: compact(String(row?.purged)),
         readOnly: Boolean(row?.readOnly),
         superReadOnly: Boolean(row?.superReadOnly),
+        innodbReadOnly: Boolean(row?.innodbReadOnly),
         logsGtids: Boolean(row?.logsGtids),
     };
 }

@@ -35,7 +35,7 @@ function whyOpen({ own, source, quietSeconds, watchedSeconds }: PromotionObserva
         return "is a Quorate cluster that is no follower. Give it replicateFrom with this cluster's host, which makes it read-only";
     if (!source.readOnly)
         return "is not read-only. Run this there, or on a managed service set its read_only: SET PERSIST super_read_only = ON";
-    if (source.isSecondary)
+    if (source.isSecondary || source.innodbReadOnly)
         return "is not the primary of its group, which may take writes. Set replicateFrom.host to the group's primary";
     const upstream = source.channels.find(({ running, sourceUuid }) => running && !own.uuids.includes(sourceUuid));
     if (upstream) {
