@@ -204,10 +204,10 @@ export const catalog: Record<string, Entry> = {
         "package-lock.json",
         "tests/support/dump",
     ]),
-    "mysql-follower-faults": inSandbox(240, ["agent/engines/mysql/replication/"]),
+    "mysql-follower-faults": inSandbox(230, ["agent/engines/mysql/replication/"]),
     "mysql-from-release": inSandbox(290, ["agent/engines/mysql/time-zone", "components/engines/mysql/restarts"]),
     "mysql-move-in": inSandbox(220, ["agent/engines/mysql/backup/dump/", "agent/engines/mysql/backup/index"]),
-    "mysql-replicate-from": inSandbox(420, ["agent/engines/mysql/replication/", "agent/core/decide/replication"]),
+    "mysql-replicate-from": inSandbox(480, ["agent/engines/mysql/replication/", "agent/core/decide/replication"]),
     "mysql-restores": inSandbox(130, [
         "agent/engines/mysql/backup/",
         "agent/engines/mysql/gtids",
@@ -262,9 +262,9 @@ export const catalog: Record<string, Entry> = {
         "agent/core/record",
         "agent/core/stored-formats",
     ]),
-    "mysql-sources": inSandbox(150, ["agent/engines/mysql/replication/", "agent/engines/mysql/backup/clone"]),
+    "mysql-sources": inSandbox(130, ["agent/engines/mysql/replication/", "agent/engines/mysql/backup/clone"]),
     "mysql-space": inSandbox(400, ["agent/engines/mysql/binlog-purge", "agent/engines/mysql/donors"]),
-    "mysql-standby": inSandbox(480, [
+    "mysql-standby": inSandbox(500, [
         "agent/engines/mysql/replication/",
         "agent/runtime/rollout/replication",
         "components/mysql-cluster/replicate-from",
