@@ -20,7 +20,7 @@ export function restoreStart(
 
     const onError = errorHook(child, async () => {
         const command = `kubectl -n ${await valueOf(namespace)} describe pods -l job-name=${cluster}-update`;
-        const advice = `The pod of the update's Job did not start within timeoutSeconds. For the cause, run: ${command}. If no node has enough ephemeral-storage, set restore.scratchClassName.`;
+        const advice = `The pod of the update's Job did not start within timeoutSeconds. For the cause, run: ${command}. If no node has enough ephemeral-storage, set restore.scratchClassName or replicateFrom.scratchClassName.`;
         await pulumi.log.error(advice, withUrn(pulumi.createUrn(child, "kubernetes:core/v1:ConfigMapPatch", parent)));
     });
     const awaitStart: AwaitStart = (uid) => {

@@ -29,7 +29,7 @@ export async function tellOfStart({ api, cluster, clock, log }: PodContext, upda
     await waitUntil(clock, () => tell().catch((error: unknown) => (log(messageOf(error)), false)), Infinity, 1000);
     if (starts > mostStarts) {
         const fix =
-            "If it runs out of memory, raise restore.resources. If it is evicted, set restore.scratchClassName.";
+            "If it runs out of memory, raise restore.resources. If it is evicted, set restore.scratchClassName. replicateFrom has the same two.";
         throw new TerminalError(`The pod of the update's Job was killed ${mostStarts} times. ${fix}`);
     }
 }
