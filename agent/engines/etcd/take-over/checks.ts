@@ -134,7 +134,10 @@ export class Checks {
 
     async removeLeftProbe(spec: EtcdSpec): Promise<void> {
         const { data } = await this.context.api.get("configmaps", stateName(this.context.cluster));
-        if (data?.takeOverProbe) await this.removeProbe(spec);
+        // A destroy takes the note with it, so the list is read anyway. Endpoints that never worked must not block this.
+        await this.removeProbe(spec).catch((error: unknown) => {
+            if (data?.takeOverProbe) throw error;
+        });
     }
 
     private async removeProbe(spec: EtcdSpec): Promise<void> {
