@@ -26,6 +26,8 @@ export type TakeOverPhase =
 export interface TakeOverRecord {
     phase: TakeOverPhase;
     clusterId: string;
+    /** The revision at the checks. A cluster that is bootstrapped again has the same id, but not that. */
+    revision?: string;
     /** The minor version with which the members join. */
     version: string;
     /** Whether the old peers use TLS. */

@@ -65,6 +65,11 @@ export function checkTakeOver(args: EtcdArgs, problems: Problems): void {
     if (restore) problems.add("restore", restore, "takeOver brings the data as well. Keep one of the two.");
     if (takeOver.abandon && takeOver.removeOldMembers)
         problems.add("takeOver.abandon", true, "takeOver.removeOldMembers is true as well. Keep one of the two.");
+    if (known(args.storage?.retain) === false && !takeOver.removeOldMembers) {
+        const fix =
+            "If a destroy cannot leave the old cluster, its quorum needs these volumes back. Remove it until takeOver.removeOldMembers.";
+        problems.add("storage.retain", false, fix);
+    }
     if (takeOver.peerSecretName && takeOver.peerCaSecretName) {
         const fix = "takeOver.peerCaSecretName is given as well. Keep one of the two.";
         problems.add("takeOver.peerSecretName", takeOver.peerSecretName, fix);

@@ -13,11 +13,13 @@ scenario("abandon", "a take-over of a plain etcd 3.5 that is abandoned twice, un
     const old = new OldEtcd(kubectl, { version: "3.5" });
     const etcd = new Etcd(kubectl, "db", "http");
     const ours = ["db-0", "db-1", "db-2"];
-    const program = (takeOver: object = {}) =>
+    const program = (takeOver: object = {}, flags: object = {}) =>
         project.component("EtcdCluster", "db", {
             namespace,
             version: "3.6",
             tls: { enabled: false },
+            // A member that restarts under the writer then needs a snapshot, as it would under a real load.
+            extraFlags: { "snapshot-count": 10, "snapshot-catchup-entries": 10, ...flags },
             networkPolicy: { clients: [{ cidr: "0.0.0.0/0" }] },
             takeOver: { endpoints: [old.endpoint], ...takeOver },
         });
@@ -56,6 +58,18 @@ scenario("abandon", "a take-over of a plain etcd 3.5 that is abandoned twice, un
     it("is abandoned by takeOver.abandon", async () => {
         await underLoad(old, () => program({ abandon: true }).up());
         assert.deepEqual(await etcd.names(), []);
+        await old.assertAlone(original);
+    });
+
+    it("leaves no alarm of a new member's behind", async () => {
+        const small = { "quota-backend-bytes": 2 ** 24 };
+        await program({}, small).up();
+        const [value, mostPuts] = ["x".repeat(120_000), 200];
+        const fill = async () => {
+            for (let count = 0; count < mostPuts; count++) await old.on("old-0", "put", "/large", value);
+        };
+        await assert.rejects(fill(), /database space exceeded/);
+        await program({ abandon: true }, small).up();
         await old.assertAlone(original);
     });
 

@@ -24,6 +24,7 @@ describe("takeOver", () => {
         [given({ clientSecretName: "a" }), 'takeOver.clientSecretName is "a"', /no TLS/],
         [given({ peerSecretName: "a", peerCaSecretName: "b" }), 'takeOver.peerSecretName is "a"', /Keep one/],
         [given({ abandon: true, removeOldMembers: true }), "takeOver.abandon is true", /Keep one/],
+        [{ ...given({}), storage: { retain: false } }, "storage.retain is false", /needs these volumes back/],
         [{ ...given({}), restore }, "restore is {", /takeOver brings the data/],
         [{ ...given({}), backend: "operator" }, "takeOver is {", /operator cannot/],
         [

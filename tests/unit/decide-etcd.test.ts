@@ -205,6 +205,11 @@ describe("decideEtcd", () => {
             });
         });
 
+        it("leaves on that of a member whose cluster is being taken over", () => {
+            const members = [{ id: "id-of-m-1", name: "old/a", peerUrls: [], clientUrls: [], isLearner: false }];
+            assert.equal(decide({ ...leading({ alarms, space: space(500, 500) }), members }).do, "nothing");
+        });
+
         it("leaves it on while any member is full, and says what to do", () => {
             const step = decide({ ...leading({ alarms }), peers: [peer("m-1", { space: full }), peer("m-2")] });
             assertSays(step, "nothing", /refusing writes: delete keys and compact, or raise the quota/);

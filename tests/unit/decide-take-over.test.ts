@@ -53,6 +53,9 @@ describe("an update with takeOver", () => {
         assert.equal(waiting.do, "wait");
     });
 
+    it("refuses the second step before the first", () =>
+        assertSays(decide(undefined, { record: null, all: empty, wanted: remove }), "fail", /have not joined yet/));
+
     it("takes up a new CA before the checks, which look at the certificate that it issues", () => {
         const step = decide(undefined, { record: null, all: empty, authorityChange: "rotate" });
         assert.deepEqual(step, { do: "change-authority", change: "rotate" });
@@ -205,6 +208,9 @@ describe("a sidecar in a take-over", () => {
         assert.deepEqual([decideAs({}), decideAs({ fromOld: { entry } })], [undefined, undefined]);
         assertSays(decideAs({ phase: "abandoning", fromOld: {} }), "nothing", /leaving/);
     });
+
+    it("keeps its data in the second step, whatever the old members say", () =>
+        assert.equal(decideAs({ phase: "removing", fromOld: {} }), undefined));
 
     it("takes the lead from an old member in its turn, if it is ready and its disk is sound", () => {
         const after = (seconds: number, more?: object) =>

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { generateKeyPairSync } from "node:crypto";
+import { generateKeyPairSync, sign } from "node:crypto";
 import { createAuthority } from "../../agent/adapters/signing";
 import type { EtcdSpec } from "../../agent/contract/etcd";
 import type { KubernetesApi } from "../../agent/core/ports/kubernetes";
@@ -13,7 +13,9 @@ import {
     unreachedBy,
     warningsOf,
 } from "../../agent/engines/etcd/take-over/decide-checks";
+import { isSignedBy } from "../../agent/engines/etcd/take-over/inspect";
 import { markOld } from "../../agent/engines/etcd/take-over/member-list";
+import { OldCluster } from "../../agent/engines/etcd/take-over/old-cluster";
 import {
     readClientTls,
     readJwtKey,
@@ -46,6 +48,18 @@ describe("the checks of a take-over", () => {
     const clients = { trustServer: true, areTrusted: true, knowName: true };
     const [tls, password] = [specWith({ clientTls: true }), { credentialsSecretName: "root" }];
     const cases: [Partial<Inspection>, EtcdSpec | undefined, RegExp][] = [
+        [
+            { members: [1, 2].map((hash) => old({}, { hash: { hash, compactRevision: "5" } })) },
+            undefined,
+            /data differs/,
+        ],
+        [{ members: [old({}, { servesV2: true })] }, undefined, /turn --enable-v2 off/],
+        [{ auth: true, keyFits: false }, specWith({ access }, password), /are no JWTs/],
+        [
+            { auth: true, keyFits: false, signMethod: "RS256" },
+            specWith({ access }, { ...password, jwtSecretName: "a" }),
+            /did not sign/,
+        ],
         [
             { members: [old({ version: "3.4.16" })] },
             undefined,
@@ -213,5 +227,45 @@ describe("the Secrets of a take-over", () => {
                 assert.rejects(read, ({ message }) => words.test(message) && !message.includes("hunter2")),
             ),
         );
+    });
+});
+
+describe("what else is told from the old cluster's answers", () => {
+    it("compares only hashes that begin at the same compaction", () => {
+        const members = ["5", "6"].map((compactRevision, hash) => old({}, { hash: { hash, compactRevision } }));
+        assert.deepEqual(obstaclesOf(specWith(), { members, auth: false }), []);
+    });
+
+    it("warns of a certificate without the members' names", () => {
+        const clients = { trustServer: true, areTrusted: true, knowName: true, knowMembers: false };
+        assert.match(warningsOf(specWith({ clientTls: true }), { members: [], clients }).join(), /sync = "false"/);
+    });
+
+    it("knows the key that signed a token", () => {
+        const newKey = () =>
+            generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({
+                type: "pkcs8",
+                format: "pem",
+            }) as string;
+        const [key, signed] = [newKey(), `${Buffer.from('{"alg":"ES256"}').toString("base64url")}.e30`];
+        const token = `${signed}.${sign("sha256", Buffer.from(signed), { key, dsaEncoding: "ieee-p1363" }).toString("base64url")}`;
+        assert.deepEqual([isSignedBy(token, key), isSignedBy(token, newKey())], [true, false]);
+    });
+
+    it("does not take a cluster that was bootstrapped again, with the same id, for the one that was joined", async () => {
+        const view = (revision: string) => {
+            const etcd = { call: async () => ({ members: [], header: { clusterId: "1", revision } }), close() {} };
+            const cluster = new OldCluster(
+                {} as any,
+                () => etcd as any,
+                async () => ({ logins: [] }),
+            );
+            return cluster.view({
+                spec: specWith(),
+                known: { clusterId: "1", clientUrls: ["http://a:1"], revision: "90" },
+            });
+        };
+        assert.deepEqual((await view("90")).members, []);
+        await assert.rejects(view("1"), /started again without the data/);
     });
 });

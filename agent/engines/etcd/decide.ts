@@ -90,7 +90,8 @@ function isResolved(seen: EtcdObservation, alarm: Alarm, own: Space): boolean {
             alarm.memberId !== "0" && seen.members.length > 0 && !seen.members.some(({ id }) => id === alarm.memberId)
         );
     }
-    return isBelowQuota(seen, own);
+    // An old member has a quota of its own, and tells nothing of its space.
+    return isBelowQuota(seen, own) && !seen.members.some((entry) => entry.id === alarm.memberId && isOld(entry));
 }
 
 export const etcdRollout: RolloutPolicy = {

@@ -47,6 +47,7 @@ export interface Methods {
     "Maintenance/Status": [Nothing, Status];
     "Maintenance/Alarm": [{ action: number } & Partial<Alarm>, { alarms: Alarm[] }];
     "Maintenance/Defragment": [Nothing, Nothing];
+    "Maintenance/HashKV": [{ revision: string }, { hash: number; compactRevision: string }];
     "Maintenance/MoveLeader": [{ id: string }, Nothing];
     "Maintenance/Snapshot": [Nothing, { blob: Buffer }];
     "KV/Put": [{ key: Buffer; value: Buffer; lease?: string }, Nothing];

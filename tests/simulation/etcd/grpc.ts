@@ -156,6 +156,8 @@ const handlers: { [M in keyof Methods]?: Handler<M> } = {
         );
     },
 
+    "Maintenance/HashKV": () => ({ hash: 1, compactRevision: "0" }),
+
     "Auth/UserList": (call) => throughLeader(call, () => ({ names: [] })),
 
     "Auth/AuthStatus": (call) => throughLeader(call, () => ({ enabled: false })),

@@ -62,6 +62,8 @@ export function createObjects(world: World): void {
 /** A change that the preview would refuse is left out. */
 function changedTakeOver({ spec, record, secondStepBegan }: World, change: Extract<Event, { do: "up" }>["takeOver"]) {
     if (!spec.takeOver || !change || (change === "abandon" && secondStepBegan)) return spec.takeOver;
+    // The update refuses the second step before the first.
+    if (change === "remove" && !record) return spec.takeOver;
     if (change === "drop") return record?.takeOver?.phase === "complete" ? undefined : spec.takeOver;
     const [abandon, removeOldMembers] = [change === "abandon" || undefined, change === "remove" || undefined];
     return { ...spec.takeOver, abandon, removeOldMembers };

@@ -80,7 +80,7 @@ export class Checks {
                     : `No majority answers at takeOver.endpoints (${messageOf(error)}). Check the URLs, the credentials and the old cluster's network policy.`,
             );
         });
-        const inspection = { ...(await inspect(context, spec, old, view)), user };
+        const inspection = { ...(await inspect(context, spec, old, view, jwt?.key)), user };
         const obstacles = obstaclesOf(spec, inspection);
         if (obstacles.length > 0) return obstacles;
         this.warnings = warningsOf(spec, inspection);
@@ -88,6 +88,7 @@ export class Checks {
         const record: TakeOverRecord = {
             phase: "joining",
             clusterId: view.status.header.clusterId,
+            revision: view.status.header.revision,
             version: spec.version,
             peerTls: usesPeerTls(members),
             auth,

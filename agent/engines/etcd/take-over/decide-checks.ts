@@ -15,6 +15,9 @@ const joinVersions: Record<string, { version: string; floor?: string }> = {
 
 export interface OldMember extends Member {
     status?: Status;
+    /** Of its keys at one revision for all members. */
+    hash?: { hash: number; compactRevision: string };
+    servesV2?: boolean;
     /** Why it does not answer on its client URLs. */
     failure?: string;
 }
@@ -27,8 +30,10 @@ export interface Inspection {
     user?: string;
     /** From the token of a login, if that is a JWT. */
     signMethod?: string;
+    /** Whether the key of `jwtSecretName` signed that token, where there are both. */
+    keyFits?: boolean;
     /** Where the old cluster serves TLS: whether its clients would accept the new members, and be accepted. */
-    clients?: { trustServer: boolean; areTrusted: boolean; knowName: boolean };
+    clients?: { trustServer: boolean; areTrusted: boolean; knowName: boolean; knowMembers?: boolean };
 }
 
 /** A learner with the cluster's own URLs that never started is left from checks that were cut short. */
@@ -75,6 +80,24 @@ function healthOf(member: OldMember): string | undefined {
         : undefined;
 }
 
+function dataObstacles(members: OldMember[]): string[] {
+    const differ = ({ hash: one }: OldMember, { hash: other }: OldMember): boolean =>
+        one !== undefined && one.compactRevision === other?.compactRevision && one.hash !== other.hash;
+    const obstacles: string[] = [];
+    // The new leader compares hashes, and its CORRUPT alarm would stop all writes.
+    if (members.some((one) => members.some((other) => differ(one, other)))) {
+        const hashes = members.flatMap(({ name, hash }) => (hash ? `${name} ${hash.hash}` : [])).join(", ");
+        obstacles.push(
+            `The old members' data differs (hashes: ${hashes}). Remove the one that is wrong, and add it anew.`,
+        );
+    }
+    if (members.some(({ servesV2 }) => servesV2))
+        obstacles.push(
+            "The old members serve the v2 API, whose keys and writes stop a member of 3.6. Delete its keys, and turn --enable-v2 off.",
+        );
+    return obstacles;
+}
+
 function sizeObstacles({ config }: EtcdSpec, members: OldMember[]): string[] {
     const size = Math.max(0, ...members.map(({ status }) => Number(status?.dbSize ?? 0)));
     const quota = Number(config["quota-backend-bytes"]);
@@ -107,7 +130,7 @@ export function authConflicts(spec: EtcdSpec, user: string | undefined): string[
     ];
 }
 
-function authObstacles(spec: EtcdSpec, { auth, user, signMethod }: Inspection): string[] {
+function authObstacles(spec: EtcdSpec, { auth, user, signMethod, keyFits }: Inspection): string[] {
     const { access, takeOver } = spec;
     if (auth === undefined) return [needsRoot];
     if (!auth) {
@@ -124,6 +147,12 @@ function authObstacles(spec: EtcdSpec, { auth, user, signMethod }: Inspection): 
     if (signMethod && !takeOver?.jwtSecretName)
         obstacles.push(
             "The old members sign their tokens as JWTs, which members without the key would refuse. Give the Secret with that key as takeOver.jwtSecretName.",
+        );
+    if (keyFits === false)
+        obstacles.push(
+            signMethod
+                ? "The key in takeOver.jwtSecretName did not sign the old members' token. Give the one that they use."
+                : "takeOver.jwtSecretName is set, but the old members' tokens are no JWTs. Remove it.",
         );
     return obstacles;
 }
@@ -151,6 +180,7 @@ export function obstaclesOf(spec: EtcdSpec, inspection: Inspection): string[] {
     return [
         ...versionObstacles(spec, members),
         ...members.flatMap((member) => healthOf(member) ?? []),
+        ...dataObstacles(members),
         ...sizeObstacles(spec, members),
         ...peerObstacles(spec, members),
         ...authObstacles(spec, inspection),
@@ -167,6 +197,10 @@ export function warningsOf(spec: EtcdSpec, { clients }: Inspection): string[] {
     if (clients && !clients.knowName)
         return [
             "The new members' certificate has none of the names in takeOver.endpoints. Add the name that clients use to tls.extraNames.",
+        ];
+    if (clients?.knowMembers === false)
+        return [
+            'The new members advertise their own names, which their certificate lacks. Clients must not ask the cluster for its members: in Vault, set sync = "false".',
         ];
     return [];
 }

@@ -7,10 +7,11 @@ const turnSeconds = 3;
 export function decideInTakeOver(seen: EtcdObservation): EtcdStep | undefined {
     const { takeOver, server } = seen;
     if (!takeOver || seen.recovery.asked) return undefined;
-    const { phase, fromOld, oldLeader, unlistedUrl } = takeOver;
+    const { phase, fromOld, oldLeader, unlisted } = takeOver;
     if (phase === "abandoning" || phase === "abandoned") return { do: "nothing", state: "leaving the old cluster" };
     if (seen.disk.fault) return undefined;
-    if (fromOld && !fromOld.entry) {
+    // Once they are being removed, old members may start an empty cluster, which has the same id and lists no new member.
+    if (phase === "joining" && fromOld && !fromOld.entry) {
         const why = "it was taken off the member list, as the old chart's hooks or operator do unless they are stopped";
         return { do: "set-data-aside", why };
     }
@@ -22,7 +23,7 @@ export function decideInTakeOver(seen: EtcdObservation): EtcdStep | undefined {
         return caughtUp && fromOld?.entry?.id === server.id ? { do: "ask-for-promotion", id: server.id } : undefined;
     }
     if (!seen.started) return undefined;
-    if (unlistedUrl) return { do: "update-peer-url", id: server.id, url: unlistedUrl };
+    if (unlisted) return { do: "update-peer-url", ...unlisted };
     const turn = seen.voters
         .filter((voter) => seen.ready.includes(voter))
         .toSorted()

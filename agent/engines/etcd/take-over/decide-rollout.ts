@@ -47,7 +47,12 @@ export function decideTakeOver(seen: TakeOverObservation): UpdateStep {
     const [wanted, takeOver] = [spec.takeOver, record?.takeOver];
     if (!record) {
         const step = ordinary(seen);
-        return wanted && step.do !== "restore-record" ? decideBeforeJoining(seen, wanted) : step;
+        if (!wanted || step.do === "restore-record") return step;
+        return wanted.removeOldMembers
+            ? fail(
+                  "takeOver.removeOldMembers is true, but the members have not joined yet. Remove it until they have, and the clients' Service leads to them.",
+              )
+            : decideBeforeJoining(seen, wanted);
     }
     if (!takeOver) {
         return wanted

@@ -1,10 +1,12 @@
 // Takes the cluster's own members off the old cluster's member list: for the update's Job, and for sidecars in a destroy.
 import type { EtcdSpec } from "../../../contract/etcd";
 import type { TakeOverRecord } from "../../../contract/take-over";
+import { messageOf } from "../../../core/errors";
 import type { PodContext } from "../../../core/pod-context";
 import { readRecord } from "../../../core/record-store";
 import type { Report } from "../../../core/report";
 import { Stopwatch } from "../../../core/timing";
+import { clearAlarmsOfFormer } from "./alarms";
 import { decideLeave, type Listed } from "./decide-leave";
 import { isOld, ownerOf } from "./member-list";
 import type { OldCluster } from "./old-cluster";
@@ -52,6 +54,7 @@ export class Departure {
         const { etcd } = await (through ? old.member({ spec, known }, through) : old.view({ spec, known }));
         await etcd.call("Cluster/MemberRemove", { id: step.member.id }, 2000);
         await context.recordEvent("MemberRemoved", `Removed ${step.member.name} from the old cluster's member list.`);
+        await clearAlarmsOfFormer(old, { spec, known }).catch((error: unknown) => context.log(messageOf(error)));
         return `${step.member.name} has left the old cluster`;
     }
 }

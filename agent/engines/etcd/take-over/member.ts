@@ -8,10 +8,10 @@ import type { PeerRoute } from "../../../core/ports/network";
 import { Stopwatch } from "../../../core/timing";
 import { peerUrl } from "../config";
 import { connectedPeerIds, readMetrics } from "../metrics-port";
-import type { Server } from "../observation";
+import type { EtcdStatus, Server } from "../observation";
 import type { ConnectEtcd, EtcdClient, Member } from "../port";
 import { hexOf, isOld, markOld, ownerOf } from "./member-list";
-import type { MemberTakeOver, TakeOverStatus, TakeOverStep } from "./observation";
+import type { MemberTakeOver, TakeOverStatus, TakeOverStep, UnlistedUrl } from "./observation";
 import { keepingAccess, OldCluster, type Target } from "./old-cluster";
 import { startedSetup } from "./peer-files";
 import { isSameSetup, type PeerSetup, peerSetupOf } from "./peer-setup";
@@ -53,7 +53,7 @@ export class TakeOverMember {
         const connected = old?.length ? await this.connectedIds() : [];
         return {
             setup: this.setup,
-            urlIsListed: this.unlistedUrl(members ?? []) === undefined,
+            urlIsListed: this.ownUnlisted(members ?? []) === undefined,
             oldMembers: old?.map(({ name, id, isLearner }) => ({
                 name,
                 learner: isLearner,
@@ -70,15 +70,15 @@ export class TakeOverMember {
         const members = serves && !server.loginFailure && !settled ? await this.listMembers() : undefined;
         const leader = members?.find((entry) => isOld(entry) && entry.id === server?.leaderId);
         const seconds = this.stopwatch.seconds("an old member leads", leader !== undefined);
-        const unlistedUrl = members && this.unlistedUrl(members);
-        this.urlIsListed ||= members !== undefined && unlistedUrl === undefined;
+        const own = members && this.ownUnlisted(members);
+        this.urlIsListed ||= members !== undefined && own === undefined;
         if (phase === "complete") this.old.close();
         return {
             phase,
             fromOld,
             oldLeader: leader && { member: leader, seconds },
             oldFollower: phase === "abandoning" && server?.leader ? await this.oldFollower(members) : undefined,
-            unlistedUrl,
+            unlisted: own ?? (members && server?.leader ? await this.peersUnlisted(takeOver, members) : undefined),
         };
     }
 
@@ -101,7 +101,7 @@ export class TakeOverMember {
                 return "leaving the old cluster";
             case "update-peer-url":
                 await this.etcd.call("Cluster/MemberUpdate", { id: step.id, peerUrls: [step.url] });
-                await context.recordEvent("PeerUrlUpdated", `The peer URL of ${self} is now ${step.url}.`);
+                await context.recordEvent("PeerUrlUpdated", `The peer URL of ${step.member} is now ${step.url}.`);
                 return "serving";
         }
     }
@@ -136,11 +136,28 @@ export class TakeOverMember {
     }
 
     /** A URL only ever changes to https. */
-    private unlistedUrl(members: Member[]): string | undefined {
-        const { context, spec, self } = this.cache;
-        const url = peerUrl(context, spec, self);
-        const own = members.find((entry) => ownerOf(context, spec, entry) === self);
-        return this.setup.scheme === "https" && own && !own.peerUrls.includes(url) ? url : undefined;
+    private ownUnlisted(members: Member[]): UnlistedUrl | undefined {
+        return this.setup.scheme === "https" ? this.listedAsHttp(members, this.cache.self) : undefined;
+    }
+
+    /** The leader sends a snapshot to the listed URL, so a member that needs one would never serve and list its own. */
+    private async peersUnlisted(
+        { movedToHttps = [] }: TakeOverRecord,
+        members: Member[],
+    ): Promise<UnlistedUrl | undefined> {
+        const moving = movedToHttps.filter(
+            (member) => member !== this.cache.self && this.listedAsHttp(members, member),
+        );
+        const reports = await this.cache.reports<EtcdStatus>(moving);
+        const moved = reports.find(({ takeOver }) => takeOver?.setup.scheme === "https");
+        return moved && this.listedAsHttp(members, moved.member);
+    }
+
+    private listedAsHttp(members: Member[], member: string): UnlistedUrl | undefined {
+        const { context, spec } = this.cache;
+        const url = peerUrl(context, spec, member);
+        const entry = members.find((each) => ownerOf(context, spec, each) === member);
+        return entry && !entry.peerUrls.includes(url) ? { member, id: entry.id, url } : undefined;
     }
 
     private async oldFollower(members: Member[] = []): Promise<Member | undefined> {

@@ -3,6 +3,12 @@ import type { TakeOverPhase } from "../../../contract/take-over";
 import type { Member } from "../port";
 import type { PeerSetup } from "./peer-setup";
 
+export interface UnlistedUrl {
+    member: string;
+    id: string;
+    url: string;
+}
+
 export interface MemberTakeOver {
     phase: TakeOverPhase;
     /**
@@ -14,15 +20,15 @@ export interface MemberTakeOver {
     oldLeader?: { member: Member; seconds: number };
     /** While the members leave: an old voter that this member leads, and is connected to. */
     oldFollower?: Member;
-    /** Set while the member list has another peer URL than the one that this member listens on. */
-    unlistedUrl?: string;
+    /** A member that listens on another peer URL than its entry has: this one, or on the leader any. */
+    unlisted?: UnlistedUrl;
 }
 
 export type TakeOverStep =
     | { do: "ask-for-promotion"; id: string }
     | { do: "take-old-leadership"; from: Member; id: string }
     | { do: "return-leadership"; to: Member }
-    | { do: "update-peer-url"; id: string; url: string };
+    | ({ do: "update-peer-url" } & UnlistedUrl);
 
 export interface TakeOverStatus {
     /** What etcd was started with. */

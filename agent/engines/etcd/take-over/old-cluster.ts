@@ -54,7 +54,7 @@ export interface View extends Connection {
 export interface Target {
     spec: EtcdSpec;
     /** Absent until the checks have passed. */
-    known?: Pick<TakeOverRecord, "clusterId" | "clientUrls">;
+    known?: Pick<TakeOverRecord, "clusterId" | "clientUrls" | "revision">;
 }
 
 export class OldCluster {
@@ -73,7 +73,10 @@ export class OldCluster {
         const through = async (url: string): Promise<View & { url: string }> => {
             const { etcd } = await this.open(target, url);
             const list = await this.attempt(url, etcd.call("Cluster/MemberList", { linearizable: true }, timeoutMs));
-            return { ...(await this.open(target, url)), url, members: markOld(this.context, spec, list.members) };
+            const connection = await this.open(target, url);
+            if (BigInt(connection.status.header.revision) < BigInt(known?.revision ?? 0))
+                throw new Error(`${url}: it has started again without the data that the members joined`);
+            return { ...connection, url, members: markOld(this.context, spec, list.members) };
         };
         const urls = [...new Set([...(spec.takeOver?.endpoints ?? []), ...(known?.clientUrls ?? [])])];
         const last =

@@ -8,6 +8,7 @@ import type { PodContext } from "../../../core/pod-context";
 import { bootstrapRecord, type ClusterRecord, type Membership } from "../../../core/record";
 import { swapRecord } from "../../../core/record-store";
 import type { ConnectEtcd } from "../port";
+import { clearAlarmsOfFormer } from "./alarms";
 import { Checks, type Findings } from "./checks";
 import { decideTakeOver, needsOldCluster, type TakeOverObservation } from "./decide-rollout";
 import { Departure } from "./leave";
@@ -54,6 +55,7 @@ export class EtcdTakeOver implements TakeOverRollout<EtcdSpec> {
             case "check":
                 return this.check(seen, pods, step.waiting);
             case "enter-phase":
+                if (step.phase === "abandoned") await clearAlarmsOfFormer(this.old, { spec, known: record?.takeOver });
                 return void (record && (await enterPhase(this.context, record, step.phase)));
             case "leave": {
                 const reports = seen.members.flatMap(({ report }) => report ?? []);
