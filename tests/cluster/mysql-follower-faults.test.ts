@@ -49,6 +49,15 @@ scenario("mysql-follower-faults", "A follower whose source goes wrong", (s) => {
         await follows();
     });
 
+    it("starts no channel before its group after a complete outage", async () => {
+        killContainer(await findPod(s.namespace, member), "mysql");
+        await old.on("INSERT INTO shop.items VALUES ()");
+        await waitFor("the group to start again", 90, async () => (await mysql.events("GroupStarted")).length === 2);
+        await follows();
+        const log = await s.kubectl.run(["logs", member, "-c", "mysql"]);
+        assert.ok(log.indexOf("working as primary member") < log.indexOf("channel 'quorate_source': connected"), log);
+    });
+
     it("tells of the lag behind a reader's lock", async () => {
         const reader = mysql.on(member, "LOCK TABLES shop.items READ; DO SLEEP(12)");
         await waitFor("the lock", 10, async () =>
