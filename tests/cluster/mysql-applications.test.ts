@@ -4,7 +4,7 @@ import { MysqlClient } from "../../sandbox/clients/mysql";
 import { findPod, killContainer } from "../../sandbox/faults";
 import { waitFor } from "../../sandbox/support/wait";
 import { placeOrder } from "./support/django";
-import { assertRunning, assertTimeZones, eventNamed, runsTable } from "./support/events";
+import { assertRunning, assertTimeZones, disableEvent, eventNamed, runsTable } from "./support/events";
 import { Mysql, smallMysql } from "./support/mysql";
 import { startS3 } from "./support/s3";
 import { scenario } from "./support/scenario";
@@ -105,7 +105,7 @@ scenario("mysql-apps", "a real application on MySQL", (s) => {
                 ["tick", "paused", "doomed"].map((name) => eventNamed(name)).join("") +
                 eventNamed("daily", "EVERY 1 DAY"),
         );
-        await client.query("ALTER EVENT paused DISABLE; DO SLEEP(2)");
+        await client.query(`${disableEvent("paused")} DO SLEEP(2)`);
         await assertRunning(mysql, ["doomed", "tick"]);
         await new Backups(s.kubectl, "shop-mysql").take();
         const old = await mysql.leader();
@@ -121,7 +121,7 @@ scenario("mysql-apps", "a real application on MySQL", (s) => {
         const old = await mysql.leader();
         const pod = await findPod(s.namespace, old);
         await client.query(
-            `CREATE TABLE after_backup (n INT) ENGINE=MyISAM; ALTER EVENT doomed DISABLE; ${eventNamed("young")}`,
+            `CREATE TABLE after_backup (n INT) ENGINE=MyISAM; ${disableEvent("doomed")} ${eventNamed("young")}`,
         );
         killContainer(pod, "mysql");
         await mysql.leader(old);

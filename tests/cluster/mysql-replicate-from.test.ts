@@ -7,7 +7,7 @@ import { PlainMysqlServer } from "../../sandbox/clients/plain-mysql";
 import { findPod, freezePod, killContainer, thawPod } from "../../sandbox/faults";
 import { Writer } from "../../sandbox/load/writer";
 import { waitFor } from "../../sandbox/support/wait";
-import { assertRunning, eventNamed, runsTable } from "./support/events";
+import { assertRunning, disableEvent, eventNamed, runsTable } from "./support/events";
 import { assertAllHold, assertFollows, executedOf, putSecret } from "./support/follower";
 import { assertHolds } from "./support/load";
 import { Mysql, shop, smallMysql } from "./support/mysql";
@@ -212,7 +212,7 @@ scenario("mysql-replicate-from", "A move from a plain MySQL 8.0 that serves", (s
             client.query("SELECT 1", { host, password: "changed", options: [] }).then(Boolean),
         );
         writer = await Writer.mysql({ host, port: "3306", username: "app", password: "changed", database: "shop" });
-        await old.on("ALTER EVENT shop.tick DISABLE");
+        await old.on(disableEvent("tick"));
         await follows();
         await mysql.says(primary, /read-only as it follows/);
     });

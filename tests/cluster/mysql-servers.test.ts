@@ -17,6 +17,7 @@ import { startMysql } from "../chaos/loopback/mysql";
 import { Servers } from "../chaos/loopback/servers";
 import { readCatalogs } from "../support/mysql-catalog";
 import { DumpServer, owner } from "./support/dump-server";
+import { disableEvent } from "./support/events";
 
 describe("real MySQL servers", () => {
     const servers = new Servers();
@@ -107,6 +108,19 @@ describe("real MySQL servers", () => {
             await waitFor("the event to end", 20, async () => (await readEvents(session)).length === 0);
         });
         assert.equal(await server.as("root", "SELECT n FROM shop.ran"), "1");
+    });
+
+    it("undo the DISABLE of an event that falls due while it commits, and keep a second one", async () => {
+        const slow = await DumpServer.start(servers, undefined, ["--log-bin", "--event-scheduler=ON"]);
+        await slow.as("root", "CREATE DATABASE shop; SET GLOBAL binlog_group_commit_sync_delay = 1000000");
+        const statusAfter = (sql: string) =>
+            slow.as(
+                "root",
+                `CREATE EVENT shop.due ON SCHEDULE EVERY 1 SECOND DO DO 1; DO SLEEP(0.5); ${sql} DO SLEEP(1);
+                SELECT STATUS FROM information_schema.EVENTS; DROP EVENT shop.due`,
+            );
+        assert.equal(await statusAfter("ALTER EVENT shop.due DISABLE;"), "ENABLED");
+        assert.equal(await statusAfter(disableEvent("due")), "DISABLED");
     });
 
     it("get from the agent the time zones that the stock image's script gives, or none", async () => {

@@ -8,6 +8,9 @@ export const runsTable = "CREATE TABLE shop.runs (id SERIAL PRIMARY KEY, event T
 export const eventNamed = (name: string, schedule = "EVERY 1 SECOND", definer = "") =>
     `CREATE ${definer} EVENT shop.${name} ON SCHEDULE ${schedule} DO INSERT INTO shop.runs VALUES (NULL, '${name}', @@hostname, CURRENT_USER());`;
 
+/** Twice, as the manual says: mysqld's scheduler undoes the first if the event falls due while that commits. */
+export const disableEvent = (name: string) => `ALTER EVENT shop.${name} DISABLE;`.repeat(2);
+
 /** Fails unless just those events run from now on, on the primary and as `app`. */
 export async function assertRunning(mysql: Mysql, events: string[]) {
     const primary = await mysql.leader();
