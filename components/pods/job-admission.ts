@@ -52,8 +52,16 @@ async function createLikePod(job: k8s.batch.v1.Job, { child, name, namespace, pa
     await valueOf(pod.urn);
 }
 
-/** Resolves once the Job has a pod, or may still get one. Otherwise the update fails. */
-export function awaitAdmission(job: k8s.batch.v1.Job, names: Names): pulumi.Output<unknown> {
+/**
+ * Resolves once the Job has a pod, or may still get one. Otherwise the update fails. `waiting` are the annotations of
+ * the patch that waits for the Job. For a Job that has ended, the provider may record the object from before that patch,
+ * out of its cache, and the next preview would show them as a diff. So they are set here already.
+ */
+export function awaitAdmission(
+    job: k8s.batch.v1.Job,
+    names: Names,
+    waiting: Record<string, pulumi.Input<string>>,
+): pulumi.Output<unknown> {
     const { child, parent } = names;
     let patched = false;
     const pause = updateHook(child, async () => {
@@ -63,7 +71,7 @@ export function awaitAdmission(job: k8s.batch.v1.Job, names: Names): pulumi.Outp
     // A patch returns the live object. Unlike a read, it does so only when the Job is new.
     const patch = new k8s.batch.v1.JobPatch(
         `${child}-pod`,
-        waitingPatch(job, names, { "pulumi.com/skipAwait": "true" }),
+        waitingPatch(job, names, { ...waiting, "pulumi.com/skipAwait": "true" }),
         { parent, ...patchOptions, hooks: { beforeCreate: pause, beforeUpdate: pause } },
     );
     const admitted = async (): Promise<void> => {

@@ -70,16 +70,16 @@ export function startJob(
         // The provider would delete first by itself, but a transform that returns `opts` turns an unset option to false.
         { parent, dependsOn, protect: false, retainOnDelete: false, deleteBeforeReplace: true },
     );
-    const admitted = awaitAdmission(job, { child, name, namespace, parent });
+    const waitSeconds = awaitStart ? pulumi.output(openEndedSeconds) : timeoutSeconds;
+    const waiting = { "pulumi.com/timeoutSeconds": waitSeconds.apply(pulumiTimeout) };
+    const admitted = awaitAdmission(job, { child, name, namespace, parent }, waiting);
     const admittedUid = pulumi.all([uidOf(job), admitted]).apply(([uid]) => uid);
     const started = awaitStart ? [awaitStart(admittedUid)] : [];
-    const waitSeconds = awaitStart ? pulumi.output(openEndedSeconds) : timeoutSeconds;
     const showCause = async (cause: string | undefined): Promise<void> => {
         if (cause)
             await pulumi.log.error(cause, withUrn(pulumi.createUrn(child, "kubernetes:batch/v1:JobPatch", parent)));
     };
     const onError = errorHook(child, (error) => showCause(causeIn(error)));
-    const waiting = { "pulumi.com/timeoutSeconds": waitSeconds.apply(pulumiTimeout) };
     const finished = new k8s.batch.v1.JobPatch(child, waitingPatch(job, { name, namespace }, waiting), {
         parent,
         ...patchOptions,
