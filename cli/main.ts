@@ -1,55 +1,37 @@
-// `npx quorate backups`: lists what a store holds, with no cluster.
-import { parseArgs } from "node:util";
-import { logToConsole } from "../agent/adapters/process";
-import { storeKinds } from "../agent/adapters/stores";
-import { clusterFolderOf, clustersIn, describeBackups, readCatalog } from "../agent/backup/catalog";
-import type { Store } from "../agent/backup/store";
-import { etcdContract } from "../agent/contract/etcd";
-import { mysqlContract } from "../agent/contract/mysql";
+// The `quorate` command, which is installed as `kubectl-quorate` too.
+import { basename } from "node:path";
 import { messageOf, TerminalError } from "../agent/core/errors";
-import { describeRanges } from "../agent/engines/mysql/backup/ranges";
+import { ApiError } from "../agent/core/ports/kubernetes";
+import { isForbidden } from "./kubernetes/client";
+import { programOf, withCommandFirst } from "./program";
 
-/** Each engine's folder in a store, and what the engine lists there besides its backups. */
-const engines: { name: string; describeLogs?: typeof describeRanges }[] = [
-    etcdContract,
-    { ...mysqlContract, describeLogs: describeRanges },
-];
-
-const stores = storeKinds.map(({ commandLine }) => commandLine);
-
-function usage(): string {
-    const forms = stores.map(({ flags }) => {
-        const [required, ...optional] = Object.entries(flags).map(([flag, value]) => `--${flag} ${value}`);
-        return ["quorate backups", required, ...optional.map((flag) => `[${flag}]`)].join(" ");
-    });
-    return [`Usage: ${forms.join("\n       ")}`, ...stores.flatMap(({ help }) => help ?? [])].join("\n\n");
-}
-
-function chosenStore(): Store {
-    const flags = stores.flatMap((store) => Object.keys(store.flags));
-    const options = Object.fromEntries(flags.map((flag) => [flag, { type: "string" as const }]));
-    const { values, positionals } = parseArgs({ options, allowPositionals: true });
-    const [chosen, ...others] = stores.filter((store) => values[Object.keys(store.flags)[0] ?? ""]);
-    if (positionals.join() !== "backups" || !chosen || others.length > 0) throw new Error("Name one store.");
-    return chosen.open(values);
+function explain(error: unknown): string {
+    const message = messageOf(error);
+    if (isForbidden(error))
+        return `A right is missing: ${message}. The Role for each command is in docs/cli.md of the package.`;
+    if (error instanceof ApiError && error.status === 401)
+        return "The API server does not accept the kubeconfig's credentials. Log in again.";
+    if (error instanceof ApiError && error.status === 0)
+        return `Cannot go on: ${message}. Check the context, or raise --request-timeout.`;
+    return error instanceof TerminalError ? message : `Cannot go on: ${message}`;
 }
 
 async function main(): Promise<void> {
-    if (process.argv.includes("--help")) return console.log(usage());
-    const store = chosenStore();
-    const lines: string[] = [];
-    for (const { name, describeLogs } of engines) {
-        for (const cluster of await clustersIn(store, name)) {
-            const folder = clusterFolderOf(cluster, name);
-            const { backups } = await readCatalog(store, folder, logToConsole);
-            const entries = [...describeBackups(backups), ...((await describeLogs?.(store, folder, backups)) ?? [])];
-            lines.push(`${cluster} (${name})`, ...entries.map((entry) => `  ${entry}`));
-        }
+    const [, script = "", ...args] = process.argv;
+    // A reader such as `head` may stop early.
+    process.stdout.on("error", ({ code }: NodeJS.ErrnoException) =>
+        process.exit(code === "EPIPE" ? process.exitCode : 1),
+    );
+    try {
+        const name = basename(script).startsWith("kubectl-") ? "kubectl quorate" : "quorate";
+        await programOf(name).parseAsync(withCommandFirst(args), { from: "user" });
+    } catch (error) {
+        console.error(explain(error));
+        process.exitCode = 1;
     }
-    console.log(lines.length > 0 ? lines.join("\n") : `${store.name} holds no backups.`);
+    // A request to a node that does not answer may still be open, so the process ends once its output is written.
+    for (const stream of [process.stdout, process.stderr]) await new Promise((resolve) => stream.write("", resolve));
+    process.exit();
 }
 
-main().catch((error: unknown) => {
-    console.error(error instanceof TerminalError ? error.message : `${messageOf(error)}\n\n${usage()}`);
-    process.exitCode = 1;
-});
+void main();

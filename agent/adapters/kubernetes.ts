@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import type { IncomingMessage } from "node:http";
+import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import { Agent } from "node:https";
 import { basename, dirname } from "node:path/posix";
 import { createInterface } from "node:readline";
@@ -8,7 +8,7 @@ import { createSecureContext } from "node:tls";
 import { messageOf } from "../core/errors";
 import { ApiError, type Kind, type Kinds, type KubernetesApi, tolerating } from "../core/ports/kubernetes";
 import { ServerClock } from "./clock";
-import { open } from "./http";
+import { type Exchange, open } from "./http";
 import { trusting } from "./trust";
 
 const groups: Partial<Record<Kind, string>> = {
@@ -19,29 +19,27 @@ const groups: Partial<Record<Kind, string>> = {
 };
 const watchSeconds = 300;
 
-interface Call {
+export interface Call {
     method: string;
     path: string;
     body?: unknown;
     contentType?: string;
     timeoutMs?: number;
+    idleMs?: number;
 }
 
-/** Reaches the API server from inside a pod, with the pod's service account. */
-export class InClusterApi implements KubernetesApi {
+/** Where the API server is, and how to log in. `path` is a prefix, and `timeoutMs` the default. */
+export type Endpoint = () => Exchange | Promise<Exchange>;
+
+export class RestApi implements KubernetesApi {
     constructor(
         readonly namespace: string,
-        private readonly account = "/var/run/secrets/kubernetes.io/serviceaccount",
-        private readonly agent = new Agent({
-            keepAlive: true,
-            maxFreeSockets: 4,
-            secureContext: createSecureContext(trusting(readFileSync(`${account}/ca.crt`, "utf8"))),
-        }),
-        private readonly clock = new ServerClock(),
+        protected readonly endpoint: Endpoint,
+        protected readonly clock = new ServerClock(),
     ) {}
 
     in(namespace: string): KubernetesApi {
-        return new InClusterApi(namespace, this.account, this.agent, this.clock);
+        return new RestApi(namespace, this.endpoint, this.clock);
     }
 
     now(): Date {
@@ -110,38 +108,55 @@ export class InClusterApi implements KubernetesApi {
         }
     }
 
-    private path(kind: Kind, suffix: string): string {
+    protected path(kind: Kind, suffix: string): string {
         const group = kind.includes("/") ? `apis/${dirname(kind)}` : (groups[kind] ?? "api/v1");
         return `/${group}/namespaces/${this.namespace}/${basename(kind)}${suffix}`;
     }
 
-    private async send<T>(call: Call): Promise<T> {
+    protected async send<T>(call: Call): Promise<T> {
         return JSON.parse(await text(await this.open(call)).catch(unanswered)) as T;
     }
 
-    private async open({ method, path, body, contentType, timeoutMs }: Call): Promise<IncomingMessage> {
+    protected async open({ method, path, body, contentType, ...limits }: Call): Promise<IncomingMessage> {
         const payload = body === undefined ? "" : JSON.stringify(body);
+        const endpoint = await this.endpoint();
         const response = await open({
-            agent: this.agent,
-            host: process.env.KUBERNETES_SERVICE_HOST,
-            port: process.env.KUBERNETES_SERVICE_PORT,
+            ...endpoint,
+            ...limits,
             method,
-            path,
+            path: (endpoint.path ?? "") + path,
             headers: {
-                // The kubelet rotates the token, so it is read for each request.
-                authorization: `Bearer ${readFileSync(`${this.account}/token`, "utf8")}`,
+                ...(endpoint.headers as OutgoingHttpHeaders),
                 "content-type": contentType ?? "application/json",
                 "content-length": Buffer.byteLength(payload),
             },
             body: payload,
-            timeoutMs: timeoutMs ?? 5000,
         }).catch(unanswered);
         this.clock.setFrom(response.headers.date);
-        const status = response.statusCode ?? 0;
-        if (status < 300) return response;
-        const retryAfterSeconds = Number(response.headers["retry-after"]) || 0;
-        throw new ApiError(status, explanation(await text(response)), retryAfterSeconds * 1000);
+        if ((response.statusCode ?? 0) < 300) return response;
+        throw await errorIn(response);
     }
+}
+
+/** Reaches the API server from inside a pod, with the pod's service account. */
+export class InClusterApi extends RestApi {
+    constructor(namespace: string, account = "/var/run/secrets/kubernetes.io/serviceaccount") {
+        const secureContext = createSecureContext(trusting(readFileSync(`${account}/ca.crt`, "utf8")));
+        const agent = new Agent({ keepAlive: true, maxFreeSockets: 4, secureContext });
+        super(namespace, () => ({
+            agent,
+            host: process.env.KUBERNETES_SERVICE_HOST,
+            port: process.env.KUBERNETES_SERVICE_PORT,
+            // The kubelet rotates the token, so it is read for each request.
+            headers: { authorization: `Bearer ${readFileSync(`${account}/token`, "utf8")}` },
+            timeoutMs: 5000,
+        }));
+    }
+}
+
+export async function errorIn(response: IncomingMessage): Promise<ApiError> {
+    const retryAfterSeconds = Number(response.headers["retry-after"]) || 0;
+    return new ApiError(response.statusCode ?? 0, explanation(await text(response)), retryAfterSeconds * 1000);
 }
 
 function unanswered(error: unknown): never {

@@ -35,7 +35,7 @@ interface Request {
 /** "started" is by this call. "blocked" is by a Job of that name that has another cause. */
 type State = "started" | "running" | "blocked" | "Complete" | "Failed";
 
-function jobFrom({ metadata: owner, spec }: CronJob, name: string, own: Record<string, string>): Job {
+export function jobFrom({ metadata: owner, spec }: CronJob, name: string, own: Record<string, string>): Job {
     const { metadata, spec: jobSpec } = spec?.jobTemplate ?? {};
     // The CronJob takes the Job with it when it is deleted. As the controller it would warn of a Job that it did not make.
     const ownerReferences = [

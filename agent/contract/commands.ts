@@ -16,5 +16,8 @@ export const sdkVariable = "QUORATE_SDK";
 
 export type MemberCommand = "prepare" | "sidecar";
 
+/** What a program that `quorate shell` starts in a pod prints, once the login that it provides can be used. */
+export const loginReady = "ready";
+
 /** The commands in every engine's Job bundle. An engine may add its own. */
 export type JobCommand = "apply" | "install-toolbox" | "back-up" | "check-store" | "start-base-backup";

@@ -11,6 +11,9 @@ export const etcdPaths = { config: `${paths.run}/etcd.json` } as const;
 /** The Job commands for a cluster whose members an etcd operator runs. */
 export type EtcdJobCommand = "certify" | "await-operator";
 
+/** `quorate shell` runs this in the sidecar's container, with a socket's path and a user. */
+export type EtcdMemberCommand = "relay-login";
+
 /** The users of the agent and of the client Secret, where they log in by password. No declared user has such a name. */
 export const etcdUsers = { agent: "_quorate-agent", client: "_quorate-client" } as const;
 

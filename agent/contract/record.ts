@@ -11,4 +11,6 @@ export interface AppliedRecord {
     replication?: ReplicationRecord;
     /** Set for good in a cluster that began with `takeOver`. */
     takeOver?: TakeOverRecord;
+    /** When an update began to stop the members for `hibernate`. It is cleared before any starts again. */
+    hibernatingSince?: string;
 }

@@ -46,6 +46,8 @@ export interface ClusterSpec {
     tableRestore?: RestoreSpec;
     /** Whether, with no `restore`, the update's Job makes that data from the engine's own arguments. */
     initializes?: true;
+    /** Whether an update ends by stopping every member. */
+    hibernate?: true;
 }
 
 /** The part of a spec that issuing certificates needs. */

@@ -8,6 +8,8 @@ export interface BackupStatus extends Partial<BackupWorkloads> {
     lastVerifiedBackup?: string;
     /** The time up to which the binary logs are in the store. */
     logsThrough?: string;
+    /** The earliest time to which the backups and those logs can restore, or empty while no backup leads into the logs. */
+    recoverableFrom?: string;
     /** The GTIDs that the archive needs no log for: it holds them, or they came before its last gap or its start. */
     logsArchived?: string;
     /** A listing of the store. */

@@ -20,3 +20,7 @@ export function exposition(samples: Sample[]): string {
         });
     return lines.join("");
 }
+
+export function valuesOf(metrics: string, name: string): number[] {
+    return [...metrics.matchAll(new RegExp(`^${name}(?:\\{.*\\})? (\\S+)$`, "gm"))].map((match) => Number(match[1]));
+}

@@ -52,7 +52,7 @@ export function reportRoute(report: () => Promise<Report>): PeerRoute {
 export class Peers {
     private readonly client: PeerClient;
 
-    constructor(network: Network) {
+    constructor(network: Pick<Network, "peerClient">) {
         this.client = network.peerClient();
     }
 

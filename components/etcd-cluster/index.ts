@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
+import { clusterLabel } from "../../agent/contract/metadata";
 import { etcdEngine } from "../engines/etcd";
 import { parse, type Parser, resolve, withName } from "../lib/validation/parse";
-import { clusterLabel } from "../model/labels";
 import { Guard } from "../workload/guards/guard";
 import type { EtcdClusterArgs } from "./args";
 import { backends } from "./backends";

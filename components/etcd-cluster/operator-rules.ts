@@ -12,6 +12,7 @@ export function checkOperated(args: EtcdClusterArgs, problems: Problems): void {
         ["backup", args.backup],
         ["restore", args.restore],
         ["takeOver", args.takeOver],
+        ["hibernate", args.hibernate || undefined],
         ["service", args.service],
         ["monitoring", args.monitoring],
         ["networkPolicy", args.networkPolicy],

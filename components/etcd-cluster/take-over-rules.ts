@@ -63,6 +63,12 @@ export function checkTakeOver(args: EtcdArgs, problems: Problems): void {
     const { takeOver, restore } = args;
     if (!takeOver) return;
     if (restore) problems.add("restore", restore, "takeOver brings the data as well. Keep one of the two.");
+    if (args.hibernate)
+        problems.add(
+            "hibernate",
+            true,
+            "The old cluster counts on these members. Finish the take-over, and remove takeOver first.",
+        );
     if (takeOver.abandon && takeOver.removeOldMembers)
         problems.add("takeOver.abandon", true, "takeOver.removeOldMembers is true as well. Keep one of the two.");
     if (known(args.storage?.retain) === false && !takeOver.removeOldMembers) {

@@ -76,6 +76,10 @@ function checkSpread(args: EtcdLockserverArgs, problems: Problems): void {
             args.restore,
             "A spread lockserver starts from its fixed member list, and cannot be restored. Remove it.",
         );
+    if (args.hibernate) {
+        const fix = "One stack cannot stop the members of a spread lockserver in a safe order. Remove it.";
+        problems.add("hibernate", true, fix);
+    }
     if (args.takeOver) {
         const fix = "One stack cannot steer the members of a spread lockserver into another cluster. Remove it.";
         problems.add("takeOver", args.takeOver, fix);

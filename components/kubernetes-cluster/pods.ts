@@ -1,12 +1,12 @@
 // The agent's two pods, the deletion's watcher and the update's Job, and what they need.
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { agentLabel } from "../../agent/contract/metadata";
 import { kubernetesClusterBundle } from "../../agent/contract/commands";
 import { resourceType, type UpdateRequest } from "../../agent/contract/kubernetes-cluster";
 import { checksum } from "../lib/checksum";
 import { resolve } from "../lib/validation/parse";
 import { object } from "../lib/validation/rules";
-import { agentLabel } from "../model/labels";
 import type { ChildScope } from "../model/scope";
 import { createAgentConfigMap } from "../pods/agent-code";
 import { agentContainer } from "../pods/agent-container";

@@ -40,6 +40,7 @@ export interface OptionalParts {
     /** Whether the update's Job may fetch data, which takes any time. */
     restores?: true;
     protect?: true;
+    hibernates?: true;
     /** Whether a cert-manager issuer is named. */
     issuer: boolean;
     monitoring: Record<"podMonitor" | "alerts" | "dashboard", boolean>;
@@ -51,7 +52,7 @@ const isOn = (feature: { enabled?: boolean } | undefined): boolean =>
     feature !== undefined && feature.enabled !== false;
 
 export function optionalParts(
-    { backup, restore, deletionProtection, monitoring, networkPolicy, tls }: ClusterArgs & { tls?: TlsArgs },
+    { backup, restore, deletionProtection, hibernate, monitoring, networkPolicy, tls }: ClusterArgs & { tls?: TlsArgs },
     engine: Engine,
 ): OptionalParts {
     const has = (part: keyof OptionalParts["monitoring"]): boolean => isOn(monitoring) && monitoring?.[part] !== false;
@@ -66,6 +67,7 @@ export function optionalParts(
         restores: restore && true,
         // Never false, which would override the component's own `protect` option.
         protect: deletionProtection || undefined,
+        hibernates: hibernate || undefined,
     };
 }
 

@@ -52,6 +52,7 @@ export function createDiscovery(
             agentResources: args.agentResources,
             platformUserIds: args.platformUserIds,
             secretNamespaces: discovery.secretNamespaces,
+            hibernate: args.hibernate,
             timeoutSeconds: args.timeoutSeconds,
             replaceLostMembersAfterSeconds: args.replaceLostMembersAfterSeconds,
             registry: args.registry,

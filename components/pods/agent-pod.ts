@@ -1,9 +1,9 @@
 // A pod that runs only the agent.
 import type * as k8s from "@pulumi/kubernetes";
+import { agentLabel } from "../../agent/contract/metadata";
 import { jobBundle } from "../../agent/contract/commands";
 import type { Engine } from "../model/engine";
 import type { Container, Labels, Volume } from "../model/kubernetes";
-import { agentLabel } from "../model/labels";
 import type { ClusterValues } from "../model/settings";
 import { agentChecksumKey, agentCode } from "./agent-code";
 import { agentResourcesOf, agentVolumes } from "./agent-container";

@@ -1,5 +1,6 @@
 import type * as k8s from "@pulumi/kubernetes";
 import { basename } from "node:path/posix";
+import { clusterLabel } from "../../agent/contract/metadata";
 import { memberBundle, type MemberCommand } from "../../agent/contract/commands";
 import { containerNames } from "../../agent/contract/names";
 import { paths } from "../../agent/contract/paths";
@@ -7,7 +8,6 @@ import { ports, probePaths } from "../../agent/contract/ports";
 import { checksum } from "../lib/checksum";
 import type { Engine } from "../model/engine";
 import type { Container, VolumeMount } from "../model/kubernetes";
-import { clusterLabel } from "../model/labels";
 import type { ClusterLayout } from "../model/layout";
 import type { Settings } from "../model/settings";
 import type { WorkloadSpec } from "../model/workload";

@@ -84,6 +84,7 @@ export function clusterFields(engine: Engine, maxNameLength: number): Fields<Clu
         networkPolicy: networkPolicyRule,
         backup: backupRule(engine),
         restore: restoreRule(engine),
+        hibernate: boolean,
         deletionProtection: boolean,
         timeoutSeconds: input(integer(10, 7 * 86_400)),
     };
@@ -102,6 +103,8 @@ export function checkCluster(
         const fix = "A single member has no other to be rebuilt from. Set replicas to 3 or more, or remove it.";
         problems.add("replaceLostMembersAfterSeconds", args.replaceLostMembersAfterSeconds, fix);
     }
+    if (args.hibernate && args.restore?.into !== undefined)
+        problems.add("hibernate", true, "restore.into needs the members running. Remove one of the two.");
     for (const field of ["labels", "annotations"] as const) {
         for (const [key, value] of Object.entries(known(args[field]) ?? {})) {
             if (key.startsWith("quorate/") || (field === "labels" && reservedLabels.includes(key))) {

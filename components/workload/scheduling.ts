@@ -1,8 +1,8 @@
 // How members are spread over nodes and zones.
 import type * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
+import { agentLabel } from "../../agent/contract/metadata";
 import type { Labels } from "../model/kubernetes";
-import { agentLabel } from "../model/labels";
 import type { Settings } from "../model/settings";
 import type { WorkloadSpec } from "../model/workload";
 import { placement } from "../pods/placement";

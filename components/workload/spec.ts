@@ -19,6 +19,7 @@ export function commonSpec(layout: ClusterLayout, settings: Settings): Omit<Unst
         storage: { size, bytes, className },
         triggers: { recover, rotateCa, retireCa },
         replaceLostMembersAfterSeconds: settings.replaceLostMembersAfterSeconds,
+        hibernate: layout.hibernates,
         ...restoreSpecs(layout, settings),
     };
 }

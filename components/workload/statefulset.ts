@@ -1,9 +1,8 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import { annotations } from "../../agent/contract/metadata";
+import { annotations, clusterLabel } from "../../agent/contract/metadata";
 import { canonicalJson, checksum } from "../lib/checksum";
 import { mistake } from "../lib/validation/problems";
-import { clusterLabel } from "../model/labels";
 import type { ClusterLayout } from "../model/layout";
 import type { WorkloadSpec } from "../model/workload";
 import { memberHooks } from "./guards/member-hooks";

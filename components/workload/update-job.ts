@@ -45,10 +45,12 @@ export function createUpdateAccount(
 
 /** Changes whenever the Job must run again. */
 function updateId(layout: ClusterLayout, workload: WorkloadSpec, rerunOn: unknown[]): string {
-    const { triggers, restore, timeoutSeconds, networkPolicy, tls } = workload.settings;
+    const { triggers, restore, timeoutSeconds, networkPolicy, tls, storage } = workload.settings;
     const revision = revisionOf(layout, workload);
     const agent = agentCode(jobBundle(layout.engine.name)).checksum;
-    return checksum([revision, agent, triggers?.retry, restore, timeoutSeconds, networkPolicy, tls?.issuer, rerunOn]);
+    const causes = [revision, agent, triggers?.retry, restore, timeoutSeconds, networkPolicy, tls?.issuer, rerunOn];
+    // With no pods, it is the Job that applies `storage.retain` to the claims.
+    return checksum(layout.hibernates ? [...causes, storage.retain] : causes);
 }
 
 function updatePod(layout: ClusterLayout, workload: WorkloadSpec, id: string): AgentPod {

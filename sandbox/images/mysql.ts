@@ -42,6 +42,8 @@ export async function buildMysql(files: ImageFilesystem, version: string): Promi
     await files.copyFolder(join(conda, "share/mysql"), "/usr/share/mysql");
     // Debian's zone files are "fat" like the stock image's. mysql_tzinfo_to_sql cannot read conda-forge's.
     await files.copyFolder("/usr/share/zoneinfo", "/usr/share/zoneinfo");
+    // The stock image has this one locale, without which the `mysql` prompt drops what is not ASCII.
+    await files.copyFolder("/usr/lib/locale/C.utf8", "/usr/lib/locale/C.utf8");
 
     await files.file("/etc/my.cnf", MY_CNF);
     await files.directory("/etc/mysql/conf.d");

@@ -71,6 +71,15 @@ export const catalog: Record<string, Entry> = {
         "components/features/backup/store-pod",
         "sandbox/clients/emulators",
     ]),
+    command: inSandbox(310, [
+        "cli/",
+        "docs/cli.md",
+        "agent/adapters/etcd/login-relay",
+        "agent/engines/etcd/user-login",
+        "tests/cluster/support/command",
+    ]),
+    "command-faults": alone(420, ["cli/status/", "cli/disruptions/", "cli/commands/replace", "cli/commands/restart"]),
+    "command-release": inSandbox(400, ["cli/cluster", "cli/engines/", "agent/core/decide/hibernation"]),
     contracts: anywhere(220, [
         "components/etcd-lockserver/",
         "components/vault-etcd/",
@@ -149,6 +158,12 @@ export const catalog: Record<string, Entry> = {
         "sandbox/node/inside/storage-classes",
     ]),
     guards: anywhere(210, ["components/workload/guards/", "components/lib/"]),
+    hibernation: inSandbox(380, [
+        "agent/core/decide/hibernation",
+        "agent/engines/mysql/rollout-policy",
+        "agent/runtime/rollout/claims",
+        "agent/engines/mysql/backup/shipper",
+    ]),
     installs: anywhere(330, ["package.json", "package-lock.json", "tsconfig", "agent/bundle", "components/index"]),
     ipv6: alone(520, ["agent/engines/mysql/backup/clone", "agent/adapters/mysql/"], "ipv6"),
     "kube-etcd-service": anywhere(70, ["components/kube-etcd-service/"]),

@@ -42,7 +42,9 @@ async function install({ directory: cwd }: Project, source: string) {
     };
     for (const [type, script] of Object.entries(loads))
         assert.equal(await run([process.execPath, `--input-type=${type}`, "-e", script], { cwd }), "VaultEtcd\n");
-    assert.match(await run([join(cwd, "node_modules", ".bin", "quorate"), "--help"]), /^Usage: quorate backups/);
+    const help = (program: string) => run([join(cwd, "node_modules", ".bin", program), "--help"]);
+    assert.match(await help("quorate"), /^Usage: quorate [^]*quorate backups/);
+    assert.match(await help("kubectl-quorate"), /^Usage: kubectl quorate /);
 }
 
 scenario("installs", "the package, installed in a new project", (s) => {

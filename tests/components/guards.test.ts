@@ -124,7 +124,7 @@ describe("what the change guard is given", () => {
         const [preview, update] = [await runProgram(program, { preview: true }), await runProgram(program)];
         const applied = update.resources[0]!.inputs;
         assert.deepEqual([applied.version, applied.fixed["clientService.clusterIP"]], ["3.6", "10.96.0.9"]);
-        assert.deepEqual(preview.resources[0]!.inputs, { ...applied, size: unknown });
+        assert.deepEqual(preview.resources[0]!.inputs, { ...applied, size: unknown, image: unknown });
     });
 });
 
@@ -173,4 +173,17 @@ describe("the provider", () => {
 
     it("does not give a cluster its default namespace", async () =>
         assert.equal((await under({ namespace: "team" })).one("StatefulSet").inputs.metadata.namespace, "default"));
+});
+
+describe("the patch that waits for a Job", () => {
+    it("sets no annotation that the Job lacked before it, since the provider may record that earlier object", async () => {
+        const run = await runProgram(() => new EtcdCluster("main", { backup: { volumeClaimName: "a" } }));
+        const annotationsOf = (child: string) =>
+            run.all("JobPatch").find(({ urn }) => urn.endsWith(`::${child}`)).inputs.metadata.annotations;
+        for (const child of ["main-update", "main-check", "main-base"]) {
+            const before = annotationsOf(`${child}-pod`);
+            assert.ok(annotationsOf(child)["pulumi.com/timeoutSeconds"]);
+            assert.deepEqual({ ...before, ...annotationsOf(child) }, before);
+        }
+    });
 });

@@ -11,6 +11,7 @@ import {
     updateWhileFragmented,
 } from "./directed-histories";
 import { etcdServers } from "./etcd/servers";
+import { hibernationSituations } from "./hibernation-histories";
 import { type History, lastingHistoryOf } from "./history";
 import { lostNodeSituations } from "./lost-node-histories";
 import { mysqlServers } from "./mysql/servers";
@@ -40,6 +41,7 @@ export const etcd: Simulated = {
         "members restart in order to defragment": largeAndFragmented,
         "two members lose their volumes at once": twoLostVolumes,
         ...lostNodeSituations,
+        ...hibernationSituations,
     },
 };
 
@@ -62,5 +64,6 @@ export const mysql: Simulated = {
         "the others start a group without a member that is still in the old one": abandonedAbsentee,
         "two members lose their volumes at once": twoLostVolumes,
         ...lostNodeSituations,
+        ...hibernationSituations,
     },
 };

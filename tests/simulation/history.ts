@@ -58,6 +58,7 @@ export type Event =
           do: "up";
           replicas?: number;
           change?: (typeof changes)[number] | "recover";
+          hibernate?: boolean;
           takeOver?: "join" | "abandon" | "remove" | "drop";
       }
     /** `member` is an old one for the first two. The old chart's hook takes an own member off the member list. */
@@ -79,6 +80,8 @@ export interface History {
     replicas: number;
     /** Whether faults may take the data of a majority. Otherwise one that would is left out. */
     reckless: boolean;
+    /** Whether a write counts as acknowledged even if MySQL took it in the moment before its fence. */
+    countsUnfenced?: true;
     replaceAfterSeconds?: number;
     old?: OldCluster;
     events: Event[];

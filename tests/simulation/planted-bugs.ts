@@ -15,6 +15,7 @@ import {
     twoLostVolumes,
     updateWhileFragmented,
 } from "./directed-histories";
+import { volumeLostAsleep } from "./hibernation-histories";
 import { type History, lastingHistoryOf } from "./history";
 import type { Promised } from "./invariants/violation";
 import { lostMinority, lostNodesAmongFaults, oldSelfReturns, staleLeader } from "./lost-node-histories";
@@ -69,6 +70,14 @@ function withoutResourceVersion(of: string): Replacement {
 }
 
 export const plantedBugs: PlantedBug[] = [
+    {
+        mistake: "hibernates without stopping the writes first",
+        engine: "mysql",
+        breaks: "no acknowledged write is lost",
+        histories: volumeLostAsleep,
+        seed: 1,
+        replaces: [decideMysql((seen, decide) => decide({ ...seen, stopping: seen.stopping && seen.terminating }))],
+    },
     {
         mistake: "takes a missing record for a new cluster",
         engine: "etcd",

@@ -96,6 +96,7 @@ export async function simulate(engine: Engine, history: History): Promise<Outcom
     await new Promise(setImmediate);
     const world = new World(engine, history.replicas);
     world.spec.replaceLostMembersAfterSeconds = history.replaceAfterSeconds;
+    world.countsUnfenced = history.countsUnfenced;
     if (history.old) {
         Object.assign(world, { old: history.old, oldPeerSecret: await oldPeerCertificate() });
         world.spec.takeOver = takeOverSpec(history.old);

@@ -38,6 +38,24 @@ function refusals(wanted: object, before: Partial<GuardedValues> = {}, engine: E
 }
 
 describe("a change to a cluster that has served", () => {
+    it("may not be to another image while it hibernates", () => {
+        assert.match(
+            refusals({ image: "b" }, { image: "a", hibernating: true })[0],
+            /^image is "b". The cluster hibernates/,
+        );
+        for (const image of ["a", undefined])
+            assert.deepEqual(refusals({ image }, { image: "a", hibernating: true }), []);
+        assert.deepEqual(refusals({ image: "b" }, { image: "a" }), []);
+    });
+
+    it("may upgrade as it begins to hibernate, but not from then until it is awake", () => {
+        assert.deepEqual(refusals({ version: "3.7", hibernating: true }, { version: "3.6" }), []);
+        for (const hibernating of [true, undefined]) {
+            const [refusal] = refusals({ version: "3.7", hibernating }, { version: "3.6", hibernating: true });
+            assert.match(refusal, /^version is "3.7". The cluster hibernates with 3.6/);
+        }
+    });
+
     const ways: Record<keyof typeof fixed, RegExp> = {
         name: /another, empty cluster.*second cluster with `restore`/,
         namespace: /another, empty cluster/,

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { timeouts } from "../../agent/core/decide/rollout-steps";
 import { recoveryRecord, votersOf } from "../../agent/core/record";
-import { mysqlRollout } from "../../agent/engines/mysql/decide";
+import { mysqlRollout } from "../../agent/engines/mysql/rollout-policy";
 import { aRecord, aReport, assertSays, membershipsOf, three } from "./support/cluster";
 import { decideIn, gone, type MemberChange, type Situation } from "./support/rollout";
 

@@ -1,5 +1,6 @@
 // What an update's decisions are made from, and what they can be.
 import type { ClusterSpec } from "../../contract/spec";
+import type { BackupStatus } from "../../contract/status";
 import type { PodSummary } from "../kubernetes/pods";
 import type { ClusterRecord, VolumeInfo } from "../record";
 import type { Report } from "../report";
@@ -14,6 +15,8 @@ export interface RolloutPolicy {
     recoversAlone(survivors: Report[], voters: number, lost: number): boolean;
     /** The survivors whose data a recovery keeps, the most advanced first. */
     survivorsToKeep(survivors: Report[]): string[];
+    /** What hibernation waits for before it stops one of these members, in words that follow "waiting for". */
+    awaitedBeforeStop?(serving: Report[], backups: BackupStatus): string | undefined;
 }
 
 /** `trust-external` adds the CAs of supplied certificates to those that the members trust. */
@@ -22,6 +25,10 @@ export type AuthorityChange = "rotate" | "trust-external" | "retire";
 export interface MemberObservation {
     name: string;
     pod?: PodSummary;
+    /** Why the pod's node looks lost. */
+    lost?: string;
+    /** Whether the pod runs another image of the server than new pods get. */
+    hasOtherImage?: boolean;
     report?: Report;
     volumeInfo?: VolumeInfo;
     claim?: {
@@ -68,19 +75,26 @@ export interface RolloutObservation {
     sinceRetrySeconds?: number;
     /** Whether accounts have been brought in line with the spec since the last change to the members. */
     provisioned: boolean;
+    /** Set while the record has the cluster hibernating. `seconds` is for how long this update has seen that. */
+    hibernation?: { seconds: number; backups: BackupStatus };
 }
 
+/** A `note` is for the user. */
 export type RolloutStep =
     | { do: "wait"; why: string; member?: string }
     | { do: "fail"; why: string }
     | { do: "finish"; waitingForPeers?: true; abandoned?: true }
     | { do: "scale"; to: number }
+    | { do: "hibernate"; note?: string }
+    | { do: "stop-last"; note?: string }
+    | { do: "finish-hibernation"; note?: string }
+    | { do: "wake" }
     | { do: "retry-creation" }
     | { do: "correct-claims" }
     | { do: "grow-claim"; member: string }
     | { do: "restore-data"; member: string }
     | { do: "restore-record"; record: ClusterRecord }
-    | { do: "record"; change: Partial<ClusterRecord> }
+    | { do: "record"; change: Partial<ClusterRecord>; note?: string }
     | { do: "recover"; keep: string[] }
     | { do: "bootstrap-again" }
     | { do: "replace-pod"; member: string; why: string }
@@ -103,6 +117,7 @@ export const disruptiveSteps: RolloutStep["do"][] = [
     "add-membership",
     "remove-membership",
     "remove-from-list",
+    "hibernate",
 ];
 
 /** How long an update waits before it takes each condition as lasting. */
@@ -119,6 +134,8 @@ export const timeouts = {
     startSeconds: 120,
     /** For kube-proxy to stop sending clients to a member that is leaving. */
     drainSeconds: 1.5,
+    /** For a member that restarts to serve again, or for the last writes to be copied, before hibernation goes on. */
+    hibernationSeconds: 30,
 } as const;
 
 export type Bootstrapped = RolloutObservation & { record: ClusterRecord };

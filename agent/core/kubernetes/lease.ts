@@ -8,6 +8,8 @@ const durationSeconds = 15;
 /** How long after SIGTERM a holder has to end its step and release. A step that takes longer leaves the Lease to expire. */
 const exitDelayMs = 10_000;
 
+type Holder = Pick<PodContext, "api" | "clock" | "log" | "pod" | "stopping" | "uninterrupted">;
+
 /** A Lease that one pod at a time holds, and renews while it works. */
 export class HeldLease {
     /** The holder that had let the Lease expire when this pod took it. */
@@ -18,7 +20,7 @@ export class HeldLease {
     private seen = { version: "", at: 0 };
 
     constructor(
-        private readonly context: PodContext,
+        private readonly context: Holder,
         private readonly name: string,
     ) {}
 
@@ -125,7 +127,7 @@ export class HeldLease {
 
 /** The one Lease that a cluster's voluntary disruptions share, so that no two overlap. A failover never takes it. */
 export class DisruptionLease extends HeldLease {
-    constructor(context: PodContext) {
+    constructor(context: Holder & Pick<PodContext, "cluster">) {
         super(context, leaseName(context.cluster));
     }
 }

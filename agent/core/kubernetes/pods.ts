@@ -27,7 +27,7 @@ export interface PodSummary {
 const pullErrors = ["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"];
 const startErrors = ["CreateContainerConfigError", "CreateContainerError"];
 
-function statusesOf(pod: Pod | undefined): ContainerStatus[] {
+export function statusesOf(pod: Pod | undefined): ContainerStatus[] {
     return [...(pod?.status?.initContainerStatuses ?? []), ...(pod?.status?.containerStatuses ?? [])];
 }
 
@@ -70,6 +70,14 @@ export function revisionOf(pod: Pod | undefined): string {
     return pod?.metadata?.labels?.["controller-revision-hash"] ?? "";
 }
 
+export function imageOf(pod: Pick<Pod, "spec"> | undefined, container: string): string | undefined {
+    return pod?.spec?.containers?.find(({ name }) => name === container)?.image;
+}
+
+export function isRunning(pod: Pod | undefined, container: string): boolean {
+    return statusesOf(pod).some(({ name, state }) => name === container && state?.running);
+}
+
 export function isTerminating(pod: Pod | undefined): boolean {
     return pod?.metadata?.deletionTimestamp !== undefined;
 }
@@ -90,7 +98,7 @@ export function summaryOf(pod: Pod, serverContainer: string): PodSummary {
         scheduled: !unscheduled,
         ready: isReady(pod),
         terminating: isTerminating(pod),
-        serverRunning: statusesOf(pod).some(({ name, state }) => name === serverContainer && state?.running),
+        serverRunning: isRunning(pod, serverContainer),
         ...faultOf(pod),
         state: unscheduled ? `not scheduled: ${unscheduled.message}` : pod.metadata?.annotations?.[annotations.state],
     };

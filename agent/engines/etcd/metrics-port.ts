@@ -1,6 +1,7 @@
 // etcd's metrics port, which needs no login. It alone tells etcd's state while the client port is shut, as it is until
 // etcd has reached a majority, and while the agent is not logged in.
 import { etcdPorts } from "../../contract/etcd";
+import { valuesOf } from "../../core/exposition";
 import type { Network } from "../../core/ports/network";
 import type { Status } from "./port";
 
@@ -8,10 +9,6 @@ export interface RaftMetrics {
     /** The index of the last entry that the member knows to be committed. */
     committed: number;
     connectedPeers: number;
-}
-
-export function valuesOf(metrics: string, name: string): number[] {
-    return [...metrics.matchAll(new RegExp(`^${name}(?:\\{.*\\})? (\\S+)$`, "gm"))].map((match) => Number(match[1]));
 }
 
 export function parseRaftMetrics(metrics: string): RaftMetrics {

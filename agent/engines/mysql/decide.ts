@@ -1,10 +1,8 @@
-import type { RolloutPolicy } from "../../core/decide/rollout-steps";
 import { isMajority, type Membership, votersOf } from "../../core/record";
 import type { DiskFault, Report } from "../../core/report";
 import { decideRestart } from "./decide-restart";
 import { donorToClone, lackOfDonors, mayClone } from "./donors";
 import { groupToKeep } from "./groups";
-import { containsAll, countOf } from "./gtids";
 import type { ChannelPhase } from "./replication/follower";
 import { isInQuorum, type ServerState } from "./server";
 import type { MysqlStatus } from "./status";
@@ -15,7 +13,7 @@ export interface MysqlObservation {
     isMember: boolean;
     initialMember: boolean;
     terminating: boolean;
-    /** Whether the pod's preStop hook is about to end, so that mysqld gets its signal. */
+    /** Whether mysqld is about to get its signal: the pod's preStop hook ends, or the cluster begins to hibernate. */
     stopping?: boolean;
     /** Whether mysqld has ever run on this data. */
     started: boolean;
@@ -244,22 +242,3 @@ function decideOutsideGroup(seen: MysqlObservation): MysqlStep {
 
     return decideRestart(seen, peers);
 }
-
-export const mysqlRollout: RolloutPolicy = {
-    optionsArgument: "settings",
-    // mysqld upgrades its data the moment that it starts with a newer version.
-    rollsBackMixedVersions: false,
-    recoversAlone(survivors, voters, lost) {
-        const agree = survivors.some((best) =>
-            survivors.every(({ position }) => containsAll(best.position ?? "", position ?? "")),
-        );
-        return survivors.length + lost === voters && isMajority(survivors.length, voters) && agree;
-    },
-    survivorsToKeep(survivors) {
-        const ranked = survivors.toSorted(
-            (a, b) => countOf(b.position ?? "") - countOf(a.position ?? "") || a.member.localeCompare(b.member),
-        );
-        const best = ranked[0]?.position ?? "";
-        return ranked.filter(({ position }) => containsAll(best, position ?? "")).map(({ member }) => member);
-    },
-};

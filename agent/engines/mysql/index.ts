@@ -3,9 +3,9 @@ import type { Engine } from "../../core/engine";
 import type { ConnectEtcd } from "../etcd/port";
 import { readAdminLogin } from "./admin-login";
 import { copyBytes } from "./copy-size";
-import { mysqlRollout } from "./decide";
 import type { OpenSession } from "./port";
 import { holdsData, prepareMysql } from "./prepare";
+import { mysqlRollout } from "./rollout-policy";
 import { MysqlSupervisor } from "./supervisor";
 
 /** `connectEtcd` is for `discovery`, which publishes the members' roles in an etcd cluster. */

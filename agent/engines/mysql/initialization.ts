@@ -4,7 +4,7 @@ import { crashOf, explainCrash } from "../../core/kubernetes/pods";
 import type { Clock } from "../../core/ports/clock";
 import { causeInLog } from "../../core/server-log";
 import { Stopwatch } from "../../core/timing";
-import { mysqlRollout } from "./decide";
+import { mysqlRollout } from "./rollout-policy";
 
 const container = containerNames.initialize;
 const leftovers = /has files in it/;

@@ -2,7 +2,7 @@ import { type MysqlPasswords, type MysqlSpec, passwordsKey } from "../../contrac
 import { contentOf } from "../../core/kubernetes/secrets";
 import type { PodContext } from "../../core/pod-context";
 
-export async function readPasswords(context: PodContext, spec: MysqlSpec): Promise<MysqlPasswords> {
+export async function readPasswords(context: Pick<PodContext, "api">, spec: MysqlSpec): Promise<MysqlPasswords> {
     const text = contentOf(await context.api.get("secrets", spec.passwordsSecretName))[passwordsKey] ?? "";
     try {
         return JSON.parse(text) as MysqlPasswords;

@@ -255,7 +255,7 @@ export class MysqlSupervisor implements Supervisor {
             isMember: record.memberships[self]?.volume === cache.volumeId,
             initialMember: record.initialMembers[self] === cache.volumeId,
             terminating: cache.terminating,
-            stopping: this.stopping,
+            stopping: this.stopping || cache.hibernating,
             started: actor.started,
             initializationBroke: this.initialization.needsNewPod(pod),
             recoveringFrom: record.recoveringFrom,

@@ -10,7 +10,10 @@ import { startSidecar } from "../../runtime/sidecar";
 import { ownPodContext } from "./pod";
 import { type Command, runCommand } from "./run";
 
-export function runMemberCommand<S extends ClusterSpec>(engine: Engine<S>): void {
+export function runMemberCommand<S extends ClusterSpec, Own extends string = never>(
+    engine: Engine<S>,
+    own?: Record<Own, Command<PodContext>>,
+): void {
     const commands: Record<MemberCommand, Command<PodContext>> = {
         prepare: {
             run(context) {
@@ -20,5 +23,5 @@ export function runMemberCommand<S extends ClusterSpec>(engine: Engine<S>): void
         },
         sidecar: { run: (context) => startSidecar(context, engine), endless: true },
     };
-    runCommand(ownPodContext, commands);
+    runCommand(ownPodContext, { ...commands, ...own });
 }

@@ -12,7 +12,9 @@ import { changeAuthority } from "../../tls/authority";
 import { correctClaims } from "./claims";
 import type { RolloutObserver } from "./observe";
 
-export type Action = Exclude<RolloutStep, { do: "wait" | "fail" | "finish" | "restore-data" | "follow" | "promote" }>;
+type Elsewhere = "wait" | "fail" | "finish" | "finish-hibernation" | "restore-data" | "follow" | "promote";
+
+export type Action = Exclude<RolloutStep, { do: Elsewhere }>;
 
 interface Observed {
     context: PodContext;
@@ -44,8 +46,23 @@ export async function act({ context, observer, statefulSet, seen }: Observed, st
 
     switch (step.do) {
         case "scale":
-            await context.api.patch("statefulsets", `${context.cluster}/scale`, { spec: { replicas: step.to } });
-            return context.recordEvent("Scaled", `Set the number of pods to ${step.to}.`);
+        case "stop-last": {
+            const replicas = step.do === "scale" ? step.to : seen.scale - 1;
+            await context.api.patch("statefulsets", `${context.cluster}/scale`, { spec: { replicas } });
+            return context.recordEvent("Scaled", `Set the number of pods to ${replicas}.`);
+        }
+        case "hibernate":
+            return change(
+                (present) => ({ ...present, hibernatingSince: context.api.now().toISOString() }),
+                "Hibernating",
+                "Stopping the members, as hibernate asks.",
+            );
+        case "wake":
+            return change(
+                (present) => ({ ...present, hibernatingSince: undefined }),
+                "Waking",
+                `Starting the members, which have hibernated since ${record?.hibernatingSince}.`,
+            );
         case "retry-creation": {
             observer.noteRetry();
             // Any change to a StatefulSet ends its controller's back-off.

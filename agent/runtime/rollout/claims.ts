@@ -44,3 +44,29 @@ export async function correctClaims(
         "Made the StatefulSet again with the corrected storage, as no volume held data yet.",
     );
 }
+
+/**
+ * The StatefulSet controller applies `storage.retain` only to the claims of pods that exist. Without this, a destroy in
+ * hibernation would go by the value from before.
+ */
+export async function applyRetention(
+    context: PodContext,
+    { metadata, spec }: StatefulSet,
+    members: string[],
+): Promise<void> {
+    const owner = {
+        apiVersion: "apps/v1",
+        kind: "StatefulSet",
+        name: context.cluster,
+        uid: metadata?.uid,
+        controller: true,
+    };
+    const deletes = spec?.persistentVolumeClaimRetentionPolicy?.whenDeleted === "Delete";
+    for (const claim of (await readClaims(context, members)).values()) {
+        const { name = "", resourceVersion, ownerReferences: owners = [] } = claim.metadata ?? {};
+        const others = owners.filter(({ uid }) => uid !== owner.uid);
+        if (deletes === others.length < owners.length) continue;
+        const ownerReferences = deletes ? [...others, owner] : others;
+        await context.api.patch("persistentvolumeclaims", name, { metadata: { resourceVersion, ownerReferences } });
+    }
+}

@@ -2,7 +2,7 @@
 import { clearBackupWorkloads, findLeader } from "../../backup/members";
 import type { Restores } from "../../backup/restore";
 import { UpgradeBackup } from "../../backup/unasked";
-import { claimName, stateName } from "../../contract/names";
+import { stateName } from "../../contract/names";
 import { errorIsShown, finishedProgress, type Outcome } from "../../contract/progress";
 import type { ClusterSpec } from "../../contract/spec";
 import { decideRollout } from "../../core/decide/rollout";
@@ -10,14 +10,16 @@ import { disruptiveSteps, leaderOf, type MemberObservation } from "../../core/de
 import type { Engine, ReplicationUpdate, TakeOverRollout } from "../../core/engine";
 import { messageOf, TerminalError } from "../../core/errors";
 import { DisruptionLease } from "../../core/kubernetes/lease";
-import { isTerminating } from "../../core/kubernetes/pods";
+import { imageOf, isTerminating } from "../../core/kubernetes/pods";
 import { type PodContext, specOf } from "../../core/pod-context";
 import { historyOf } from "../../core/record";
 import { waitUntil } from "../../core/timing";
 import { act } from "./act";
+import { applyRetention } from "./claims";
 import { RolloutObserver } from "./observe";
 import { Replicator } from "./replication";
 import { Restorer, tellOfStart } from "./restore";
+import { warningsAbout } from "./warnings";
 
 /** The arguments of the Job's command. */
 export interface RolloutRequest {
@@ -54,6 +56,7 @@ class Rollout<S extends ClusterSpec> {
     private hasRestore = false;
     private provisioned = false;
     private provisionNotes: string[] = [];
+    private readonly stepNotes = new Set<string>();
     private preparedRestarts = false;
     private backupsCleared = false;
     private awaited: string | undefined;
@@ -78,7 +81,9 @@ class Rollout<S extends ClusterSpec> {
     async run(): Promise<void> {
         const { timeoutSeconds } = this.request;
         const timeout = this.runOutOfTime(timeoutSeconds * 1000).then(async () => {
-            const cause = [this.progress, ...(await this.warnings().catch(() => []))].join("\n");
+            const cause = [this.progress, ...(await warningsAbout(this.context, this.awaited).catch(() => []))].join(
+                "\n",
+            );
             throw new TerminalError(`Gave up after ${timeoutSeconds} s (timeoutSeconds), ${cause}`);
         });
         try {
@@ -94,7 +99,7 @@ class Rollout<S extends ClusterSpec> {
 
     get notes(): string | undefined {
         const notes = [this.restorer, this.replicator, this.takeOver].flatMap((part) => part?.notes ?? []);
-        return [...new Set([...notes, ...this.provisionNotes])].join("\n") || undefined;
+        return [...new Set([...notes, ...this.provisionNotes, ...this.stepNotes])].join("\n") || undefined;
     }
 
     private async runOutOfTime(limitMs: number): Promise<void> {
@@ -180,6 +185,12 @@ class Rollout<S extends ClusterSpec> {
         }
         if (step.do === "wait") return step.why;
         if (step.do === "fail") throw new TerminalError(step.why);
+        if ("note" in step && step.note) this.stepNotes.add(step.note);
+        if (step.do === "finish-hibernation") {
+            await applyRetention(context, statefulSet, context.members(spec));
+            await context.recordEvent("Hibernated", "The members are stopped, and their volumes are kept.");
+            return true;
+        }
         if (step.do === "follow" || step.do === "promote") {
             const update = this.replicationUpdate(spec, step.through);
             this.provisioned = false;
@@ -199,7 +210,8 @@ class Rollout<S extends ClusterSpec> {
             return this.restorer.bootstrap(spec, observer.peers, first).then(() => false);
         }
         if (step.do === "prepare-upgrade" && seen.record) {
-            const image = (): Promise<string | undefined> => this.serverImageOf(step.through);
+            const image = async (): Promise<string | undefined> =>
+                imageOf(await context.api.get("pods", step.through), spec.engine);
             const awaited = await this.upgradeBackup?.awaited(historyOf(seen.record), spec.version, image);
             if (awaited) return awaited;
         }
@@ -220,11 +232,6 @@ class Rollout<S extends ClusterSpec> {
         const { context, observer, restorer } = this;
         const leader = { member, address: observer.addresses.get(member) ?? "" };
         return { context, spec, peers: observer.peers, leader, progress: restorer.progress };
-    }
-
-    private async serverImageOf(member: string): Promise<string | undefined> {
-        const { spec } = await this.context.api.get("pods", member);
-        return spec?.containers.find(({ name }) => name === this.engine.name)?.image;
     }
 
     private async prepareRestarts(spec: S, members: MemberObservation[]): Promise<boolean> {
@@ -253,22 +260,6 @@ class Rollout<S extends ClusterSpec> {
         }
         await this.context.recordEvent("Updated", "The cluster is serving and matches its spec.");
         return true;
-    }
-
-    /** Kubernetes' last Warning Events about the awaited member, which often are all that tells the cause. */
-    private async warnings(): Promise<string[]> {
-        const { context, awaited } = this;
-        const names = awaited ? [claimName(awaited), awaited, context.cluster] : [];
-        const lists = await Promise.all(
-            names.map((name) => context.api.list("events", `involvedObject.name=${name},type=Warning`)),
-        );
-        return lists.flatMap((events) => {
-            const last = events
-                .filter(({ source }) => source?.component !== "quorate")
-                .toSorted((a, b) => (a.lastTimestamp ?? "").localeCompare(b.lastTimestamp ?? ""))
-                .at(-1);
-            return last ? [`${last.involvedObject.kind} ${last.involvedObject.name}: ${last.message}`] : [];
-        });
     }
 }
 

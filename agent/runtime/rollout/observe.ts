@@ -1,16 +1,18 @@
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { PersistentVolumeClaim } from "kubernetes-types/core/v1";
 import { suppliedSecrets } from "../../contract/certificates";
+import { stateName } from "../../contract/names";
 import { bytesOf } from "../../contract/quantity";
 import type { ClusterSpec } from "../../contract/spec";
 import { isOverdue } from "../../core/decide/refused-pods";
 import type { AuthorityChange, MemberObservation, RolloutObservation } from "../../core/decide/rollout-steps";
 import { fingerprint } from "../../core/fingerprint";
-import { summaryOf } from "../../core/kubernetes/pods";
+import { whereaboutsOf } from "../../core/kubernetes/lost-pods";
+import { imageOf, summaryOf } from "../../core/kubernetes/pods";
 import { refusalOfMember } from "../../core/kubernetes/refusals";
 import { Peers } from "../../core/peers";
 import type { PodContext } from "../../core/pod-context";
-import { readClaims, readRecord, volumeInfoOf } from "../../core/record-store";
+import { readClaims, recordOf, volumeInfoOf } from "../../core/record-store";
 import { Stopwatch } from "../../core/timing";
 import { capacityOf } from "../../core/volume-expansion";
 import { dueChange } from "../../tls/authority";
@@ -51,20 +53,23 @@ export class RolloutObserver {
 
     async observe(statefulSet: StatefulSet, spec: ClusterSpec, provisioned: boolean): Promise<RolloutObservation> {
         const { context } = this;
-        const record = await readRecord(context);
+        const state = await context.api.get("configmaps", stateName(context.cluster));
+        const record = recordOf(state);
         this.recovered = record?.recovered;
         const scale = statefulSet.spec?.replicas ?? 0;
         // A new cluster's pods are asked for first, so that they start while its certificates are issued.
         // A flaw in a supplied Secret must stop the update before the pods can bootstrap a cluster.
         const podsFirst = !record && scale < spec.replicas && suppliedSecrets(spec.certificates).length === 0;
-        const { trust, change } = podsFirst ? { trust: "" } : await this.checkCertificates(spec);
+        // A supplied certificate may expire in hibernation, and must be valid only for waking.
+        const asleep = spec.hibernate && record?.hibernatingSince && scale === 0;
+        const { trust, change } = podsFirst || asleep ? { trust: "" } : await this.checkCertificates(spec);
         const names = context.members(spec);
         // Beyond the next free ordinal there is no pod, and a claim matters only while the record is missing.
         const near = names.slice(0, Math.max(scale, spec.replicas, Object.keys(record?.memberships ?? {}).length) + 1);
         const claims = await readClaims(context, record ? near : names);
         const members = await Promise.all(
             names.map(async (name, index) => {
-                const member = await this.observeMember(name, spec, claims.get(name), near.includes(name));
+                const member = await this.observeMember(name, statefulSet, spec, claims.get(name), near.includes(name));
                 return {
                     ...member,
                     missing: await this.observeMissing(statefulSet, name, index < scale && !member.pod),
@@ -86,11 +91,15 @@ export class RolloutObserver {
             ),
             sinceRetrySeconds: this.retriedAt && (context.clock.uptimeMs() - this.retriedAt) / 1000,
             provisioned,
+            hibernation: record?.hibernatingSince
+                ? { seconds: this.stopwatch.seconds("hibernating", true), backups: state.data ?? {} }
+                : undefined,
         };
     }
 
     private async observeMember(
         name: string,
+        statefulSet: StatefulSet,
         spec: ClusterSpec,
         claim: PersistentVolumeClaim | undefined,
         mayRun: boolean,
@@ -103,6 +112,8 @@ export class RolloutObserver {
         return {
             name,
             pod,
+            lost: found && whereaboutsOf(found, this.context.api.now()).lost,
+            hasOtherImage: found && imageOf(found, spec.engine) !== imageOf(statefulSet.spec?.template, spec.engine),
             report,
             volumeInfo: volumeInfoOf(claim),
             claim: claim && this.observeClaim(claim, pod?.uid),

@@ -103,7 +103,7 @@ function createCronJob(
             spec: {
                 // With no schedule the CronJob is only the template for backups on request.
                 schedule: backup.apply(({ schedule = "@yearly" }) => schedule),
-                suspend: backup.apply(({ schedule }) => schedule === undefined),
+                suspend: layout.hibernates ?? backup.apply(({ schedule }) => schedule === undefined),
                 timeZone: backup.apply(({ timeZone = "Etc/UTC" }) => timeZone),
                 concurrencyPolicy: "Forbid",
                 jobTemplate: { spec: jobSpec },
@@ -138,6 +138,8 @@ export function deployBackups(
     // The agent writes the Lease's content.
     const metadata = { name: backupLeaseName(cluster), namespace, labels };
     const lease = new k8s.coordination.v1.Lease(`${prefix}-backup`, { metadata }, { parent, protect: false });
+    // The CronJob is suspended before the members stop. Pulumi deletes the log shipper last, so it ships to the end.
+    if (layout.hibernates) return void createCronJob(scope, layout, settings, [lease]);
     const cronJob = createCronJob(scope, layout, settings, [checkJob, updateJob, lease]);
     const { logShipping } = layout.backups;
     // Where logs are shipped, the shipper starts the base backup.

@@ -86,6 +86,7 @@ function backupAlerts(
 
 /** The `spec` of a PrometheusRule, which is a rule file of Prometheus too. */
 export function alertRules(layout: ClusterLayout, workload: WorkloadSpec): object {
+    if (layout.hibernates) return { groups: [] };
     const { namespace, monitoring = {} } = workload.settings;
     const of = seriesOf(namespace, layout.name);
     const docs = (monitoring.docsUrl ?? "node_modules/quorate/docs").replace(/\/+$/, "");

@@ -1,7 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
+import { clusterLabel } from "../../../agent/contract/metadata";
 import type { Labels } from "../../model/kubernetes";
-import { clusterLabel } from "../../model/labels";
 import type { ClusterLayout } from "../../model/layout";
 import type { ChildScope } from "../../model/scope";
 import type { WorkloadSpec } from "../../model/workload";
@@ -40,7 +40,8 @@ export function deployMonitoring(
         );
     if (layout.monitoring.podMonitor) forOperator("PodMonitor", podMonitorSpec, []);
     // The alerts are created last and deleted first, so that none fires while the cluster is created or destroyed.
-    if (layout.monitoring.alerts) forOperator("PrometheusRule", alertRules, [updateJob]);
+    // For hibernation they are emptied without waiting for the members to stop.
+    if (layout.monitoring.alerts) forOperator("PrometheusRule", alertRules, layout.hibernates ? [] : [updateJob]);
     if (!layout.monitoring.dashboard) return;
     new k8s.core.v1.ConfigMap(
         `${prefix}-dashboard`,

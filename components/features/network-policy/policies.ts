@@ -1,9 +1,9 @@
 import type * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { isIP } from "node:net";
+import { agentLabel, clusterLabel } from "../../../agent/contract/metadata";
 import { ports } from "../../../agent/contract/ports";
 import type { NetworkPeerArgs } from "../../model/args/network-policy";
-import { agentLabel, clusterLabel } from "../../model/labels";
 import type { ClusterLayout } from "../../model/layout";
 import type { WorkloadSpec } from "../../model/workload";
 

@@ -229,6 +229,12 @@ export interface ClusterArgs {
      */
     restore?: RestoreArgs;
     /**
+     * Whether to stop every member, keep the volumes, and suspend backups and alerts. Clients lose service until it is
+     * removed. Other changes meanwhile take effect when the cluster wakes, and `image` and the minor version cannot change.
+     * @default false
+     */
+    hibernate?: boolean;
+    /**
      * Whether a destroy, a removal from the program or a rename without an alias fails. Changing it restarts nothing.
      * @default false
      */

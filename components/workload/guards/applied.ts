@@ -52,7 +52,15 @@ export const readApplied: AppliedReader = async (stored, { prefix, cluster, name
     const replicateFrom = replication?.source && ("follow" as const);
     // The members of a take-over keep to its version before all of them have served.
     const joinedWith = takeOver === "joining" ? record.takeOver?.version : undefined;
-    const applied = { ...accepted, version: joinedWith ?? version, size: storage?.size ?? "", replicateFrom, takeOver };
+    const hibernating = record.hibernatingSince !== undefined;
+    const applied = {
+        ...accepted,
+        version: joinedWith ?? version,
+        size: storage?.size ?? "",
+        replicateFrom,
+        takeOver,
+        hibernating,
+    };
     if (version) return applied;
     // The first stack of a spread cluster succeeds before its member can serve, and so records no version.
     if (accepted.fixed.localMemberIndex && !state.error) return accepted;

@@ -18,6 +18,9 @@ export interface GuardedValues {
     replicateFrom?: "follow" | "promote";
     /** Absent without `takeOver`. A program never asks for "complete", which only the cluster's record tells. */
     takeOver?: "joining" | "abandoned" | "removing" | "complete";
+    hibernating?: boolean;
+    /** Absent unless the program gives one. */
+    image?: string;
 }
 
 /** By a fixed argument's path: why it cannot change, and the safe way to the same end. */
@@ -92,8 +95,19 @@ export function checkChange(
     problems: Problems,
 ): void {
     checkFixed(reasons, applied.fixed, wanted.fixed, problems);
-    if (applied.version && wanted.version && isKnown(wanted.version))
-        checkVersion(engine.versions, applied.version, wanted.version, problems);
+    if (applied.version && wanted.version && isKnown(wanted.version)) {
+        const fix = `The cluster hibernates with ${applied.version}. Set it back, and upgrade once the cluster is awake.`;
+        if (applied.hibernating && isEarlier(applied.version, wanted.version))
+            problems.add("version", wanted.version, fix);
+        else checkVersion(engine.versions, applied.version, wanted.version, problems);
+    }
+    // An image may hold another version, and on waking every member would upgrade its data at once.
+    if (applied.hibernating && isKnown(wanted.image) && wanted.image && wanted.image !== applied.image)
+        problems.add(
+            "image",
+            wanted.image,
+            "The cluster hibernates. Set it back, and change it once the cluster is awake.",
+        );
     checkTakeOver(applied, wanted, problems);
     if (applied.replicateFrom && !wanted.replicateFrom) {
         problems.say(

@@ -76,6 +76,8 @@ function guardedInputs<Args extends GuardedArgs>(
         },
         version: common({ version: args.version }, (values) => minorOf(values.version ?? version)),
         size: common({ storage: { size } }, ({ storage }) => storage?.size ?? engine.defaults.storageSize),
+        ...(args.image !== undefined && { image: common({ image: args.image }, ({ image }) => image) }),
+        ...(args.hibernate && { hibernating: true }),
         ...(args.replicateFrom && { replicateFrom: args.replicateFrom.promote ? "promote" : "follow" }),
         ...(args.takeOver && {
             takeOver: args.takeOver.abandon ? "abandoned" : args.takeOver.removeOldMembers ? "removing" : "joining",

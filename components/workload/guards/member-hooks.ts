@@ -5,7 +5,7 @@ import { valueOf } from "../../lib/outputs";
 import { type KubernetesObject, stackState } from "../../lib/stack-state";
 import { mistake } from "../../lib/validation/problems";
 import type { ClusterLayout } from "../../model/layout";
-import { type Members, restartWarning, specOf } from "./restarts";
+import { hibernationWarning, type Members, restartWarning, specOf } from "./restarts";
 
 type Identified = { metadata?: pulumi.Input<KubernetesObject["metadata"]> } | undefined;
 
@@ -30,11 +30,12 @@ export const afterProviderChange =
 
 export function memberHooks(
     component: pulumi.Resource,
-    { name, namespace, engine }: ClusterLayout,
+    { name, namespace, engine, hibernates }: ClusterLayout,
 ): pulumi.ResourceHookBinding {
     return {
         // `ignoreChanges` prevents a replacement for a change of the spec. Any other starts with a create.
         beforeCreate: previewHook(name, async (args) => {
+            if (hibernates) await pulumi.log.warn(hibernationWarning, component);
             const [expected, actual] = await Promise.all([
                 idOf({ metadata: { name, namespace } } as unknown as Identified),
                 idOf(args.newInputs),
@@ -56,7 +57,9 @@ export function memberHooks(
             const warning =
                 before && after
                     ? restartWarning(engine, before, after)
-                    : "The members may restart: some of their arguments are not known yet.";
+                    : hibernates
+                      ? hibernationWarning
+                      : "The members may restart: some of their arguments are not known yet.";
             const others = (before && after && engine.warnings?.(specOf(before), specOf(after))) ?? [];
             for (const each of [warning, ...others]) if (each) await pulumi.log.warn(each, component);
         }),

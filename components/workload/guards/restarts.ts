@@ -40,8 +40,15 @@ const causesFor = ({ restarts }: Engine): Record<string, (template: Template) =>
 export const specOf = ({ metadata }: Members): ClusterSpec =>
     JSON.parse(metadata.annotations[annotations.spec] ?? "{}") as ClusterSpec;
 
-/** The warning for a preview, if this change to the StatefulSet restarts the members. */
+export const hibernationWarning =
+    "hibernate is true, so every member stops, and clients lose service until it is removed. The volumes are kept.";
+
+/** The warning for a preview, if this change to the StatefulSet stops or restarts the members. */
 export function restartWarning(engine: Engine, before: Members, after: Members): string | undefined {
+    const [slept, sleeps] = [specOf(before).hibernate, specOf(after).hibernate];
+    if (sleeps)
+        return slept ? "The cluster hibernates, so this change takes effect when it wakes." : hibernationWarning;
+    if (slept) return undefined;
     const [old, next] = [before.spec.template, after.spec.template];
     const causes = Object.entries(causesFor(engine)).flatMap(([cause, read]) =>
         differ(read(old), read(next)) ? [cause] : [],

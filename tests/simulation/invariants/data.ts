@@ -32,7 +32,7 @@ export function checkDisks(world: World): void {
         log.length === 0 ||
         [...world.members, ...world.oldMembers].some(({ data }) => data && !data.corrupt && includes(data.log, log));
     while (!isKept(world.acknowledged)) {
-        if (!world.majorityWasLost && !world.acknowledged.unfenced) {
+        if (!world.majorityWasLost && (world.countsUnfenced || !world.acknowledged.unfenced)) {
             throw new Violation("no acknowledged write is lost", `No disk holds write ${world.acknowledged.length}.`);
         }
         world.acknowledged = world.acknowledged.previous!;

@@ -22,7 +22,7 @@ export function checkLabelPatch({ world, member: writer }: Agent, target: Member
 
 /** For a cluster whose members all serve. */
 export function untrueLabels(world: World): string | undefined {
-    if (world.servers.name !== "mysql") return undefined;
+    if (world.servers.name !== "mysql" || world.spec.hibernate) return undefined;
     for (const member of world.members.slice(0, world.spec.replicas)) {
         const labels = labelsOf(world.api.find("pods", member.name));
         const truth = `${world.servers.status(member).leader ? "master" : "replica"}, yes`;

@@ -14,6 +14,10 @@ export function serves(world: World, member: Member): boolean {
 export function shortfall(world: World, serving = world.members.filter((member) => serves(world, member))) {
     const { members, spec, record, template, servers } = world;
     if (spec.takeOver?.abandon) return abandonShortfall(world);
+    if (spec.hibernate)
+        return world.scale > 0 || serving.some(({ cut, kubeletDead, lacksApi }) => !cut && !kubeletDead && !lacksApi)
+            ? "a member runs"
+            : undefined;
     const wanted = members.slice(0, spec.replicas);
     for (const member of wanted) {
         if (!serving.includes(member)) return `${member.name} does not serve`;

@@ -69,7 +69,10 @@ function changedTakeOver({ spec, record, secondStepBegan }: World, change: Extra
     return { ...spec.takeOver, abandon, removeOldMembers };
 }
 
-export function updateObjects(world: World, { replicas, change, takeOver }: Extract<Event, { do: "up" }>): void {
+export function updateObjects(
+    world: World,
+    { replicas, change, takeOver, hibernate }: Extract<Event, { do: "up" }>,
+): void {
     const { spec, template, servers } = world;
     const version = change === "version" ? servers.versions[1] : spec.version;
     const broken = change === "broken-template";
@@ -84,6 +87,7 @@ export function updateObjects(world: World, { replicas, change, takeOver }: Extr
         replicas: replicas ?? spec.replicas,
         version,
         triggers,
+        hibernate: (hibernate ?? spec.hibernate) || undefined,
         takeOver: changedTakeOver(world, takeOver),
     };
     world.api.patch("statefulsets", cluster, renderStatefulSet(world));

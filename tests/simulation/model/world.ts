@@ -106,6 +106,7 @@ export class World {
 
     /** The data that clients have been promised. */
     acknowledged = emptyLog;
+    countsUnfenced?: true;
     majorityWasLost = false;
     /** Volumes that an explicit recovery gave up. */
     readonly abandoned = new Set<string | undefined>();

@@ -6,7 +6,7 @@ import type { PodSummary } from "../../../agent/core/kubernetes/pods";
 import type { ClusterRecord } from "../../../agent/core/record";
 import type { Report } from "../../../agent/core/report";
 import { etcdRollout } from "../../../agent/engines/etcd/decide";
-import { mysqlRollout } from "../../../agent/engines/mysql/decide";
+import { mysqlRollout } from "../../../agent/engines/mysql/rollout-policy";
 import { aSpec, aRecord, aReport, names, membershipsOf, volumeOf } from "./cluster";
 
 /** Null takes a part away. */

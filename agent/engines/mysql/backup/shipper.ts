@@ -12,6 +12,7 @@ import { mysqlContract, type MysqlSpec } from "../../../contract/mysql";
 import { messageOf, onChange } from "../../../core/errors";
 import { Peers } from "../../../core/peers";
 import { historyOf } from "../../../core/record";
+import { readRecord } from "../../../core/record-store";
 import { compact, containsAll } from "../gtids";
 import { BaseBackups } from "./base-backups";
 import {
@@ -46,9 +47,10 @@ export const leavesGap = ({ runs }: Head, { files }: LogListing): boolean =>
 type Source = RunningCluster<MysqlSpec>["members"][number] & { listing: LogListing };
 
 /** The primary, unless only a replica still has what the archive lacks. */
-async function chooseSource({ members, peers }: RunningCluster<MysqlSpec>, head: Head): Promise<Source> {
+async function chooseSource({ members, peers, record }: RunningCluster<MysqlSpec>, head: Head): Promise<Source> {
     const serving = members.filter(({ report }) => report.serving);
-    const primary = serving.find(({ report }) => report.leader);
+    // As a cluster begins to hibernate no member leads, and each gets the last writes.
+    const primary = serving.find(({ report }) => report.leader) ?? (record.hibernatingSince ? serving[0] : undefined);
     if (!primary) throw new Error("the cluster has no primary");
     const list = async (member: typeof primary): Promise<Source> => ({
         ...member,
@@ -102,7 +104,7 @@ export async function shipOnce(
     const [last, run] = [head.runs.at(-1), runFor(head, listing)];
     // From here on, a restore to "latest" knows that the earlier backups do not lead to the present.
     if (run !== last) await saveHead();
-    await bases.ensure(repository, clusterFolder, history, head.runs);
+    if (!cluster.record.hibernatingSince) await bases.ensure(repository, clusterFolder, history, head.runs);
     for (const { before, after, ...stretch } of shipmentsFor(head, report.volume, listing)) {
         const content = await peers.stream(source, readLogStream, stretch);
         // The object's name is unique, in case a shipper on a lost node is still writing the same number.
@@ -122,13 +124,25 @@ export async function shipOnce(
     await showStatus(context, { logsThrough: listing.at, logsArchived: run.after });
 }
 
+const hibernationPollMs = 5000;
+
 export async function shipLogs(context: JobContext, backup: BackupSpec): Promise<never> {
     const [peers, bases] = [new Peers(context.network), new BaseBackups(context, backup.workloads.backupCronJob)];
     const warn = onChange(
         (message) => void context.recordEvent("ShippingFailed", `Cannot ship binary logs: ${message}`),
     );
+    const hibernates = (): Promise<boolean> =>
+        readRecord(context).then(
+            (record) => record?.hibernatingSince !== undefined,
+            () => false,
+        );
     for (;;) {
-        warn(await shipOnce(context, backup, peers, bases).then(() => undefined, messageOf));
-        await context.clock.sleep(backup.logIntervalSeconds * 1000);
+        const failure = await shipOnce(context, backup, peers, bases).then(() => undefined, messageOf);
+        // The members of a cluster that hibernates go away, which is no failure. Its update waits for the last logs.
+        if (!(await hibernates())) warn(failure);
+        for (let leftMs = backup.logIntervalSeconds * 1000; leftMs > 0; leftMs -= hibernationPollMs) {
+            await context.clock.sleep(Math.min(leftMs, hibernationPollMs));
+            if (await hibernates()) break;
+        }
     }
 }
