@@ -105,12 +105,30 @@ export async function dueChange(
     return retireCa && retireCa !== authority.retired ? "retire" : undefined;
 }
 
-export async function rotated(pki: Pki, old: Authority, next: KeyPair, now: Date): Promise<Authority> {
-    const vouched = await pki.crossSign(next.certificate, old, now);
-    return { ...old, ...next, trusted: next.certificate + old.trusted, chain: vouched + old.chain };
+/** Members that all start anew need no cross-certificate, which a CA that has expired could not give. */
+export async function rotated(
+    pki: Pki,
+    old: Authority,
+    next: KeyPair,
+    now: Date,
+    allStopped = false,
+): Promise<Authority> {
+    const chain = await pki.crossSign(next.certificate, old, now).then(
+        (vouched) => vouched + old.chain,
+        (error: unknown) => {
+            if (allStopped && error instanceof TerminalError) return "";
+            throw error;
+        },
+    );
+    return { ...old, ...next, trusted: next.certificate + old.trusted, chain };
 }
 
-export async function changeAuthority(context: Issuer, spec: TlsSpec, change: AuthorityChange): Promise<void> {
+export async function changeAuthority(
+    context: Issuer,
+    spec: TlsSpec,
+    change: AuthorityChange,
+    allStopped = false,
+): Promise<void> {
     const secret = await context.api.get("secrets", spec.certificates.authoritySecretName);
     const old = decode(contentOf(secret));
     if (!old || (await dueChange(context, spec, old)) !== change) return;
@@ -120,7 +138,7 @@ export async function changeAuthority(context: Issuer, spec: TlsSpec, change: Au
         await writeSecret(
             context.api,
             secret,
-            encode({ ...(await rotated(context.pki, old, next, context.api.now())), rotated: rotateCa }),
+            encode({ ...(await rotated(context.pki, old, next, context.api.now(), allStopped)), rotated: rotateCa }),
         );
         await context.recordEvent(
             "AuthorityRotated",

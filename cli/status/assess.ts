@@ -59,9 +59,12 @@ function certificateProblems({ cluster, now }: Observation, certificates: Certif
     }));
 }
 
-function recentWarnings({ warnings, now }: Observation): Status["warnings"] {
-    // Every member fails its readiness probe as it starts, and a member's line says more than that.
-    const recent = warnings.filter((event) => event.reason !== "Unhealthy" && now.getTime() - timeOf(event) < recentMs);
+function recentWarnings({ cluster, warnings, now }: Observation): Status["warnings"] {
+    // Every member fails its readiness probe as it starts, and many wait a moment for a volume. Its line says more.
+    const isRoutine = ({ reason, involvedObject: { name = "" } }: Observation["warnings"][number]): boolean =>
+        reason === "Unhealthy" ||
+        (reason === "FailedScheduling" && cluster.pods.get(name)?.spec?.nodeName !== undefined);
+    const recent = warnings.filter((event) => !isRoutine(event) && now.getTime() - timeOf(event) < recentMs);
     const distinct = new Map(recent.toSorted((a, b) => timeOf(a) - timeOf(b)).map((event) => [event.message, event]));
     return [...distinct.values()]
         .toSorted((a, b) => timeOf(a) - timeOf(b))
@@ -113,6 +116,7 @@ function summaryOf({ cluster, answers }: Observation, members: JudgedMember[]): 
     const { record, engine } = cluster;
     if (hibernates(cluster)) return `since ${record?.hibernatingSince}. To wake it, remove hibernate and run pulumi up`;
     const serving = `${members.filter((member) => member.serving).length} of ${members.length} members serve`;
+    if (members.some(({ server }) => server.problem?.stopsWrites)) return `${serving}, but only reads`;
     const leader = members.find((member) => member.leader)?.status.name;
     const source = record?.replication?.source;
     const follows = source ? `. It follows ${addressOf(source)}, and takes no writes` : "";

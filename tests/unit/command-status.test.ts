@@ -204,6 +204,27 @@ describe("quorate status", () => {
         });
     });
 
+    it("lists the last hour's warnings once each, without those of an ordinary start", () => {
+        const warning = (reason: string, minutes: number) => ({
+            reason,
+            message: reason,
+            involvedObject: { name: "m-1" },
+            lastTimestamp: minutesAgo(minutes),
+        });
+        const warnings = [
+            warning("Fenced", 2),
+            warning("Fenced", 9),
+            warning("LeftGroup", 61),
+            warning("Unhealthy", 1),
+            warning("FailedScheduling", 1),
+        ];
+        const shown = statusOf("mysql", {}, { warnings }).warnings;
+        assert.deepEqual(
+            shown.map(({ reason, at }) => [reason, at]),
+            [["Fenced", minutesAgo(2)]],
+        );
+    });
+
     it("lets no text from the cluster break a line or steer the terminal", () => {
         const screen = render(statusOf("mysql", { 1: { ...out, state: "first\n\u001b[2Jsecond" } }), now);
         assert.match(screen, /^m-1 .* first second$/m);

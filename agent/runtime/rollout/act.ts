@@ -137,7 +137,7 @@ export async function act({ context, observer, statefulSet, seen }: Observed, st
             );
         case "change-authority":
             observer.forgetCertificates();
-            return changeAuthority(context, spec, step.change);
+            return changeAuthority(context, spec, step.change, record?.hibernatingSince !== undefined);
         case "provision":
             return peers.call(at(step.through), peerCalls.provision, undefined, longActionMs);
     }
