@@ -164,7 +164,7 @@ export const catalog: Record<string, Entry> = {
         "agent/runtime/rollout/claims",
         "agent/engines/mysql/backup/shipper",
     ]),
-    "hibernation-faults": alone(560, ["agent/core/decide/hibernation", "agent/tls/authority"]),
+    "hibernation-faults": alone(470, ["agent/core/decide/hibernation", "agent/tls/authority"]),
     installs: anywhere(330, ["package.json", "package-lock.json", "tsconfig", "agent/bundle", "components/index"]),
     ipv6: alone(520, ["agent/engines/mysql/backup/clone", "agent/adapters/mysql/"], "ipv6"),
     "kube-etcd-service": anywhere(70, ["components/kube-etcd-service/"]),
