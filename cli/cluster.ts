@@ -122,9 +122,6 @@ export function memberOf({ cluster, members }: Cluster, argument: string, given:
     throw new TerminalError(`${argument} is "${given}". Give one of these, or its last number: ${members.join(", ")}.`);
 }
 
-export const hibernates = ({ spec, record }: Cluster): boolean =>
-    spec.hibernate === true && record?.hibernatingSince !== undefined;
-
 export function refuseWhileHibernating({ name, spec, record }: Cluster): void {
     if (!record?.hibernatingSince) return;
     throw new TerminalError(

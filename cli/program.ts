@@ -7,8 +7,8 @@ import { type Cluster, type Connection, findCluster } from "./cluster";
 import { backup } from "./commands/backup";
 import { listBackups, listStore, storeFlags, storeUsage } from "./commands/backups";
 import { list } from "./commands/list";
-import { logs, type LogsFlags } from "./commands/logs";
-import { replace, type ReplaceFlags } from "./commands/replace";
+import { logs } from "./commands/logs";
+import { replace } from "./commands/replace";
 import { report } from "./commands/report";
 import { restart } from "./commands/restart";
 import { shell } from "./commands/shell";
@@ -134,7 +134,7 @@ export function programOf(name: string): Command {
         .option("-y, --yes", "do not ask before deleting the volume")
         .option("--node-is-off", "confirm that a node which does not answer is powered off")
         .option(...timeout, seconds, 6 * 3600)
-        .action(onCluster((cluster, member: string, flags: ReplaceFlags) => replace(cluster, member, flags)));
+        .action(onCluster(replace));
     command(
         "logs <NAME> [MEMBER]",
         "print the members' logs together, in the order of time",
@@ -146,7 +146,7 @@ export function programOf(name: string): Command {
         .option("--jobs", "of updates, backups and the log shipper, in place of the members'")
         .option("--tail <lines>", "so many of each container (default: 100, or all with --since)", count)
         .option("--since <time>", "of the last 30s, 10m or 2h", seconds)
-        .action(onCluster((cluster, member: string | undefined, flags: LogsFlags) => logs(cluster, member, flags)));
+        .action(onCluster(logs));
     command("report <NAME>", "write an archive for a bug report, with no secret in it", "report shop -o shop.tar.gz")
         .option("-o, --output <file>", "the archive (default: a new name in this folder)")
         .action(onCluster(report));

@@ -19,7 +19,7 @@ const groups: Partial<Record<Kind, string>> = {
 };
 const watchSeconds = 300;
 
-export interface Call {
+interface Call {
     method: string;
     path: string;
     body?: unknown;

@@ -4,6 +4,7 @@ import type { BackupSpec } from "../contract/backup";
 import { baseBackupName, upgradeBackupName } from "../contract/names";
 import { messageOf, TerminalError } from "../core/errors";
 import { fingerprint } from "../core/fingerprint";
+import { endOf } from "../core/kubernetes/jobs";
 import { type PodContext, specOf } from "../core/pod-context";
 import type { KubernetesApi } from "../core/ports/kubernetes";
 import { type ClusterRecord, historyOf } from "../core/record";
@@ -51,13 +52,11 @@ export function jobFrom({ metadata: owner, spec }: CronJob, name: string, own: R
 }
 
 /** The state of an earlier Job, or undefined if it is to be replaced. */
-function stateToKeep({ metadata, status }: Job, request: Request, template: string, now: Date): State | undefined {
-    const { [causeKey]: cause, [templateKey]: madeFrom } = metadata?.annotations ?? {};
+function stateToKeep(job: Job, request: Request, template: string, now: Date): State | undefined {
+    const { [causeKey]: cause, [templateKey]: madeFrom } = job.metadata?.annotations ?? {};
     // A change to `backup` may be the cure for a Job that failed, or whose pod cannot start.
     if (madeFrom !== template) return undefined;
-    const end = status?.conditions?.find(
-        ({ type, status }) => ["Complete", "Failed"].includes(type) && status === "True",
-    );
+    const end = endOf(job);
     if (cause !== request.cause) return end || request.supersedes ? undefined : "blocked";
     if (!end) return "running";
     const isOld = now.getTime() - Date.parse(end.lastTransitionTime ?? "") > againAfterMs;

@@ -107,11 +107,6 @@ export class ClusterCache<S extends ClusterSpec> {
         return live && (!value || value.metadata?.deletionTimestamp !== undefined);
     }
 
-    /** The spec counts too, since an earlier release's Job would wake the cluster and leave the record as it is. */
-    get hibernating(): boolean {
-        return this.spec.hibernate === true && this.record.hibernatingSince !== undefined;
-    }
-
     get terminating(): boolean {
         return isTerminating(this.pod(this.self));
     }

@@ -98,6 +98,11 @@ export function historyOf({ id, bootstrappedAt, recoveries = 0 }: ClusterRecord)
     return fingerprint(`${id} ${bootstrappedAt} ${recoveries}`);
 }
 
+/** The spec counts too, since an earlier release's Job would wake the cluster and leave the record as it is. */
+export function hibernates({ spec, record }: { spec: ClusterSpec; record?: ClusterRecord }): boolean {
+    return spec.hibernate === true && record?.hibernatingSince !== undefined;
+}
+
 export function bootstrapRecord(
     id: string,
     initialMembers: Record<string, string>,

@@ -5,12 +5,13 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { jobFrom } from "../../agent/backup/unasked";
 import { messageOf, onChange, TerminalError } from "../../agent/core/errors";
+import { endOf } from "../../agent/core/kubernetes/jobs";
 import { isReady, summaryOf } from "../../agent/core/kubernetes/pods";
 import { latestOf, refusalIn } from "../../agent/core/kubernetes/refusals";
-import { ApiError } from "../../agent/core/ports/kubernetes";
 import { type Cluster, nameOf, refuseWhileHibernating, suggest, suggestKubectl } from "../cluster";
+import { mayPass } from "../kubernetes/client";
 import { oneLine, tell } from "../output";
-import { endOf, findCronJob } from "../status/observe";
+import { findCronJob } from "../status/observe";
 
 /** Long enough for an autoscaler to bring a node. */
 const mostStartSeconds = 600;
@@ -55,9 +56,9 @@ async function awaitJob(cluster: Cluster, name: string): Promise<string> {
         const pending = pods.find(({ status }) => status?.phase === "Pending");
         for (const pod of pods) if (pod !== pending) await log.follow(pod);
         const end = endOf(job);
-        if (end?.failed)
+        if (end?.type === "Failed")
             throw new TerminalError(
-                `The backup failed: ${end.message}. See: ${suggestKubectl(cluster, `describe job ${name}`)}`,
+                `The backup failed: ${end.message ?? ""}. See: ${suggestKubectl(cluster, `describe job ${name}`)}`,
             );
         if (end) return log.storedId ?? storedByEvent(cluster, pods);
         if (pods.length === 0) {
@@ -74,7 +75,7 @@ async function awaitJob(cluster: Cluster, name: string): Promise<string> {
     }
     for (;;) {
         const id = await look().catch((error: unknown) => {
-            if (!(error instanceof ApiError) || (error.status > 0 && error.status < 429)) throw error;
+            if (!mayPass(error)) throw error;
             show(messageOf(error));
         });
         if (id) return id;

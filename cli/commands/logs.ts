@@ -5,7 +5,7 @@ import { isForbidden } from "../kubernetes/client";
 import { agentPodsOf, type Line, linesOf, readLines, type Source, sourcesIn } from "../logs";
 import { tell } from "../output";
 
-export interface LogsFlags {
+interface LogsFlags {
     follow?: boolean;
     previous?: boolean;
     jobs?: boolean;
@@ -54,14 +54,13 @@ export async function logs(cluster: Cluster, given: string | undefined, flags: L
     const member = given === undefined ? undefined : memberOf(cluster, "MEMBER", given);
     const { container, previous, since, tail = since === undefined ? defaultTail : undefined } = flags;
     const began = cluster.client.now().toISOString();
-    async function allSources(): Promise<Source[]> {
-        const current = await reread(cluster);
+    async function allSources(current: Cluster): Promise<Source[]> {
         const members = [...current.pods.values()].filter((pod) => nameOf(pod) === (member ?? nameOf(pod)));
         return sourcesIn(flags.jobs ? await agentPodsOf(current) : members);
     }
     const isWanted = (source: Source): boolean =>
         source.container === (container ?? source.container) && (!previous || source.restarted);
-    const all = await allSources();
+    const all = await allSources(cluster);
     const sources = all.filter(isWanted);
     if (container !== undefined && all.length > 0 && !all.some((source) => source.container === container))
         throw new TerminalError(
@@ -90,6 +89,7 @@ export async function logs(cluster: Cluster, given: string | undefined, flags: L
         if (isForbidden(result.reason)) throw result.reason;
         tell(`Cannot read the log of ${labelOf(source)}: ${messageOf(result.reason)}`);
     }
-    if (flags.follow) return follow(cluster, async () => (await allSources()).filter(isWanted), printed, began);
+    if (flags.follow)
+        return follow(cluster, async () => (await allSources(await reread(cluster))).filter(isWanted), printed, began);
     return results.length > 0 && results.every(({ status }) => status === "rejected") ? 1 : 0;
 }

@@ -8,7 +8,7 @@ import { refuseIfUnsafe, silentGraceSeconds, stopMember } from "../disruptions/s
 import { confirm } from "../output";
 import { askMember } from "../status/observe";
 
-export interface ReplaceFlags {
+interface ReplaceFlags {
     yes?: boolean;
     nodeIsOff?: boolean;
     timeout: number;

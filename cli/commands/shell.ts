@@ -66,7 +66,7 @@ export async function shell(
     const pod = cluster.pods.get(member);
     if (!pod || !isRunning(pod, engine.name))
         throw new TerminalError(`The server of ${member} is not running. See: ${suggest(cluster, "status")}`);
-    const { command, logOut } = await engine.logIn({ client, cluster: cluster.cluster, spec, pod, user: flags.user });
+    const { command, logOut } = await engine.logIn({ client, spec, pod, user: flags.user });
     const { stdin, stdout, stderr } = process;
     const run: Run = (words, withInput) =>
         exec(

@@ -4,9 +4,9 @@ import { timeouts } from "../../agent/core/decide/rollout-steps";
 import { onChange, TerminalError } from "../../agent/core/errors";
 import { whereaboutsOf } from "../../agent/core/kubernetes/lost-pods";
 import { summaryOf } from "../../agent/core/kubernetes/pods";
-import { ApiError } from "../../agent/core/ports/kubernetes";
 import { Stopwatch, waitUntil } from "../../agent/core/timing";
 import { type Cluster, reread, suggest } from "../cluster";
+import { mayPass } from "../kubernetes/client";
 import { oneLine, tell } from "../output";
 
 /** The uids of what was deleted. */
@@ -45,14 +45,10 @@ export async function awaitMember(
             state = "starting",
             serverRunning,
         } = summaryOf(pod, cluster.engine.name);
-        const lost =
-            stopwatch.seconds("lost", whereaboutsOf(pod, cluster.client.now()).lost !== undefined) >
-            timeouts.faultSeconds;
+        const { lost } = whereaboutsOf(pod, cluster.client.now());
         const stuck = stopwatch.seconds(`fault ${uid}`, fault !== undefined) > timeouts.faultSeconds;
-        if (lost)
-            throw new TerminalError(
-                `${member} cannot come back, as ${whereaboutsOf(pod, cluster.client.now()).lost}. See: ${see}`,
-            );
+        if (stopwatch.seconds("lost", lost !== undefined) > timeouts.faultSeconds)
+            throw new TerminalError(`${member} cannot come back, as ${lost}. See: ${see}`);
         if (uid === former.pod || terminating) return (show("stopping"), false);
         if (stuck) throw new TerminalError(`${member} cannot start: ${fault}\nSee: ${see}`);
         show(fault ?? state);
@@ -61,7 +57,7 @@ export async function awaitMember(
     }
     const despiteOutages = (): Promise<boolean> =>
         isBack().catch((error: unknown) => {
-            if (!(error instanceof ApiError) || (error.status > 0 && error.status < 429)) throw error;
+            if (!mayPass(error)) throw error;
             show(error.message);
             return false;
         });

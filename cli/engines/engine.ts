@@ -18,8 +18,6 @@ export interface ServerReading {
 
 export interface ShellRequest<S> {
     client: Client;
-    /** The StatefulSet's name. */
-    cluster: string;
     spec: S;
     pod: Pod;
     user?: string;

@@ -7,7 +7,9 @@ import { urlToHttpOptions } from "node:url";
 import { type ClientOptions, WebSocket } from "ws";
 import type { Exchange } from "../../agent/adapters/http";
 import { type Endpoint, errorIn, RestApi } from "../../agent/adapters/kubernetes";
+import { bracketed } from "../../agent/core/addresses";
 import { messageOf, TerminalError } from "../../agent/core/errors";
+import { isRepeatable } from "../../agent/core/kubernetes/retry";
 import { ApiError, type Kind, type Kinds } from "../../agent/core/ports/kubernetes";
 
 declare module "../../agent/core/ports/kubernetes" {
@@ -85,7 +87,7 @@ export class Client extends RestApi {
     /** Opens an exec or a port-forward. The socket is paused, so that the caller misses no message. */
     async connect(pod: string, subresource: string, protocol: string): Promise<WebSocket> {
         const { host, port, path, protocol: scheme, timeoutMs = 0, ...login } = await this.endpoint();
-        const server = `${scheme}//${host?.includes(":") ? `[${host}]` : host}${port ? `:${port}` : ""}${path}`;
+        const server = `${scheme}//${bracketed(host ?? "")}${port ? `:${port}` : ""}${path}`;
         const url = server + this.path("pods", `/${pod}/${subresource}`);
         const socket = new WebSocket(url, protocol, { ...(login as ClientOptions), perMessageDeflate: false });
         await new Promise<void>((resolve, reject) => {
@@ -103,3 +105,6 @@ export class Client extends RestApi {
 }
 
 export const isForbidden = (error: unknown): error is ApiError => error instanceof ApiError && error.status === 403;
+
+/** Whether a loop that waits should outlast this error, and ask again. */
+export const mayPass = (error: unknown): error is ApiError => error instanceof ApiError && isRepeatable(error, true);

@@ -1,11 +1,12 @@
 // From what was observed to a verdict, and to each problem with its fix.
 import { addressOf } from "../../agent/contract/replication";
+import { endOf } from "../../agent/core/kubernetes/jobs";
 import { timeOf } from "../../agent/core/kubernetes/refusals";
-import { isMajority, votersOf } from "../../agent/core/record";
-import { hibernates, nameOf, suggest } from "../cluster";
+import { hibernates, isMajority, votersOf } from "../../agent/core/record";
+import { nameOf, suggest } from "../cluster";
 import { backupProblems, backupsOf } from "./backups";
 import { type JudgedMember, judgeMembers, problemsOf } from "./members";
-import { endOf, type Observation } from "./observe";
+import type { Observation } from "./observe";
 import type { Health, Problem, Status } from "./types";
 
 const recentMs = 3_600_000;
@@ -19,7 +20,7 @@ function updateOf({ cluster: { cluster, state }, jobs }: Observation): Status["u
     // The key still has the last update's end until this one has something to say.
     const progress = /^(end|finished)-/.test(state.progress ?? "") ? undefined : state.progress;
     if (!end) return { phase: "running", message: progress ?? "starting" };
-    return end.failed ? { phase: "failed", message: state.error ?? end.message } : undefined;
+    return end.type === "Failed" ? { phase: "failed", message: state.error ?? end.message ?? "" } : undefined;
 }
 
 interface Certificate {

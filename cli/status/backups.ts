@@ -1,8 +1,9 @@
 import type { CronJob } from "kubernetes-types/batch/v1";
 import { type BackupSpec, backupVariable } from "../../agent/contract/backup";
+import { endOf } from "../../agent/core/kubernetes/jobs";
 import { latestOf, timeOf } from "../../agent/core/kubernetes/refusals";
 import { suggest } from "../cluster";
-import { endOf, type Observation } from "./observe";
+import type { Observation } from "./observe";
 import type { BackupsStatus, Problem } from "./types";
 
 /** For the first backup and the first logs to arrive. The alert allows the logs as long. */

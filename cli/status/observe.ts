@@ -98,11 +98,3 @@ export async function observe(cluster: Cluster): Promise<Observation> {
         unread: [...unread].toSorted(),
     };
 }
-
-/** How a Job ended, if it has. */
-export function endOf({ status }: Job): { failed: boolean; message: string } | undefined {
-    const end = status?.conditions?.find(
-        ({ type, status }) => ["Complete", "Failed"].includes(type) && status === "True",
-    );
-    return end && { failed: end.type === "Failed", message: end.message ?? "" };
-}

@@ -42,9 +42,9 @@ describe("an update with hibernate", () => {
     }
 
     it("stops one member at a time", () => {
-        assert.deepEqual(marked(), { do: "stop-last" });
+        assert.deepEqual(marked(), { do: "scale", to: 2 });
         assertSays(marked({ scale: 2, members: { 2: { pod: { terminating: true } } } }), "wait", /m-2 \(stopping\)/);
-        assert.deepEqual(marked({ scale: 2, members: { 2: gone } }), { do: "stop-last" });
+        assert.deepEqual(marked({ scale: 2, members: { 2: gone } }), { do: "scale", to: 1 });
         assert.deepEqual(marked({ scale: 0, all: gone }), { do: "finish-hibernation", note: undefined });
     });
 
@@ -93,7 +93,13 @@ describe("an update with hibernate", () => {
             assertSays(fenced({ leader: 1 }), "wait", /m-1 to stop taking writes/);
             assertSays(fenced({ members: { 2: { report: { position: upTo(8) } } } }), "wait", /m-2 to receive/);
             assertSays(shipped(8), "wait", /binary logs to be shipped/);
-            assert.deepEqual([fenced(), shipped(9)], [{ do: "stop-last" }, { do: "stop-last" }]);
+            assert.deepEqual(
+                [fenced(), shipped(9)],
+                [
+                    { do: "scale", to: 2 },
+                    { do: "scale", to: 2 },
+                ],
+            );
         });
 
         it("is not kept awake by a store that is down", () => {

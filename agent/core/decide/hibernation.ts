@@ -59,11 +59,12 @@ function stopMembers(seen: Bootstrapped, policy: RolloutPolicy): RolloutStep {
     }
     const serving = members.flatMap(({ report }) => (report?.serving ? [report] : []));
     const awaited = policy.awaitedBeforeStop?.(serving, hibernation?.backups ?? {});
-    if (!awaited) return { do: "stop-last" };
+    if (!awaited) return { do: "scale", to: scale - 1 };
     return (hibernation?.seconds ?? 0) < timeouts.hibernationSeconds
         ? { do: "wait", why: `waiting for ${awaited}` }
         : {
-              do: "stop-last",
+              do: "scale",
+              to: scale - 1,
               note: `Hibernation went on after ${timeouts.hibernationSeconds} s of waiting for ${awaited}.`,
           };
 }

@@ -84,9 +84,8 @@ export type RolloutStep =
     | { do: "wait"; why: string; member?: string }
     | { do: "fail"; why: string }
     | { do: "finish"; waitingForPeers?: true; abandoned?: true }
-    | { do: "scale"; to: number }
+    | { do: "scale"; to: number; note?: string }
     | { do: "hibernate"; note?: string }
-    | { do: "stop-last"; note?: string }
     | { do: "finish-hibernation"; note?: string }
     | { do: "wake" }
     | { do: "retry-creation" }

@@ -16,7 +16,7 @@ const firstPauseMs = 250;
 const longestPauseMs = 8000;
 
 /** The API server sheds load with 429 before it acts. After a 5xx, or no answer, it may have acted. */
-function isRepeatable({ status }: ApiError, idempotent: boolean): boolean {
+export function isRepeatable({ status }: ApiError, idempotent: boolean): boolean {
     return status === 429 || (idempotent && (status === 0 || status >= 500));
 }
 

@@ -7,7 +7,7 @@ import type { Actions, ReconcileResult, Supervisor } from "../../core/engine";
 import type { Sample } from "../../core/exposition";
 import type { PodContext } from "../../core/pod-context";
 import type { PeerRoute } from "../../core/ports/network";
-import type { ClusterRecord } from "../../core/record";
+import { type ClusterRecord, hibernates } from "../../core/record";
 import { readVolumeInfos } from "../../core/record-store";
 import { Stopwatch, waitUntil } from "../../core/timing";
 import type { ConnectEtcd } from "../etcd/port";
@@ -255,7 +255,7 @@ export class MysqlSupervisor implements Supervisor {
             isMember: record.memberships[self]?.volume === cache.volumeId,
             initialMember: record.initialMembers[self] === cache.volumeId,
             terminating: cache.terminating,
-            stopping: this.stopping || cache.hibernating,
+            stopping: this.stopping || hibernates(cache),
             started: actor.started,
             initializationBroke: this.initialization.needsNewPod(pod),
             recoveringFrom: record.recoveringFrom,

@@ -46,11 +46,8 @@ export async function act({ context, observer, statefulSet, seen }: Observed, st
 
     switch (step.do) {
         case "scale":
-        case "stop-last": {
-            const replicas = step.do === "scale" ? step.to : seen.scale - 1;
-            await context.api.patch("statefulsets", `${context.cluster}/scale`, { spec: { replicas } });
-            return context.recordEvent("Scaled", `Set the number of pods to ${replicas}.`);
-        }
+            await context.api.patch("statefulsets", `${context.cluster}/scale`, { spec: { replicas: step.to } });
+            return context.recordEvent("Scaled", `Set the number of pods to ${step.to}.`);
         case "hibernate":
             return change(
                 (present) => ({ ...present, hibernatingSince: context.api.now().toISOString() }),

@@ -65,7 +65,8 @@ export async function applyRetention(
     for (const claim of (await readClaims(context, members)).values()) {
         const { name = "", resourceVersion, ownerReferences: owners = [] } = claim.metadata ?? {};
         const others = owners.filter(({ uid }) => uid !== owner.uid);
-        if (deletes === others.length < owners.length) continue;
+        const isOwned = others.length < owners.length;
+        if (isOwned === deletes) continue;
         const ownerReferences = deletes ? [...others, owner] : others;
         await context.api.patch("persistentvolumeclaims", name, { metadata: { resourceVersion, ownerReferences } });
     }
