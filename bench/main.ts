@@ -37,13 +37,18 @@ const measures: Record<string, Measure> = { ...usual, "etcd-soak": etcdSoak, "my
 
 async function main(): Promise<void> {
     const { values, positionals } = parseArgs({
-        options: { runs: { type: "string", default: "3" }, minutes: { type: "string", default: "30" } },
+        options: {
+            runs: { type: "string", default: "3" },
+            minutes: { type: "string", default: "30" },
+            profile: { type: "boolean", default: false },
+        },
         allowPositionals: true,
     });
     const unknown = positionals.filter((name) => !(name in measures));
     if (unknown.length > 0)
         throw new Error(`There is no measure ${unknown.join(", ")}. Use any of: ${Object.keys(measures).join(", ")}.`);
-    for (const [flag, value] of Object.entries(values))
+    const { profile, ...numbers } = values;
+    for (const [flag, value] of Object.entries(numbers))
         if (!/^[1-9]\d*$/.test(value)) throw new Error(`--${flag} is "${value}". Give a whole number from 1.`);
     const chosen = positionals.length > 0 ? positionals : Object.keys(usual);
     await up();
@@ -51,8 +56,9 @@ async function main(): Promise<void> {
     for (const [name, measure] of Object.entries(measures)) {
         if (!chosen.includes(name)) continue;
         console.error(`measuring ${name} ...`);
-        const figures = await measure(new Rig(Number(values.runs), Number(values.minutes)));
-        publish(name, figures, Object.keys(measures));
+        const figures = await measure(new Rig(Number(values.runs), Number(values.minutes), profile));
+        // Taking a profile slows the machine down.
+        if (!profile) publish(name, figures, Object.keys(measures));
         all.push(...figures);
     }
     console.log(tableOf(all));

@@ -46,6 +46,8 @@ export class Project {
         ...testEnvironment(),
         PULUMI_BACKEND_URL: `file://${this.directory}`,
     };
+    /** Called with each command as it starts, and with what it prints. */
+    onOutput: ((text: string) => void) | undefined;
     private created: Promise<string> | undefined;
 
     /** `quorate` is the folder of the package to use. With null, the project starts out empty. */
@@ -179,8 +181,12 @@ export class Project {
             detached: true,
         });
         let output = "";
+        this.onOutput?.(`$ pulumi ${args.join(" ")}`);
         for (const stream of [child.stdout, child.stderr])
-            stream.setEncoding("utf8").on("data", (text: string) => (output += text));
+            stream.setEncoding("utf8").on("data", (text: string) => {
+                output += text;
+                this.onOutput?.(text);
+            });
         const result = new Promise<Result>((resolve, reject) => {
             child.on("error", reject).on("exit", (code) => {
                 // A plugin that outlives a killed CLI would keep the pipes open.

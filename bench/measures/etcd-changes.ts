@@ -6,12 +6,12 @@ import { Writer } from "../../sandbox/load/writer";
 import { deployPlainEtcd } from "../baselines/etcd";
 import { startBystander } from "../bystander";
 import type { Figure } from "../figures";
-import { type Measure, secondsOf, whileWriting } from "../rig";
+import { type Measure, type Rig, secondsOf } from "../rig";
 import { idleSidecars } from "./idle";
 
 type Roll = Record<"seconds" | "elections" | "failedOnce" | "failedTwice", number>;
 
-async function rolled(client: EtcdWriterConfig, change: () => Promise<unknown>): Promise<Roll> {
+async function rolled(rig: Rig, client: EtcdWriterConfig, change: () => Promise<unknown>): Promise<Roll> {
     const term = async (): Promise<number> =>
         Number(
             /"raftTerm":(\d+)/.exec(
@@ -19,7 +19,7 @@ async function rolled(client: EtcdWriterConfig, change: () => Promise<unknown>):
             )?.[1],
         );
     const before = await term();
-    return { ...(await whileWriting(Writer.etcd(client), change)), elections: (await term()) - before };
+    return { ...(await rig.whileWriting(Writer.etcd(client), change)), elections: (await term()) - before };
 }
 
 export async function clientOf(kubectl: Kubectl, cluster: string): Promise<EtcdWriterConfig> {
@@ -35,7 +35,7 @@ export const etcdChanges: Measure = async (rig) => {
         const settled = (): Promise<string> =>
             kubectl.run(["rollout", "status", "statefulset/plain", "--timeout=300s"]);
         const rolls = await rig.repeat(() =>
-            rolled(client, () => kubectl.run(["rollout", "restart", "statefulset/plain"]).then(settled)),
+            rolled(rig, client, () => kubectl.run(["rollout", "restart", "statefulset/plain"]).then(settled)),
         );
         const restarts = await rig.repeat((run) =>
             secondsOf(() => kubectl.run(["delete", "pod", `plain-${run % 3}`, "--now"]).then(settled)),
@@ -48,7 +48,7 @@ export const etcdChanges: Measure = async (rig) => {
             project.component("EtcdCluster", "db", { namespace: kubectl.namespace, triggers: { restart } }).up();
         await restarted("first");
         const client = await clientOf(kubectl, "db");
-        const rolls = await rig.repeat((run) => rolled(client, () => restarted(String(run))));
+        const rolls = await rig.repeat((run) => rolled(rig, client, () => restarted(String(run))));
         const idle = await idleSidecars("etcd", members, await startBystander(kubectl));
         const losses = await rig.repeat((run) =>
             secondsOf(() => members.loseVolumes(`db-${run % 3}`).then(() => members.whole())),
@@ -64,7 +64,7 @@ export const etcdChanges: Measure = async (rig) => {
             roll("changes of leader", "", "elections", { most: 1 }),
             roll("failed writes with one retry", "", "failedTwice", { most: 0 }),
             roll("failed writes with no retry", "", "failedOnce", { ratio: 0.99 }),
-            roll("duration, with Pulumi", "s", "seconds", { most: 20 }),
+            roll("duration, with Pulumi", "s", "seconds", { ratio: 2 }),
             {
                 name: "etcd volume lost, until three voters",
                 unit: "s",

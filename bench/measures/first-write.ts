@@ -34,7 +34,7 @@ export const etcdFirstWrite: Measure = async (rig) => {
         },
     );
     const baseline = { name: "plain StatefulSet", values };
-    return [{ name: "etcd: pulumi up to the first write", unit: "s", quorate, baseline, target: { ratio: 1.75 } }];
+    return [{ name: "etcd: pulumi up to the first write", unit: "s", quorate, baseline, target: { ratio: 1.35 } }];
 };
 
 /** The user is made only once three members serve. */
@@ -59,6 +59,6 @@ export const mysqlFirstWrite: Measure = async (rig) => {
     );
     const baseline = { name: "group set up by script", values };
     return [
-        { name: "MySQL: pulumi up to three members and a write", unit: "s", quorate, baseline, target: { ratio: 1.5 } },
+        { name: "MySQL: pulumi up to three members and a write", unit: "s", quorate, baseline, target: { ratio: 1 } },
     ];
 };

@@ -5,7 +5,7 @@ import { PlainMysql } from "../baselines/mysql";
 import { plainMembers } from "../baselines/plain";
 import { startBystander } from "../bystander";
 import type { Figure } from "../figures";
-import { type Measure, type Rig, whileWriting } from "../rig";
+import { type Measure, type Rig } from "../rig";
 import { idleSidecars } from "./idle";
 
 export const benchMysql = {
@@ -63,7 +63,8 @@ export const mysqlFailover: Measure = async (rig) => {
         const gaps = (disrupt: (primary: Pod) => Promise<unknown> | void): Promise<number[]> =>
             rig.repeat(async () => {
                 const primary = await findPod(kubectl.namespace, await members.leader());
-                const { longestGapMs } = await whileWriting(Writer.mysql(binding, { beside }), async (writer) => {
+                const { longestGapMs } = await rig.whileWriting(Writer.mysql(binding, { beside }), async (writer) => {
+                    rig.note(`disrupting ${primary.name}`);
                     await disrupt(primary);
                     await writer.advances();
                 });
@@ -85,13 +86,13 @@ export const mysqlFailover: Measure = async (rig) => {
                 "planned switchover",
                 await gaps(({ name }) => deploy({ preferredPrimary: (Number(name.at(-1)) + 1) % 3 })),
                 plain.switchover,
-                { most: 1.5 },
+                { most: 0.7 },
             ),
             figure("primary's pod deleted", await gaps(({ name }) => members.delete(name)), plain.switchover, {
                 most: 1.5,
             }),
-            figure("primary killed", await gaps((pod) => faults.killed(pod, "mysql")), plain.killed, { ratio: 1.2 }),
-            figure("primary frozen", await gaps((pod) => faults.frozen(pod, "mysql")), plain.frozen, { ratio: 1.2 }),
+            figure("primary killed", await gaps((pod) => faults.killed(pod, "mysql")), plain.killed, { ratio: 1.08 }),
+            figure("primary frozen", await gaps((pod) => faults.frozen(pod, "mysql")), plain.frozen, { ratio: 1.08 }),
             ...idle,
         ];
     });

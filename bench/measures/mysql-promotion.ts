@@ -2,13 +2,13 @@ import { PlainMysqlServer } from "../../sandbox/clients/plain-mysql";
 import { Writer } from "../../sandbox/load/writer";
 import type { Program } from "../../sandbox/project";
 import { startBystander } from "../bystander";
-import { type Measure, secondsOf, whileWriting, type Work } from "../rig";
+import { type Measure, type Rig, secondsOf, type Work } from "../rig";
 import { benchMysql } from "./mysql-failover";
 
 const password = "bench-password";
 
 /** From the start of the promoting update to the first write, for a writer that tries both servers in turn. */
-const promotion: Work<number> = async (kubectl, project) => {
+const promotion = (rig: Rig): Work<number> => async (kubectl, project) => {
     const old = await PlainMysqlServer.start(kubectl, "old", ["--gtid-mode=ON", "--enforce-gtid-consistency=ON"]);
     const host = await old.expose("old");
     await old.on(`CREATE DATABASE shop; CREATE USER app IDENTIFIED BY '${password}'; GRANT ALL ON shop.* TO app;
@@ -29,7 +29,7 @@ const promotion: Work<number> = async (kubectl, project) => {
         beside: await startBystander(kubectl),
     };
     let seconds = NaN;
-    await whileWriting(Writer.mysql(target, manner), async (writer) => {
+    await rig.whileWriting(Writer.mysql(target, manner), async (writer) => {
         await writer.advances();
         await old.on("SET GLOBAL super_read_only = ON");
         const start = performance.now();
@@ -51,7 +51,7 @@ const pulumiAlone: Work<number> = async ({ namespace }, project) => {
 };
 
 export const mysqlPromotion: Measure = async (rig) => {
-    const [whole, values] = await rig.compareApart(promotion, pulumiAlone);
+    const [whole, values] = await rig.compareApart(promotion(rig), pulumiAlone);
     const [name, baseline] = [
         "MySQL promotion: pulumi up to the first write",
         { name: "an up of one ConfigMap", values },
