@@ -17,7 +17,7 @@ function layerRules(root, layers) {
     );
 }
 
-const engineContracts = `^agent/contract/(${readdirSync("agent/engines").join("|")})\\.ts$`;
+const engineContracts = `^agent/contract/(${readdirSync("agent/engines").join("|")})(-proxy)?\\.ts$`;
 
 export default {
     forbidden: [

@@ -8,9 +8,10 @@ export async function pidOf(kubectl: Kubectl, pod: string, container: string): P
 }
 
 /** Starts a pod with a Node that does nothing, and returns its PID. */
-export async function startBystander(kubectl: Kubectl): Promise<number> {
+export async function startBystander(kubectl: Kubectl, node?: string): Promise<number> {
     await startPod(kubectl, {
         name: "node",
+        node,
         image: IMAGES.node,
         command: ["node", "-e", "setInterval(() => {}, 250)"],
     });

@@ -7,12 +7,15 @@ import { etcdBackup, mysqlBackup } from "./measures/backup";
 import { etcdChanges } from "./measures/etcd-changes";
 import { etcdDefragmentation } from "./measures/etcd-defragmentation";
 import { etcdFirstWrite, mysqlFirstWrite } from "./measures/first-write";
+import { mysqlRollingChange, smallChanges } from "./measures/mysql-changes";
 import { mysqlFailover } from "./measures/mysql-failover";
 import { mysqlMemory, mysqlRebuild } from "./measures/mysql-memory";
 import { mysqlPromotion } from "./measures/mysql-promotion";
+import { etcdNodeLoss, mysqlNodeLoss } from "./measures/node-loss";
 import { preview } from "./measures/preview";
+import { proxySwitchover } from "./measures/proxy-switchover";
 import { etcdSoak, mysqlSoak } from "./measures/soak";
-import { etcdWrites, mysqlWrites } from "./measures/steady-writes";
+import { etcdWrites, mysqlWrites, proxyWrites } from "./measures/steady-writes";
 import { publish } from "./publish";
 import { type Measure, Rig } from "./rig";
 
@@ -21,10 +24,16 @@ const usual: Record<string, Measure> = {
     "mysql-first-write": mysqlFirstWrite,
     "etcd-changes": etcdChanges,
     "etcd-defragmentation": etcdDefragmentation,
+    "etcd-node-loss": etcdNodeLoss,
+    "mysql-changes": mysqlRollingChange,
     "mysql-failover": mysqlFailover,
+    "mysql-node-loss": mysqlNodeLoss,
+    "proxy-switchover": proxySwitchover,
+    "small-changes": smallChanges,
     "mysql-promotion": mysqlPromotion,
     "etcd-writes": etcdWrites,
     "mysql-writes": mysqlWrites,
+    "proxy-writes": proxyWrites,
     "mysql-memory": mysqlMemory,
     "mysql-rebuild": mysqlRebuild,
     preview,

@@ -94,4 +94,3 @@ export async function secondsOf(work: () => Promise<unknown>): Promise<number> {
     await work();
     return (performance.now() - start) / 1000;
 }
-

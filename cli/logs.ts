@@ -21,7 +21,7 @@ export interface Line {
     text: string;
 }
 
-/** The pods of updates, backups and the log shipper. */
+/** The pods of updates, backups, the log shipper and the proxies. */
 export const agentPodsOf = ({ client, cluster }: Cluster): Promise<Pod[]> =>
     client.select("pods", `${agentLabel}=${cluster}`);
 

@@ -143,7 +143,7 @@ export function programOf(name: string): Command {
         .addOption(new Option("-f, --follow", "go on, also across restarts").conflicts("previous"))
         .option("-p, --previous", "from before each container's last restart")
         .option("-c, --container <name>", "of that container alone, such as agent")
-        .option("--jobs", "of updates, backups and the log shipper, in place of the members'")
+        .option("--jobs", "of updates, backups, the log shipper and the proxies, in place of the members'")
         .option("--tail <lines>", "so many of each container (default: 100, or all with --since)", count)
         .option("--since <time>", "of the last 30s, 10m or 2h", seconds)
         .action(onCluster(logs));

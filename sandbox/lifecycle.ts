@@ -16,7 +16,8 @@ import { replaceWithLink } from "./support/link";
 import { withLock } from "./support/lock";
 import { report, runSteps, type Step } from "./support/progress";
 import { systemPackageSteps } from "./tools/debian";
-import { kubernetesPrograms, kubernetesStep } from "./tools/kubernetes";
+import { goModuleSteps } from "./tools/go";
+import { kubernetesPrograms, kubernetesStep, objectStoreModule } from "./tools/kubernetes";
 
 export interface UpOptions {
     /** Without it, a running cluster keeps its own, and a new one has IPv4. */
@@ -85,6 +86,7 @@ export function upSteps({ ipFamily, images = ALL_IMAGES }: UpOptions = {}): Step
     return [
         ...systemPackageSteps(),
         kubernetesStep(),
+        ...goModuleSteps(objectStoreModule),
         ...pulumiSteps(),
         ...images.flatMap(imageSteps),
         { title: running ? "checking the cluster" : "starting the cluster", run: () => withLock(sandboxName, start) },

@@ -45,6 +45,7 @@ export const eventTopics = {
         LearnerAdded: normal("A member was added to the member list as a learner."),
         Promoted: normal("A learner caught up and became a voter."),
         LeaderReplaced: warning("A follower took the leadership from a leader whose pod is not ready."),
+        MemberUnreachable: warning("The leader deleted a pod that was ready but did not answer, as on a dead node."),
         LockedOut: warning("Authentication is on, and the agent cannot log in. The message gives the remedies."),
         Defragmenting: normal("A member with a large database restarts, to defragment while it has no clients."),
         Defragmented: normal("A member's database file was defragmented."),
@@ -68,6 +69,10 @@ export const eventTopics = {
         PrimaryElected: normal("The primary began to take writes, after a start, a failover or a switchover."),
         Demoted: normal("A former primary disconnected its clients."),
         Fenced: warning("A primary was made read-only, as it lacks a majority of the members."),
+        ProxyUnreachable: warning(
+            "A proxy no longer asks the primary, and is out of the Services until it does again.",
+        ),
+        ProxyReplaced: warning("A proxy's node is lost, so its pod was deleted and starts on another."),
         PrimaryReplaced: warning("A replica took over from a primary that was out of the write Service."),
         LeftGroup: warning("A member left the group, as its volume is full, stalled or failing."),
         MemberBehind: normal("A member has been out of the group for 10 s, so no restart of the group waits for it."),

@@ -1,6 +1,7 @@
 import type { CertificateKeys } from "./certificates";
 import type { EngineContract } from "./engine";
-import { paths } from "./paths";
+import type { ProxySpec } from "./mysql-proxy";
+import { dataFolder, paths } from "./paths";
 import type { ClusterSpec } from "./spec";
 
 /** The metrics port is that of the bitpoke operator's exporter. */
@@ -10,7 +11,11 @@ export const mysqlPort = 3306;
 
 export const mysqlPaths = {
     config: `${paths.run}/my.cnf`,
+    /** It exists only until mysqld has run on the data, so that data which goes missing later is not made anew. */
     initializeConfig: `${paths.run}/initialize.cnf`,
+    data: `${mysqlContract.volumePath}/${dataFolder}`,
+    /** The data directory, while mysqld initialises it. */
+    initializing: `${mysqlContract.volumePath}/initializing`,
     /** A script that goes before the `mysql` program in the PATH, and gives the agent's account the administrative port. */
     client: `${paths.run}/mysql.sh`,
     socket: "/var/run/mysqld/mysqld.sock",
@@ -55,7 +60,7 @@ export interface InitSqlSpec {
 
 export interface MysqlSpec extends ClusterSpec {
     engine: "mysql";
-    service: { host: string; port: number };
+    service: NonNullable<ClusterSpec["service"]>;
     /** mysqld options, spelt with underscores. */
     settings: Record<string, string>;
     maxLagSeconds: number;
@@ -68,6 +73,7 @@ export interface MysqlSpec extends ClusterSpec {
     suppliedSecretName?: string;
     discovery?: DiscoverySpec;
     initSql?: InitSqlSpec;
+    proxy?: ProxySpec;
 }
 
 /** The content of `passwordsKey`. */

@@ -23,4 +23,4 @@ export function memberNames(cluster: string, firstOrdinal: number, count: number
     return Array.from({ length: count }, (_, index) => memberName(cluster, firstOrdinal + index));
 }
 
-export const containerNames = { prepare: "prepare", sidecar: "agent", initialize: "initialize" } as const;
+export const containerNames = { prepare: "prepare", sidecar: "agent" } as const;

@@ -6,6 +6,9 @@ export const paths = {
     scratch: "/mnt/scratch",
 } as const;
 
+/** On a member's volume: the server's data directory. */
+export const dataFolder = "data";
+
 /** In `paths.run` and in the toolbox: an /etc/passwd for the containers of the server's image. */
 export const passwdFile = "passwd";
 

@@ -28,8 +28,11 @@ export interface ClusterSpec {
     };
     /** The keys of labels that each pod gets with its own ordinal or name, which a pod template cannot give. */
     memberLabels?: { ordinal?: string; name?: string };
-    /** An update ends only once this Service accepts connections. */
-    service?: { host: string; port: number };
+    /**
+     * An update's Job ends only once this Service accepts connections. One that leads to a proxy comes after the Job,
+     * which then dials `checkedHost`.
+     */
+    service?: { host: string; port: number; checkedHost?: string };
     /** The member that an update leaves as the leader. */
     preferredLeader?: string;
     /** Every member's peer URL, by name, when the other members run in other Kubernetes clusters. */

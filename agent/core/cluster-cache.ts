@@ -39,6 +39,7 @@ export class ClusterCache<S extends ClusterSpec> {
     private readonly statefulSet: ObjectWatch<"statefulsets">;
     private readonly state: ObjectWatch<"configmaps">;
     private readonly pods = new Map<string, ObjectWatch<"pods">>();
+    private readonly listeners: (() => void)[] = [];
 
     constructor(
         readonly context: PodContext,
@@ -124,6 +125,21 @@ export class ClusterCache<S extends ClusterSpec> {
         return this.pods.get(member)?.value;
     }
 
+    /** The members' pods that exist, by name. */
+    get memberPods(): Map<string, Pod> {
+        return new Map(
+            [this.self, ...this.others].flatMap((member): [string, Pod][] => {
+                const pod = this.pod(member);
+                return pod ? [[member, pod]] : [];
+            }),
+        );
+    }
+
+    /** `listener` is called after each change that a watch brings. */
+    onChange(listener: () => void): void {
+        this.listeners.push(listener);
+    }
+
     /** The reports of those members that answer. A member that has been replaced gets none, and so joins nobody. */
     async reports<C extends MemberStatus>(members = this.others): Promise<Report<C>[]> {
         const answers = members.map((member) => this.peers.report<C>(member, this.pod(member)?.status?.podIP));
@@ -174,6 +190,7 @@ export class ClusterCache<S extends ClusterSpec> {
             const stored = recordOf(this.state.value);
             if (stored?.id === this.record.id && stored.serial > this.record.serial) this.record = stored;
             this.watchPods();
+            for (const listener of this.listeners) listener();
             // Until a pod's watch has connected, /etc/hosts keeps the addresses that the init container listed.
             if (![...this.pods.values()].some(({ value }) => value)) return;
             const known = [...this.pods].flatMap(([member, { live, value }]): [string, string][] =>

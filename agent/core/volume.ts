@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { dataFolder } from "../contract/paths";
 import type { Ports } from "./ports";
 import type { Disk } from "./ports/disk";
 import { historyOf, type Marker } from "./record";
@@ -32,7 +33,7 @@ export class Volume {
         readonly root: string,
     ) {
         this.disk = ports.disk;
-        this.data = join(root, "data");
+        this.data = join(root, dataFolder);
         this.incoming = join(root, "incoming");
         this.setAside = join(root, "set-aside");
         this.snapshots = join(root, "snapshots");

@@ -48,6 +48,7 @@ export async function plainCluster(
             { name: "tls", mountPath: "/tls" },
         ],
     };
+    const onePerNode = { labelSelector: { matchLabels: labels }, topologyKey: "kubernetes.io/hostname" };
     const pod = {
         // Cached DNS answers would keep plain members apart for 30 s, and so flatter Quorate.
         ...inOtherDomain(kubectl.namespace),
@@ -58,6 +59,7 @@ export async function plainCluster(
             seccompProfile: { type: "RuntimeDefault" },
         },
         enableServiceLinks: false,
+        affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [onePerNode] } },
         initContainers: initialize && [
             { ...container, name: "initialize", command: initialize, readinessProbe: undefined },
         ],

@@ -87,23 +87,29 @@ async function steadyTransactions(sysbench: Sysbench): Promise<number> {
     return sysbench(seconds);
 }
 
+const transactionsWith =
+    (more: object): Work<number> =>
+    async (kubectl, project) => {
+        await project.component("MysqlCluster", "shop", { namespace: kubectl.namespace, ...benchMysql, ...more }).up();
+        return steadyTransactions(await prepareSysbenchOn(kubectl, project));
+    };
+
+export const proxyWrites: Measure = async (rig) => {
+    await installSysbench();
+    const [quorate, values] = await rig.compareApart(transactionsWith({ proxy: {} }), transactionsWith({}));
+    const [name, baseline] = ["MySQL steady transactions through the proxy", { name: "direct", values }];
+    return [{ name, unit: "a second", quorate, baseline, target: { leastRatio: 0.9 } }];
+};
+
 export const mysqlWrites: Measure = async (rig) => {
     await installSysbench();
-    return compared(
-        rig,
-        "MySQL steady transactions",
-        async (kubectl, project) => {
-            await project.component("MysqlCluster", "shop", { namespace: kubectl.namespace, ...benchMysql }).up();
-            return steadyTransactions(await prepareSysbenchOn(kubectl, project));
-        },
-        async (kubectl, project) => {
-            const group = new PlainMysql(kubectl);
-            await group.deploy();
-            await group.on("plain-0", "CREATE DATABASE shop");
-            const host = plainHost(kubectl, "plain-0");
-            const login = { "mysql-host": host, "mysql-user": "copier", "mysql-password": "copier" };
-            const tls = (await kubectl.secret("plain")) as unknown as ClientTls;
-            return steadyTransactions(await prepareSysbench(project, tls, login));
-        },
-    );
+    return compared(rig, "MySQL steady transactions", transactionsWith({}), async (kubectl, project) => {
+        const group = new PlainMysql(kubectl);
+        await group.deploy();
+        await group.on("plain-0", "CREATE DATABASE shop");
+        const host = plainHost(kubectl, "plain-0");
+        const login = { "mysql-host": host, "mysql-user": "copier", "mysql-password": "copier" };
+        const tls = (await kubectl.secret("plain")) as unknown as ClientTls;
+        return steadyTransactions(await prepareSysbench(project, tls, login));
+    });
 };

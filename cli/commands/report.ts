@@ -4,8 +4,8 @@ import { dirname, join, resolve } from "node:path";
 import { create } from "tar";
 import { version } from "../../package.json";
 import { clusterLabel } from "../../agent/contract/metadata";
-import { containerNames } from "../../agent/contract/names";
 import { messageOf, TerminalError } from "../../agent/core/errors";
+import { containersOf } from "../../agent/core/kubernetes/pods";
 import { type Cluster, nameOf } from "../cluster";
 import { agentPodsOf, readLines, sourcesIn } from "../logs";
 import { tell } from "../output";
@@ -19,16 +19,15 @@ const tailLines = "5000";
 /** Each file's content, by its path. What cannot be read is named in `missing.txt`. */
 async function gather(cluster: Cluster): Promise<Map<string, string>> {
     const { client, engine } = cluster;
-    const redactor = new Redactor([engine.name, containerNames.initialize]);
+    // An earlier release ran mysqld in the init container `initialize` too.
+    const redactor = new Redactor([engine.name, "initialize"]);
     const missing: string[] = [];
     const optional = <T>(what: string, reading: Promise<T[]>): Promise<T[]> =>
         reading.catch((error: unknown) => (missing.push(`${what}: ${messageOf(error)}`), []));
 
     const pods = [...cluster.pods.values(), ...(await optional("the agent's pods", agentPodsOf(cluster)))];
-    const ownSources = sourcesIn(pods).filter(({ pod: { spec }, container }) =>
-        [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])].some(
-            (each) => each.name === container && redactor.isOwn(each),
-        ),
+    const ownSources = sourcesIn(pods).filter(({ pod, container }) =>
+        containersOf(pod).some((each) => each.name === container && redactor.isOwn(each)),
     );
     const readings = ownSources.flatMap((source) =>
         [false, ...(source.restarted ? [true] : [])].map(async (previous): Promise<[string, string]> => {

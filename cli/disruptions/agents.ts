@@ -127,8 +127,9 @@ export class Agents {
         const { client, engine, spec, pods } = await reread(this.cluster);
         const labelled = [...pods].filter(([, pod]) => pod.metadata?.labels?.[roleLabel] === engine.roles.leader);
         if (!labelled.some(([name]) => name === member)) return false;
-        if (!engine.writeService) return true;
-        const selector = `kubernetes.io/service-name=${engine.writeService.name(spec)}`;
+        const service = engine.writeService?.name(spec);
+        if (!service) return true;
+        const selector = `kubernetes.io/service-name=${service}`;
         const slices = await client.select("discovery.k8s.io/v1/endpointslices", selector);
         const ready = slices.flatMap(({ endpoints }) => endpoints ?? []).filter(({ conditions }) => conditions?.ready);
         return ready.length > 0 && ready.every(({ targetRef }) => targetRef?.name === member);

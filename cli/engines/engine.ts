@@ -39,8 +39,13 @@ export interface Engine<S extends ClusterSpec = ClusterSpec> extends EngineContr
     read(spec: S, member: { metrics: string; state: string }, leaderMetrics: string): ServerReading;
     /** Whether the member serves and leads, if the server's own metrics tell. */
     servingIn?(metrics: string): { serving: boolean; leader: boolean } | undefined;
-    /** Set where clients reach the leader alone: the Service that leads to it, and whether that selects the pod. */
-    writeService?: { name(spec: S): string; selects(pod: Pod): boolean };
+    /** The pods that stand between the clients and the members. */
+    proxiesOf?(spec: S): string[] | undefined;
+    /**
+     * Set where clients reach the leader alone: the Service that leads to it, unless that leads to proxies, and whether
+     * it selects the pod.
+     */
+    writeService?: { name(spec: S): string | undefined; selects(pod: Pod): boolean };
     /** Whether the client program runs one command, and has no prompt. */
     lacksPrompt?: true;
     logIn(request: ShellRequest<S>): Promise<Shell>;

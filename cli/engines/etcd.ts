@@ -10,6 +10,7 @@ import {
 import { containerNames } from "../../agent/contract/names";
 import { paths } from "../../agent/contract/paths";
 import { TerminalError } from "../../agent/core/errors";
+import { containersOf } from "../../agent/core/kubernetes/pods";
 import { valuesOf } from "../../agent/core/exposition";
 import { contentOf } from "../../agent/core/kubernetes/secrets";
 import { parseStatus } from "../../agent/engines/etcd/metrics-port";
@@ -46,7 +47,9 @@ async function logIn({ client, spec, pod, user }: ShellRequest<EtcdSpec>): Promi
     const file = `${paths.run}/shell-${randomUUID()}`;
     if (spec.access && !requiresCertificate(spec)) {
         const agent =
-            pod.spec?.initContainers?.find(({ name }) => name === sidecar.container)?.command?.slice(0, -1) ?? [];
+            containersOf(pod)
+                .find(({ name }) => name === sidecar.container)
+                ?.command?.slice(0, -1) ?? [];
         const command = [...agent, "relay-login" satisfies EtcdMemberCommand, file, user ?? etcdUsers.agent];
         return {
             command: ["etcdctl", `--endpoints=unix://${file}`],

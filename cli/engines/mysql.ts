@@ -65,8 +65,9 @@ export const mysql: Engine<MysqlSpec> = {
                 : undefined,
         };
     },
+    proxiesOf: ({ proxy }) => proxy?.pods,
     writeService: {
-        name: ({ service }) => service.host.split(".")[0] ?? "",
+        name: ({ service, proxy }) => (proxy ? undefined : service.host.split(".")[0]),
         selects: ({ metadata }) => metadata?.labels?.role === "master",
     },
     logIn,

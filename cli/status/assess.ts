@@ -7,6 +7,7 @@ import { nameOf, suggest } from "../cluster";
 import { backupProblems, backupsOf } from "./backups";
 import { type JudgedMember, judgeMembers, problemsOf } from "./members";
 import type { Observation } from "./observe";
+import { proxiesOf, proxyProblems } from "./proxies";
 import type { Health, Problem, Status } from "./types";
 
 const recentMs = 3_600_000;
@@ -142,6 +143,7 @@ export function assess(seen: Observation): Status {
     const takesWrites = members.some(
         ({ leader, serving, pod }) => pod?.ready && (engine.writeService ? leader : serving),
     );
+    const proxies = hibernates(cluster) ? undefined : proxiesOf(seen);
     const outage = outageOf(seen, members, takesWrites);
     const others = { serve: takesWrites, updating: update?.phase === "running" };
     const ofUpdate =
@@ -160,11 +162,15 @@ export function assess(seen: Observation): Status {
               ...(cluster.record?.hibernatingSince
                   ? []
                   : members.flatMap((member) => problemsOf(seen, member, others))),
+              ...proxyProblems(seen, proxies),
               ...ofUpdate,
               ...certificateProblems(seen, certificates),
               ...backupProblems(seen, backups),
           ];
-    const isDown = outage ?? members.find(({ server }) => server.problem?.stopsWrites);
+    const isDown =
+        outage ??
+        members.find(({ server }) => server.problem?.stopsWrites) ??
+        proxies?.every(({ serving }) => !serving);
     const health: Health = hibernates(cluster)
         ? "hibernating"
         : isDown
@@ -183,6 +189,7 @@ export function assess(seen: Observation): Status {
         members: members.map(({ status, pod }) =>
             hibernates(cluster) && !pod ? { ...status, state: "stopped" } : status,
         ),
+        proxies,
         backups,
         certificates: certificates.map(({ secret, expiry }) => ({ secret, expires: new Date(expiry).toISOString() })),
         update,

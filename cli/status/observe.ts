@@ -10,6 +10,7 @@ import { ApiError } from "../../agent/core/ports/kubernetes";
 import { type Cluster, nameOf } from "../cluster";
 import { isForbidden } from "../kubernetes/client";
 import { readMetrics } from "../kubernetes/port-forward";
+import { agentPodsOf } from "../logs";
 
 /** `node` is a kubelet that is out of reach, and `forbidden` means that nobody was asked. */
 export type Silence = "node" | "agent" | "forbidden";
@@ -28,6 +29,8 @@ export interface Observation {
     /** The Jobs of the agent, for updates and backups. */
     jobs: Job[];
     cronJob?: CronJob;
+    /** Read only for a cluster with a proxy. */
+    agentPods?: Pod[];
     /** Of the StatefulSet, the members and their claims. */
     warnings: Event[];
     /** What could not be read, and why. */
@@ -81,11 +84,12 @@ export async function observe(cluster: Cluster): Promise<Observation> {
     const unread = new Set<string>();
     const optional = <T>(what: string, reading: Promise<T>): Promise<T | undefined> =>
         reading.catch((error: unknown) => void unread.add(`${what}: ${messageOf(error)}`));
-    const [answers, jobs = [], cronJob, events = []] = await Promise.all([
+    const [answers, jobs = [], cronJob, events = [], agentPods] = await Promise.all([
         askMembers(cluster, unread),
         optional("updates", client.select("jobs", "")),
         optional("backups", findCronJob(cluster)),
         optional("warnings", client.list("events", "type=Warning")),
+        cluster.engine.proxiesOf?.(cluster.spec) && optional("proxies", agentPodsOf(cluster)),
     ]);
     const subjects = [cluster.cluster, ...members, ...members.map(claimName)];
     return {
@@ -94,6 +98,7 @@ export async function observe(cluster: Cluster): Promise<Observation> {
         answers,
         jobs: jobs.filter(({ spec }) => runsAgentOf(cluster, spec)),
         cronJob,
+        agentPods,
         warnings: events.filter(({ involvedObject }) => subjects.includes(involvedObject.name ?? "")),
         unread: [...unread].toSorted(),
     };

@@ -41,10 +41,12 @@ function backupRows(backups: BackupsStatus | undefined, now: Date): string[][] {
     ];
 }
 
-function factsOf({ backups, certificates: [first], update, unread }: Status, now: Date): string[] {
+function factsOf({ proxies, backups, certificates: [first], update, unread }: Status, now: Date): string[] {
     const left = first && Date.parse(first.expires) - now.getTime();
     const expiry = left !== undefined && left < 0 ? "has expired" : `expires first, in ${duration(left ?? 0)}`;
+    const serving = proxies?.filter((proxy) => proxy.serving).length;
     return table([
+        ...(proxies ? [["Proxies", `${serving} of ${proxies.length} serve`]] : []),
         ...(unread.some((what) => what.startsWith("backups")) ? [] : backupRows(backups, now)),
         ["Certificates", first ? `${first.secret} ${expiry}` : "unknown, as no agent was heard"],
         ...(update?.phase === "running" ? [["Update", `in progress: ${oneLine(update.message)}`]] : []),

@@ -16,6 +16,13 @@ export interface MemberStatus {
     state: string;
 }
 
+export interface ProxyStatus {
+    name: string;
+    node?: string;
+    serving: boolean;
+    state: string;
+}
+
 export interface Problem {
     text: string;
     /** Commands, and changes to the program, the likeliest first. */
@@ -39,6 +46,7 @@ export interface Status {
     health: Health;
     summary: string;
     members: MemberStatus[];
+    proxies?: ProxyStatus[];
     backups?: BackupsStatus;
     certificates: { secret: string; expires: string }[];
     update?: { phase: "running" | "failed"; message: string };

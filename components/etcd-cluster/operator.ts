@@ -12,7 +12,7 @@ import { defaultTimeoutSeconds } from "../model/settings";
 import { createAgentConfigMap } from "../pods/agent-code";
 import { agentContainer } from "../pods/agent-container";
 import { jobPod } from "../pods/agent-pod";
-import { createJob, cronJobName, failurePolicy } from "../pods/job";
+import { createJob, shortName, failurePolicy } from "../pods/job";
 import { allow, createServiceAccount, updateAccountName } from "../pods/rbac";
 import { createFilledSecrets } from "../workload/secrets";
 import type { EtcdArgs } from "./args";
@@ -74,7 +74,7 @@ export function deployOperated(
     new k8s.batch.v1.CronJob(
         `${prefix}-renew`,
         {
-            metadata: { name: cronJobName(cluster, "renew"), namespace, labels },
+            metadata: { name: shortName(cluster, "renew"), namespace, labels },
             spec: {
                 schedule: values.apply(renewalSchedule),
                 concurrencyPolicy: "Forbid",

@@ -41,7 +41,7 @@ export interface EnginePorts {
     serverMetrics: { name: string; port: number }[];
 }
 
-/** The engine's part of a member's pod. Its containers get the server's image, resources and volume. */
+/** The engine's part of a member's pod. Its container gets the server's image, resources and volume. */
 export interface ServerPod {
     userId: number;
     /** Whether the server looks up the name of its user, which the image does not have for an ID of the platform's. */
@@ -50,8 +50,6 @@ export interface ServerPod {
     /** Whether the sidecar needs the right to evict its pod. */
     evictsItself?: boolean;
     server: Omit<Container, "ports"> & { ports: k8s.types.input.core.v1.ContainerPort[] };
-    /** They run after the agent has prepared the member, and before the server. */
-    initContainers?: Container[];
     /** Which container's readiness probe asks the agent. With "sidecar", the server may have a probe of its own. */
     agentProbeOn: "server" | "sidecar";
     volumes?: Volume[];

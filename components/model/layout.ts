@@ -48,7 +48,7 @@ export interface OptionalParts {
 }
 
 /** An optional feature is on once its argument is given, unless that has `enabled: false`. */
-const isOn = (feature: { enabled?: boolean } | undefined): boolean =>
+export const isOn = (feature: { enabled?: boolean } | undefined): boolean =>
     feature !== undefined && feature.enabled !== false;
 
 export function optionalParts(

@@ -1,3 +1,4 @@
+import type * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import type { NetworkPeerArgs } from "./args/network-policy";
 import type { Resources, UnstampedSpec } from "./engine";
@@ -24,6 +25,10 @@ export interface WorkloadSpec {
     egressUrls: string[];
     /** Those of them that the update's Job connects to as well. */
     jobEgressUrls?: string[];
+    /** What else the members may do in Kubernetes. */
+    memberRules?: k8s.types.input.rbac.v1.PolicyRule[];
+    /** Further ports of the members that the cluster's own pods connect to. */
+    ownPorts?: number[];
     /** The cluster that is taken over. With no `peers`, its members are in the namespaces of its endpoints. */
     oldMembers?: { endpoints: string[]; peers?: pulumi.Unwrap<NetworkPeerArgs>[] };
     additions?: PodAdditions;

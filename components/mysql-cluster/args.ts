@@ -82,6 +82,31 @@ export interface MysqlDiscoveryArgs {
     resources?: ResourcesArgs;
 }
 
+/** HAProxy pods between the clients and the members. They ask the members who is the primary, and not the API server. */
+export interface MysqlProxyArgs {
+    /**
+     * Whether `host` and `readHost` lead through the proxies. Changing it restarts no member, and turning it off ends
+     * the connections that go through them.
+     * @default true
+     */
+    enabled?: boolean;
+    /**
+     * How many proxies run, from 2 to 16. A proxy that stops ends its connections.
+     * @default 2
+     */
+    replicas?: pulumi.Input<number>;
+    /**
+     * An image with `haproxy` 2.6 or later on its PATH, built with Lua and the Prometheus exporter. A change restarts the proxies.
+     * @default the stock image of HAProxy 3.0
+     */
+    image?: pulumi.Input<string>;
+    /**
+     * The CPU and memory of each HAProxy. Given, it replaces the default whole. A change restarts the proxies.
+     * @default requests 100m and 64Mi, and a memory limit of 512Mi
+     */
+    resources?: ResourcesArgs;
+}
+
 /** SQL that runs once, before a new cluster takes clients. It does not run on one that exists, is restored or has `replicateFrom`. */
 export interface MysqlInitSqlArgs {
     /**
@@ -211,6 +236,11 @@ export interface MysqlClusterArgs extends ClusterArgs {
      * @default a ClusterIP
      */
     readService?: ServiceArgs;
+    /**
+     * A proxy, with which a failover needs no API server and a switchover refuses no connection.
+     * @default off
+     */
+    proxy?: MysqlProxyArgs;
     /**
      * A headless Service of the cluster's own, where the shared name `mysql` is taken. It cannot be changed.
      * @default the `mysql` Service, shared by the namespace's clusters

@@ -3,9 +3,9 @@ import { mysqlPort, mysqlUrl } from "../../agent/contract/mysql";
 import { mysqlEngine } from "../engines/mysql";
 import { commonSecrets, userSecretName } from "../features/tls/secrets";
 import { uidOf } from "../lib/children/waiting";
-import type { Gate } from "../lib/gate";
+import { type Gate, gateOn } from "../lib/gate";
 import { parse, resolve, withName } from "../lib/validation/parse";
-import { type ClusterLayout, optionalParts } from "../model/layout";
+import { type ClusterLayout, isOn, optionalParts } from "../model/layout";
 import type { WorkloadSpec } from "../model/workload";
 import { createBudget } from "../workload/budget";
 import { deployCluster } from "../workload/deploy";
@@ -16,8 +16,9 @@ import { fixedArguments } from "./fixed-arguments";
 import { createStatementsSecret, withoutStatements } from "./init-sql";
 import { selectorLabels } from "./labels";
 import { createPasswords, type Passwords, readRootPassword, withoutPasswords } from "./passwords";
+import { deployProxy } from "./proxy/deploy";
 import { parser } from "./rules";
-import { createClientServices, createHeadlessService, serviceNames, sharedServiceName } from "./services";
+import { ClientServices, createHeadlessService, serviceNames, sharedServiceName } from "./services";
 import { warnOfSettings } from "./warnings";
 import { mysqlWorkload } from "./workload";
 
@@ -97,15 +98,24 @@ export class MysqlCluster extends pulumi.ComponentResource {
         const scope = { prefix: name, cluster, namespace, labels, parent: this };
 
         const passwords = createPasswords(scope, clean);
-        const { whenServing, job } = deployCluster(this, name, layout, workload, {
+        const clientServices = new ClientServices(this, name, layout, podLabels, clean);
+        const proxied = isOn(clean.proxy);
+        const { job, statefulSet } = deployCluster(this, name, layout, workload, {
             beforeMembers: [createHeadlessService(this, name, layout, podLabels), passwords.secret],
             beforeUpdate: [
                 ...createStatementsSecret(scope, clean.initSql),
-                ...createClientServices(this, name, layout, podLabels, clean),
+                clientServices.ofAllMembers(),
+                ...(proxied ? [] : clientServices.direct()),
                 createBudget(this, name, layout, { name: cluster, labels, limit: workload.apply(budgetLimit) }),
             ],
             rerunOn: [uidOf(passwords.secret)],
         });
+
+        const proxyValues = values.apply(({ proxy = {} }) => proxy);
+        const hosts = proxied
+            ? clientServices.throughProxy(deployProxy(scope, layout, workload, proxyValues, job))
+            : [];
+        const whenServing = gateOn(statefulSet, job, ...hosts);
 
         const services = serviceNames(cluster);
         this.host = whenServing(pulumi.interpolate`${services.primary}.${namespace}.svc`);

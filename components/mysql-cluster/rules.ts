@@ -33,7 +33,14 @@ import { minorOf } from "../model/versions";
 import { checkCopies, secretNamespacesRule } from "../workload/copy-rules";
 import { checkCluster, clusterFields, triggerFields } from "../workload/rules";
 import { checkService, serviceRule } from "../workload/service-rules";
-import type { MysqlClusterArgs, MysqlDiscoveryArgs, MysqlInitSqlArgs, MysqlTriggersArgs, MysqlUserArgs } from "./args";
+import type {
+    MysqlClusterArgs,
+    MysqlDiscoveryArgs,
+    MysqlInitSqlArgs,
+    MysqlProxyArgs,
+    MysqlTriggersArgs,
+    MysqlUserArgs,
+} from "./args";
 import { reservedLabels } from "./labels";
 import { checkReplicateFrom, replicateFromRule } from "./replicate-from";
 
@@ -205,6 +212,12 @@ export const parser: Parser<MysqlClusterArgs> = {
         binlogSpaceLimit: input(kubernetes.byteSize),
         preferredPrimary: input(integer(0, mysqlEngine.maxReplicas - 1)),
         readService: serviceRule,
+        proxy: object<MysqlProxyArgs>({
+            enabled: boolean,
+            replicas: input(integer(2, 16)),
+            image: input(kubernetes.image),
+            resources: resourcesRule("32Mi"),
+        }),
         headlessServiceName: kubernetes.serviceName(),
         discovery: object<MysqlDiscoveryArgs>({
             enabled: boolean,

@@ -1,9 +1,10 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { mysqlContract, mysqlPort } from "../../agent/contract/mysql";
+import { listeners, proxyLabels } from "../../agent/contract/mysql-proxy";
 import type { Labels } from "../model/kubernetes";
 import type { ClusterLayout } from "../model/layout";
-import { createService, exposureOf, headless, tcpPort } from "../workload/services";
+import { createService, exposureOf, headless, type ServiceOptions, tcpPort } from "../workload/services";
 import type { MysqlClusterArgs } from "./args";
 import { commonLabels, serviceTypeLabel } from "./labels";
 
@@ -45,49 +46,59 @@ export function createHeadlessService(
     );
 }
 
-export function createClientServices(
-    parent: pulumi.Resource,
-    prefix: string,
-    layout: ClusterLayout,
-    labels: pulumi.Output<Labels>,
-    args: MysqlClusterArgs,
-): pulumi.Resource[] {
-    const { selector, namespace, protect } = layout;
-    const names = serviceNames(layout.name);
-    const create = (
-        which: keyof typeof names,
-        type: string,
-        spec: k8s.types.input.core.v1.ServiceSpec,
-        argument?: "service" | "readService",
-    ): pulumi.Resource => {
-        const exposure = argument && exposureOf("MysqlCluster", prefix, argument, args[argument]);
-        const typed = labels.apply((all) => ({ ...all, [serviceTypeLabel]: type }));
-        return createService(
-            `${prefix}-${which}`,
-            { name: names[which], namespace, labels: typed, spec, exposure, protect },
-            parent,
+type Options = Pick<ServiceOptions, "spec" | "exposure" | "after">;
+
+/** For the pods that `host` and `readHost` lead to. */
+type Selectors = Record<"primary" | "replicas", { selector: Labels; port: number }>;
+
+/** Creates a cluster's Services for clients. */
+export class ClientServices {
+    constructor(
+        private readonly parent: pulumi.Resource,
+        private readonly prefix: string,
+        private readonly layout: ClusterLayout,
+        private readonly labels: pulumi.Output<Labels>,
+        private readonly args: MysqlClusterArgs,
+    ) {}
+
+    ofAllMembers(): pulumi.Resource {
+        const selector = { ...this.layout.selector, healthy: "yes" };
+        return this.create("any", "ready-nodes", { spec: { type: "ClusterIP", selector, ports: [clientPort] } });
+    }
+
+    direct(): pulumi.Resource[] {
+        const { selector } = this.layout;
+        return this.hosts({
+            primary: { selector: { ...selector, role: "master" }, port: mysqlPort },
+            replicas: { selector: { ...selector, role: "replica", healthy: "yes" }, port: mysqlPort },
+        });
+    }
+
+    /** They keep their clients on the members until the proxies are ready. */
+    throughProxy(ready: pulumi.Resource): pulumi.Resource[] {
+        const selector = { [proxyLabels.cluster]: this.layout.name, [proxyLabels.inService]: "yes" };
+        return this.hosts(
+            { primary: { selector, port: listeners.writes }, replicas: { selector, port: listeners.reads } },
+            ready,
         );
-    };
-    return [
-        create(
-            "primary",
-            "master",
-            { selector: { ...selector, role: "master" }, ports: [clientPort, sidecarPort] },
-            "service",
-        ),
-        create("any", "ready-nodes", {
-            type: "ClusterIP",
-            selector: { ...selector, healthy: "yes" },
-            ports: [clientPort],
-        }),
-        create(
-            "replicas",
-            "ready-replicas",
-            {
-                selector: { ...selector, role: "replica", healthy: "yes" },
-                ports: [clientPort, sidecarPort],
-            },
-            "readService",
-        ),
-    ];
+    }
+
+    private hosts(to: Selectors, after?: pulumi.Resource): pulumi.Resource[] {
+        const options = (which: keyof Selectors, argument: "service" | "readService"): Options => ({
+            spec: { selector: to[which].selector, ports: [tcpPort("mysql", mysqlPort, to[which].port), sidecarPort] },
+            exposure: exposureOf("MysqlCluster", this.prefix, argument, this.args[argument]),
+            after,
+        });
+        return [
+            this.create("primary", "master", options("primary", "service")),
+            this.create("replicas", "ready-replicas", options("replicas", "readService")),
+        ];
+    }
+
+    private create(which: keyof Selectors | "any", type: string, options: Options): pulumi.Resource {
+        const { name: cluster, namespace, protect } = this.layout;
+        const labels = this.labels.apply((all) => ({ ...all, [serviceTypeLabel]: type }));
+        const name = serviceNames(cluster)[which];
+        return createService(`${this.prefix}-${which}`, { ...options, name, namespace, labels, protect }, this.parent);
+    }
 }

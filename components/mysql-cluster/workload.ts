@@ -1,6 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { suppliedSecrets } from "../../agent/contract/certificates";
 import { mysqlDatabasePrivileges, mysqlPort, type MysqlSpec, type MysqlUserSpec } from "../../agent/contract/mysql";
+import { rolePort } from "../../agent/contract/mysql-proxy";
 import { memberName, passwordsSecretName } from "../../agent/contract/names";
 import { bytesOf } from "../../agent/contract/quantity";
 import { mysqlEngine } from "../engines/mysql";
@@ -12,11 +13,13 @@ import type { UnstampedSpec } from "../model/engine";
 import type { ClusterLayout } from "../model/layout";
 import { type Settings, withDefaults } from "../model/settings";
 import type { WorkloadSpec } from "../model/workload";
+import { allow } from "../pods/rbac";
 import { commonSpec } from "../workload/spec";
 import type { MysqlClusterArgs } from "./args";
 import { discoverySpec } from "./discovery";
 import { initSqlSpec } from "./init-sql";
 import { fullLabels } from "./labels";
+import { proxySpec } from "./proxy/spec";
 import { replicationSpec, sourceUrl } from "./replicate-from";
 import { serviceNames } from "./services";
 
@@ -62,6 +65,7 @@ function specOf(ownName: string, layout: ClusterLayout, values: Values, settings
     // A restored or copied cluster is not a new one.
     const initSql = (shared.restore ?? replicateFrom) ? undefined : values.initSql;
     const { retirePasswords, forcePromotion } = values.triggers ?? {};
+    const proxy = proxySpec(cluster, values.proxy);
     return {
         ...shared,
         engine: "mysql",
@@ -75,7 +79,12 @@ function specOf(ownName: string, layout: ClusterLayout, values: Values, settings
             ),
             clients: [],
         },
-        service: { host: `${services.primary}.${namespace}.svc`, port: mysqlPort },
+        service: {
+            host: `${services.primary}.${namespace}.svc`,
+            port: mysqlPort,
+            checkedHost: proxy && `${services.any}.${namespace}.svc`,
+        },
+        proxy,
         preferredLeader:
             values.preferredPrimary === undefined ? undefined : memberName(cluster, values.preferredPrimary),
         settings: withDefaultSettings(settings, {
@@ -126,5 +135,7 @@ export function mysqlWorkload(ownName: string, layout: ClusterLayout, values: Va
         copy: replicateFrom && !replicateFrom.promote ? { scratchClassName, resources } : undefined,
         egressUrls: [...(spec.discovery?.endpoints ?? []), ...sourceUrls],
         jobEgressUrls: sourceUrls,
+        memberRules: allow(["get", "patch", "delete"], "pods", spec.proxy?.pods ?? []),
+        ownPorts: spec.proxy && [rolePort],
     };
 }

@@ -92,8 +92,8 @@ export function startJob(
 /** The result is the patch that waits for the Job. */
 export const createJob = (...args: Parameters<typeof startJob>): k8s.batch.v1.JobPatch => startJob(...args).finished;
 
-/** Kubernetes allows a CronJob 52 characters, so a long cluster name is cut, and kept apart by a checksum. */
-export function cronJobName(cluster: string, purpose: string): string {
+/** Kubernetes allows a CronJob or a StatefulSet 52 characters, so a long cluster name is cut, and kept apart by a checksum. */
+export function shortName(cluster: string, purpose: string): string {
     const room = 52 - purpose.length - 1;
     const stem = cluster.length <= room ? cluster : cluster.slice(0, room - 6) + checksum(cluster).slice(0, 6);
     return `${stem}-${purpose}`;

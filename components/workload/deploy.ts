@@ -35,6 +35,7 @@ export interface Deployed {
     whenServing: Gate;
     /** Pulumi is done with it once the update's Job has succeeded. */
     job: pulumi.CustomResource;
+    statefulSet: pulumi.CustomResource;
 }
 
 function warnOfSingleMember({ settings, spec }: WorkloadSpec, component: pulumi.Resource): void {
@@ -107,5 +108,5 @@ export function deployCluster(
 
     deployBackups(scope, layout, workload, jobNeeds, job, uidOf(state));
     deployMonitoring(scope, layout, workload, job);
-    return { whenServing: gateOn(statefulSet, job), job };
+    return { whenServing: gateOn(statefulSet, job), job, statefulSet };
 }

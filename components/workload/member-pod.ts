@@ -31,6 +31,9 @@ const agentReadiness: k8s.types.input.core.v1.Probe = {
     failureThreshold: 2,
 };
 
+/** The agent moves the leadership away first. The sidecar has the hook too, or it would be stopped meanwhile. */
+const lifecycle = { preStop: { httpGet: { path: probePaths.stop, port: ports.probes } } };
+
 function sharedMounts(engine: Engine, readOnly: boolean): VolumeMount[] {
     return [
         { name: dataVolumeName, mountPath: engine.volumePath },
@@ -38,8 +41,8 @@ function sharedMounts(engine: Engine, readOnly: boolean): VolumeMount[] {
     ];
 }
 
-/** A container of the server's own image, with the member's volume and the files that the agent writes for it. */
-function inServerImage(engine: Engine, settings: Settings, container: Container, more: VolumeMount[] = []): Container {
+function serverContainer(engine: Engine, { settings, additions = {} }: WorkloadSpec): Container {
+    const { server, agentProbeOn, serverFiles, serverMounts = [] } = engine.pod;
     return {
         image: settings.image,
         resources: settings.resources,
@@ -47,36 +50,30 @@ function inServerImage(engine: Engine, settings: Settings, container: Container,
         terminationMessagePolicy: "FallbackToLogsOnError",
         volumeMounts: [
             ...sharedMounts(engine, true),
-            ...Object.entries({ "/etc/hosts": paths.hosts, ...engine.pod.serverFiles }).map(([mountPath, file]) => ({
+            ...Object.entries({ "/etc/hosts": paths.hosts, ...serverFiles }).map(([mountPath, file]) => ({
                 name: runVolumeName,
                 mountPath,
                 subPath: basename(file),
                 readOnly: true,
             })),
             ...passwdMounts(engine, settings, runVolumeName),
-            ...(engine.pod.serverMounts ?? []),
-            ...more,
+            ...serverMounts,
+            ...(additions.volumeMounts ?? []),
         ],
-        ...container,
-    };
-}
-
-function serverContainer(engine: Engine, { settings, additions = {} }: WorkloadSpec): Container {
-    const { server, agentProbeOn } = engine.pod;
-    const container = {
         ...server,
         ...(additions.env ? { env: additions.env } : {}),
         ...(agentProbeOn === "server" ? { readinessProbe: agentReadiness } : {}),
-        // The sidecar answers on the metrics port, but some scrapers look only at ordinary containers.
+        // The sidecar answers on the metrics port. It is declared here, since a scrape's `container` label follows that.
         ports: [...server.ports, { name: engine.ports.sidecarMetricsName, containerPort: engine.metricsPort }],
-        // The agent moves the leadership away first. The hook is not the sidecar's, which stops only after the server.
-        lifecycle: { preStop: { httpGet: { path: probePaths.stop, port: ports.probes } } },
+        lifecycle,
     };
-    return inServerImage(engine, settings, container, additions.volumeMounts);
 }
 
-/** The init container that prepares the member, and the sidecar. */
-function agentContainers({ name: cluster, engine }: ClusterLayout, settings: Settings): Container[] {
+/** The sidecar is no native one, since the kubelet would then start the server a second after it. */
+function agentContainers(
+    { name: cluster, engine }: ClusterLayout,
+    settings: Settings,
+): Record<"prepare" | "sidecar", Container> {
     const mounts = [...sharedMounts(engine, false), ...(engine.pod.agentMounts ?? [])];
     const container = (name: string, command: MemberCommand): Container => ({
         ...agentContainer(name, { cluster, registry: settings.registry }, [command], mounts),
@@ -84,7 +81,6 @@ function agentContainers({ name: cluster, engine }: ClusterLayout, settings: Set
     });
     const sidecar: Container = {
         ...container(containerNames.sidecar, "sidecar"),
-        restartPolicy: "Always",
         readinessProbe: engine.pod.agentProbeOn === "sidecar" ? agentReadiness : undefined,
         livenessProbe: {
             httpGet: { path: probePaths.alive, port: ports.probes },
@@ -92,15 +88,17 @@ function agentContainers({ name: cluster, engine }: ClusterLayout, settings: Set
             timeoutSeconds: 5,
             failureThreshold: 6,
         },
+        lifecycle,
     };
-    return [container(containerNames.prepare, "prepare"), sidecar];
+    return { prepare: container(containerNames.prepare, "prepare"), sidecar };
 }
 
 export function memberPod(layout: ClusterLayout, workload: WorkloadSpec): k8s.types.input.core.v1.PodTemplateSpec {
     const { name, engine, selector } = layout;
     const { settings, additions = {} } = workload;
     const bundle = memberBundle(engine.name);
-    const { userId, gracePeriodSeconds, initContainers = [], volumes = [] } = engine.pod;
+    const { userId, gracePeriodSeconds, volumes = [] } = engine.pod;
+    const { prepare, sidecar } = agentContainers(layout, settings);
     return {
         metadata: {
             labels: { ...workload.labels, ...workload.podLabels, ...selector, [clusterLabel]: name },
@@ -119,12 +117,8 @@ export function memberPod(layout: ClusterLayout, workload: WorkloadSpec): k8s.ty
             serviceAccountName: memberAccountName(name),
             securityContext: restrictedPod(settings, userId, userId),
             terminationGracePeriodSeconds: gracePeriodSeconds,
-            initContainers: [
-                ...agentContainers(layout, settings),
-                ...initContainers.map((container) => inServerImage(engine, settings, container)),
-                ...(additions.initContainers ?? []),
-            ],
-            containers: [serverContainer(engine, workload), ...(additions.sidecars ?? [])],
+            initContainers: [prepare, ...(additions.initContainers ?? [])],
+            containers: [serverContainer(engine, workload), ...(additions.sidecars ?? []), sidecar],
             volumes: [
                 ...agentVolumes(name, bundle),
                 { name: runVolumeName, emptyDir: { medium: "Memory" } },

@@ -20,7 +20,8 @@ function commonRules(layout: ClusterLayout, readSecrets: string[]): PolicyRule[]
     ];
 }
 
-export function memberRules(layout: ClusterLayout, { readSecrets, settings }: WorkloadSpec): PolicyRule[] {
+export function memberRules(layout: ClusterLayout, workload: WorkloadSpec): PolicyRule[] {
+    const { readSecrets, settings } = workload;
     const onClaims = settings.replaceLostMembersAfterSeconds === undefined ? [] : ["delete"];
     return [
         ...commonRules(layout, readSecrets),
@@ -29,6 +30,7 @@ export function memberRules(layout: ClusterLayout, { readSecrets, settings }: Wo
         ...allow(["create"], "pods/eviction", layout.engine.pod.evictsItself ? possibleMembers(layout) : []),
         ...allow(["get", "patch", ...onClaims], "persistentvolumeclaims", possibleMembers(layout).map(claimName)),
         ...backupLeaseRules(layout),
+        ...(workload.memberRules ?? []),
         // Only an Event tells that a backup's pod is refused.
         { apiGroups: [""], resources: ["events"], verbs: layout.backups ? ["create", "list"] : ["create"] },
     ];
@@ -38,7 +40,7 @@ export function updateRules(layout: ClusterLayout, readSecrets: string[]): Polic
     return [
         ...commonRules(layout, readSecrets),
         ...allow(["patch"], "statefulsets/scale", [layout.name], "apps"),
-        ...allow(["get", "delete"], "pods", possibleMembers(layout)),
+        ...allow(["get", "watch", "delete"], "pods", possibleMembers(layout)),
         ...allow(["create"], "pods/eviction", possibleMembers(layout)),
         ...allow(["get", "patch"], "persistentvolumeclaims", possibleMembers(layout).map(claimName)),
         // To correct `storage` before there is any data, and with patch also to make the controller try again.

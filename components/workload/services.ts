@@ -1,5 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { setTimeout as sleep } from "node:timers/promises";
+import { updateHook } from "../lib/hooks";
 import { resolveOne } from "../lib/validation/parse";
 import type { ServiceArgs } from "../model/args/cluster";
 import type { Labels } from "../model/kubernetes";
@@ -16,6 +18,8 @@ export interface ServiceOptions {
     /** The user's `service` argument, for a Service that clients use. */
     exposure?: Exposure;
     protect?: true;
+    /** The ready pods that the Service is to lead to, where no Job comes after it. */
+    after?: pulumi.Resource;
 }
 
 export function tcpPort(
@@ -26,12 +30,15 @@ export function tcpPort(
     return { name, port, protocol: "TCP", targetPort };
 }
 
+/** kube-proxy takes up a Service at once, and its endpoints a second later. */
+const kubeProxyMs = 1500;
+
 /** Members must find each other before any of them is ready. */
 export const headless = { clusterIP: "None", publishNotReadyAddresses: true } as const;
 
 export function createService(
     child: string,
-    { spec, annotations, exposure, protect, ...metadata }: ServiceOptions,
+    { spec, annotations, exposure, protect, after, ...metadata }: ServiceOptions,
     parent: pulumi.Resource,
 ): k8s.core.v1.Service {
     // Pulumi's own wait takes 10 s, and fails on any unready pod. The update's Job checks that the Service works.
@@ -42,10 +49,12 @@ export function createService(
         type: exposure.apply((asked) => asked?.type) as pulumi.Output<string>,
         loadBalancerSourceRanges: exposure.apply((asked) => asked?.loadBalancerSourceRanges) as pulumi.Output<string[]>,
     };
+    const pause = after && updateHook(child, () => sleep(kubeProxyMs));
+    const order = after && { dependsOn: [after], hooks: { afterCreate: pause, afterUpdate: pause } };
     return new k8s.core.v1.Service(
         child,
         { metadata: { ...metadata, annotations: unawaited }, spec: { ...spec, ...exposed } },
-        { parent, protect },
+        { parent, protect, ...order },
     );
 }
 

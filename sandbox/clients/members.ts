@@ -31,12 +31,9 @@ export class Members {
     /** Changes for a member when its pod is replaced or its server restarts. */
     async incarnations(): Promise<Record<string, string>> {
         const pods = await this.pods();
-        return Object.fromEntries(
-            pods.map((pod) => [
-                nameOf(pod),
-                `${pod.metadata?.uid} ${pod.status?.containerStatuses?.[0]?.restartCount}`,
-            ]),
-        );
+        const restartsOf = ({ spec, status }: Pod): number | undefined =>
+            status?.containerStatuses?.find(({ name }) => name === spec?.containers[0]?.name)?.restartCount;
+        return Object.fromEntries(pods.map((pod) => [nameOf(pod), `${pod.metadata?.uid} ${restartsOf(pod)}`]));
     }
 
     /** Waits until exactly one ready member other than `except` leads. */

@@ -7,8 +7,12 @@ interface PodMonitor {
     metadata: { name: string };
     spec: {
         selector: { matchLabels: Record<string, string> };
-        podTargetLabels: string[];
-        podMetricsEndpoints: { port: string; interval: string }[];
+        podTargetLabels?: string[];
+        podMetricsEndpoints: {
+            port: string;
+            interval: string;
+            relabelings?: Record<"targetLabel" | "replacement", string>[];
+        }[];
     };
 }
 
@@ -31,7 +35,7 @@ function scrapeConfigs(namespace: string, { metadata, spec }: PodMonitor): objec
         source_labels: [`__meta_kubernetes_${source}`],
         target_label,
     });
-    return spec.podMetricsEndpoints.map(({ port, interval }) => ({
+    return spec.podMetricsEndpoints.map(({ port, interval, relabelings = [] }) => ({
         job_name: `${metadata.name}/${port}`,
         scrape_interval: interval,
         kubernetes_sd_configs: [{ role: "pod", namespaces: { names: [namespace] } }],
@@ -42,7 +46,8 @@ function scrapeConfigs(namespace: string, { metadata, spec }: PodMonitor): objec
             keep("pod_container_port_name", port),
             copy("namespace", "namespace"),
             copy("pod_name", "pod"),
-            ...spec.podTargetLabels.map((label) => copy(`pod_label_${plain(label)}`, plain(label))),
+            ...(spec.podTargetLabels ?? []).map((label) => copy(`pod_label_${plain(label)}`, plain(label))),
+            ...relabelings.map(({ targetLabel, replacement }) => ({ target_label: targetLabel, replacement })),
         ],
     }));
 }

@@ -11,6 +11,7 @@ export interface ImageConfig {
     readonly Cmd?: readonly string[];
     readonly Env?: readonly string[];
     readonly User?: string;
+    readonly StopSignal?: string;
     readonly WorkingDir?: string;
     readonly Volumes?: Readonly<Record<string, object>>;
 }

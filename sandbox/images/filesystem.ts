@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { appendFile, chmod, chown, copyFile, cp, mkdir, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { installCondaPackages } from "../tools/conda";
+import { libraryPathIn, unpackDebianPackage } from "../tools/debian";
 import { sharedLibraries } from "./libraries";
 
 export interface User {
@@ -18,11 +19,13 @@ const NAME_SERVICE_LIBRARIES = ["libnss_files.so.2", "libnss_dns.so.2", "libreso
 export class ImageFilesystem {
     readonly root: string;
     private readonly condaFolder: string;
+    private readonly debianFolder: string;
     private condaPrefix = "";
 
     constructor(workFolder: string) {
         this.root = join(workFolder, "root");
         this.condaFolder = join(workFolder, "conda");
+        this.debianFolder = join(workFolder, "debian");
     }
 
     /** Installs packages outside the image, to pick files from, and returns where. */
@@ -30,6 +33,12 @@ export class ImageFilesystem {
         await installCondaPackages(packages, this.condaFolder, prefixInImage);
         this.condaPrefix = prefixInImage;
         return this.condaFolder;
+    }
+
+    /** Unpacks a package outside the image, with the libraries that this machine lacks, and returns where. */
+    async fetchDebian(name: string): Promise<string> {
+        await unpackDebianPackage(name, this.debianFolder);
+        return this.debianFolder;
     }
 
     async directory(target: string, mode = 0o755, owner?: User): Promise<void> {
@@ -59,7 +68,10 @@ export class ImageFilesystem {
     /** Copies a program or plugin, with the shared libraries that it needs. */
     async program(source: string, target: string): Promise<void> {
         await copyFile(source, await this.place(target));
-        for (const library of await sharedLibraries(source)) {
+        for (const library of await sharedLibraries(
+            source,
+            source.startsWith(this.debianFolder) ? libraryPathIn(this.debianFolder) : "",
+        )) {
             await this.library(library);
             if (basename(library) === "libc.so.6") {
                 const extras = NAME_SERVICE_LIBRARIES.map((name) => join(dirname(library), name)).filter(existsSync);
@@ -70,7 +82,9 @@ export class ImageFilesystem {
 
     private async library(source: string): Promise<void> {
         const fromConda = source.startsWith(this.condaFolder);
-        const path = await this.place(fromConda ? join(this.condaPrefix, "lib", basename(source)) : source);
+        const path = await this.place(
+            fromConda ? join(this.condaPrefix, "lib", basename(source)) : source.replace(this.debianFolder, ""),
+        );
         if (!existsSync(path)) {
             await copyFile(source, path);
         }

@@ -2,6 +2,7 @@
 export const IMAGES = {
     etcd36: "gcr.io/etcd-development/etcd:v3.6.18",
     etcd37: "gcr.io/etcd-development/etcd:v3.7.5",
+    haproxy: "docker.io/library/haproxy:3.0.25",
     mysql80: "docker.io/library/mysql:8.0.33",
     mysql84: "docker.io/library/mysql:8.4.10",
     mysql96: "docker.io/library/mysql:9.6.0",

@@ -23,6 +23,15 @@ async function buildEtcd(files: ImageFilesystem, module: GoModuleName): Promise<
     return { Cmd: ["/usr/local/bin/etcd"], WorkingDir: "/var/lib/etcd/" };
 }
 
+async function buildHaproxy(files: ImageFilesystem): Promise<ImageConfig> {
+    const haproxy: User = { name: "haproxy", uid: 99, gid: 99, home: "/var/lib/haproxy" };
+    const unpacked = await files.fetchDebian("haproxy");
+    await addGnuBase(files, "dash");
+    await files.user(haproxy);
+    await files.program(join(unpacked, "usr/sbin/haproxy"), "/usr/local/sbin/haproxy");
+    return { Entrypoint: await addEntrypoint(files, "haproxy"), User: haproxy.name, StopSignal: "SIGUSR1" };
+}
+
 async function buildNode(files: ImageFilesystem): Promise<ImageConfig> {
     const node: User = { name: "node", uid: 1000, gid: 1000, home: "/home/node" };
     const conda = await files.fetchConda(["nodejs=24.16.0"], "/usr/local");
@@ -81,6 +90,8 @@ const etcd = (goModule: GoModuleName): Recipe => ({ goModule, build: (files) => 
 export const RECIPES: Readonly<Record<Image, Recipe>> = {
     etcd36: etcd("etcd-3.6"),
     etcd37: etcd("etcd-3.7"),
+    // Older than its tag: this is the machine's own distribution's.
+    haproxy: { build: buildHaproxy },
     // Only a source to move in from.
     mysql80: { build: (files) => buildMysql(files, "8.0.33") },
     // Older than its tag: this is conda-forge's 8.4.

@@ -11,7 +11,8 @@ import { cacheDirectory, state } from "../paths";
 import { bundleProgram } from "../support/bundle";
 import { requireProgram, run, SYSTEM_DIRECTORIES } from "../support/run";
 import { waitFor } from "../support/wait";
-import { kubernetesPrograms } from "../tools/kubernetes";
+import { goPrograms } from "../tools/go";
+import { kubernetesPrograms, objectStoreModule } from "../tools/kubernetes";
 import type { IpFamily } from "./addresses";
 import { createCgroups, removeCgroups, thawAll } from "./cgroups";
 import { resumeAllDisks } from "./disks";
@@ -67,7 +68,7 @@ export async function startSandbox(version: string, ipFamily: IpFamily): Promise
         detached: true,
         stdio: ["ignore", log, log, "ipc"],
         env: {
-            PATH: [kubernetesPrograms, ...SYSTEM_DIRECTORIES].join(delimiter),
+            PATH: [kubernetesPrograms, goPrograms(objectStoreModule), ...SYSTEM_DIRECTORIES].join(delimiter),
             HOME: state.root,
             // Fewer collections in Kubernetes' daemons leave more of the processor to the pods.
             GOGC: "300",

@@ -1,4 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { machine } from "node:os";
 import { delimiter, join } from "node:path";
 import { refuseIfAny } from "../preflight";
 import { cacheEntry, ensureBuilt } from "../support/cache";
@@ -47,6 +49,26 @@ export function systemPackageSteps(packages = PACKAGES): Step[] {
     };
     return [{ title: `installing ${missing.join(", ")}`, run: install }];
 }
+
+/** Unpacks a package, and those it needs that are not installed. Installing it would start its service on the machine. */
+export async function unpackDebianPackage(name: string, folder: string): Promise<void> {
+    const archives = join(folder, "archives");
+    await mkdir(join(archives, "partial"), { recursive: true });
+    await run([...apt, "update"], { env });
+    const download = [
+        "--download-only",
+        "--reinstall",
+        "--no-install-recommends",
+        "--option",
+        `Dir::Cache::archives=${archives}`,
+    ];
+    await run([...apt, "install", ...download, name], { env });
+    for (const file of readdirSync(archives).filter((each) => each.endsWith(".deb")))
+        await run(["dpkg-deb", "--extract", join(archives, file), folder], { env });
+}
+
+/** The LD_LIBRARY_PATH for a program that was unpacked there. */
+export const libraryPathIn = (folder: string): string => join(folder, "usr/lib", `${machine()}-linux-gnu`);
 
 /** Returns its path. Its package is unpacked and not installed, which would start a Prometheus on the machine. */
 export async function fetchPromtool(): Promise<string> {

@@ -4,12 +4,14 @@ import { parseArgs } from "node:util";
 import { Random } from "../support/random";
 import { faults } from "./faults";
 import type { Fault } from "./faults/fault";
+import { proxyFaults } from "./faults/proxies";
 import type { StorageClass, Subject } from "./subject";
 
 export interface Plan {
     engine: Subject["engine"];
     seed: number;
     storage: StorageClass;
+    proxy: boolean;
     /** No round begins once either is reached. */
     minutes: number;
     faults: number;
@@ -23,18 +25,19 @@ export interface Plan {
 }
 
 export const usage = `Usage: npm run chaos -- --engine etcd|mysql [--minutes N] [--faults N] [--seed S]
-    [--only FAULT,...] [--alone] [--aim leader|follower] [--hold SECONDS] [--storage sized|network]`;
+    [--only FAULT,...] [--alone] [--aim leader|follower] [--hold SECONDS] [--storage sized|network] [--proxy]`;
 
-function faultNamed(name: string) {
-    const fault = faults.find((each) => each.name === name);
-    if (!fault) throw new Error(`There is no fault "${name}". Use any of: ${faults.map((f) => f.name).join(", ")}.`);
+function faultNamed(name: string, among: Fault[]) {
+    const fault = among.find((each) => each.name === name);
+    if (!fault) throw new Error(`There is no fault "${name}". Use any of: ${among.map((f) => f.name).join(", ")}.`);
     return fault;
 }
 
 export function readPlan(args: string[]): Plan {
     const texts = ["engine", "minutes", "faults", "seed", "only", "aim", "hold", "storage"];
     const options = Object.fromEntries(texts.map((name) => [name, { type: "string" } as const]));
-    const values: Record<string, any> = parseArgs({ args, options: { ...options, alone: { type: "boolean" } } }).values;
+    const flag = { type: "boolean" } as const;
+    const values: Record<string, any> = parseArgs({ args, options: { ...options, alone: flag, proxy: flag } }).values;
     const choice = <Choice extends string>(name: string, ...choices: Choice[]): Choice | undefined => {
         if (values[name] === undefined || choices.includes(values[name])) return values[name];
         throw new Error(`--${name} is "${values[name]}". Give ${choices.join(" or ")}.`);
@@ -48,7 +51,10 @@ export function readPlan(args: string[]): Plan {
     const engine = choice("engine", "etcd", "mysql");
     if (!engine) throw new Error("--engine is missing. Give etcd or mysql.");
     const [seed, alone] = [number("seed", 0) ?? randomInt(1e6), values.alone === true];
-    const named: Fault[] | undefined = values.only?.split(",").map(faultNamed);
+    const proxy = values.proxy === true;
+    if (proxy && engine !== "mysql") throw new Error("--proxy is for MySQL. Give --engine mysql, or leave it out.");
+    const possible = proxy ? [...faults, ...proxyFaults] : faults;
+    const named: Fault[] | undefined = values.only?.split(",").map((name) => faultNamed(name, possible));
     const storage =
         choice("storage", "sized", "network") ??
         named?.find((fault) => fault.storage)?.storage ??
@@ -57,11 +63,12 @@ export function readPlan(args: string[]): Plan {
     const misfit = named?.find((fault) => !fits(fault));
     if (misfit)
         throw new Error(`${misfit.name} needs ${misfit.storage} volumes, not ${storage}. Give it a run of its own.`);
-    const kinds = named ?? faults.filter(fits);
+    const kinds = named ?? possible.filter(fits);
     return {
         engine,
         seed,
         storage,
+        proxy,
         kinds,
         alone,
         // Five minutes for each leaves time for the kubelet's longest back-off.

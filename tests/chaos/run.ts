@@ -8,11 +8,11 @@ import { Round, say } from "./round";
 import { Subject } from "./subject";
 
 export async function runChaos(plan: Plan) {
-    const { engine, seed, storage, minutes } = plan;
+    const { engine, seed, storage, proxy, minutes } = plan;
     const scenario = new Scenario(`chaos-${engine}`);
-    const subject = new Subject(engine, scenario, storage);
+    const subject = new Subject(engine, scenario, storage, proxy);
     const { cluster, writers } = subject;
-    const summary = { engine, seed, storage, faults: 0, acknowledged: 0, lost: 0, problems: [] as string[] };
+    const summary = { engine, seed, storage, proxy, faults: 0, acknowledged: 0, lost: 0, problems: [] as string[] };
     const checked = (work: () => Promise<unknown>) => work().catch((error) => summary.problems.push(messageOf(error)));
     const measurements: Measurement[] = [];
 

@@ -27,6 +27,7 @@ export class Subject {
         readonly engine: "etcd" | "mysql",
         readonly scenario: Scenario,
         private readonly storage: StorageClass,
+        private readonly proxy = false,
     ) {
         this.cluster = engine === "etcd" ? new Etcd(scenario.kubectl, "db") : new Mysql(scenario.kubectl, "db");
         this.project = scenario.project();
@@ -43,7 +44,7 @@ export class Subject {
         };
         return this.engine === "etcd"
             ? this.project.component("EtcdCluster", "db", args)
-            : this.project.component("MysqlCluster", "db", { ...args, ...shop });
+            : this.project.component("MysqlCluster", "db", { ...args, ...shop, proxy: { enabled: this.proxy } });
     }
 
     /** Each member's node, and who leads. */
@@ -92,6 +93,7 @@ export class Subject {
             await cluster.whole(replicas, 0);
             const states = (await cluster.pods()).map(({ metadata }) => metadata.annotations["quorate/state"]);
             if (!states.every((state) => settled.test(state))) throw new Error(`its members say ${states.join("; ")}`);
+            if (this.proxy && (await (cluster as Mysql).behind("master")).length < 2) throw new Error("a proxy is out");
             // A node that has just come back still shows its pods as they were.
             for (const member of await cluster.names())
                 if (!(await answers(sidecarOf(await findPod(this.scenario.namespace, member)))))

@@ -31,6 +31,7 @@ const healthy: Metrics = {
     quorate_logs_shipped_timestamp_seconds: each(rising(-30)),
     quorate_replication_lag_seconds: each(steady(30)),
     quorate_source_replicating: [steady(1)],
+    haproxy_backend_active_servers: [steady(1), steady(1)],
     quorate_source_lag_seconds: [steady(30)],
     etcd_server_proposals_committed_total: each(rising(5)),
     etcd_server_proposals_applied_total: each(rising(0)),
@@ -40,7 +41,8 @@ const healthy: Metrics = {
 
 type Case = [title: string, changed: Metrics, firing: string[]];
 
-const nothing = Object.fromEntries(Object.keys(healthy).map((metric) => [metric, []]));
+const ofMembers = Object.keys(healthy).filter((metric) => !metric.startsWith("haproxy_"));
+const nothing = Object.fromEntries(ofMembers.map((metric) => [metric, []]));
 const shared: Case[] = [
     ["all is well", {}, []],
     ["a member restarts for two minutes", { quorate_member_serving: [steady(1), steady(1), "1x17 0 0 0 1"] }, []],
@@ -92,6 +94,8 @@ const engines: [typeof EtcdCluster | typeof MysqlCluster, string, Case[]][] = [
                 { quorate_logs_shipped_timestamp_seconds: each(steady(0)) },
                 ["LogShippingStale"],
             ],
+            ["a proxy has no primary", { haproxy_backend_active_servers: [steady(1), steady(0)] }, ["ProxyDown"]],
+            ["no proxy can be scraped", { haproxy_backend_active_servers: [] }, ["NoProxy", "ProxyDown"]],
             ["the source is lost", { quorate_source_replicating: [steady(0)] }, ["SourceReplicationDown"]],
             ["the source restarts", { quorate_source_replicating: ["1x18 0 0"] }, []],
             ["the source is far ahead", { quorate_source_lag_seconds: [steady(31)] }, ["SourceLagging"]],
@@ -111,7 +115,10 @@ for (const [Component, cluster, own] of engines) {
             const args = {
                 namespace: "db",
                 monitoring: {},
-                ...(Component === MysqlCluster && { replicateFrom: { host: "old", credentialsSecretName: "old" } }),
+                ...(Component === MysqlCluster && {
+                    replicateFrom: { host: "old", credentialsSecretName: "old" },
+                    proxy: {},
+                }),
                 backup: { volumeClaimName: "backups", schedule: "0 3 * * *" },
             };
             const { spec } = (await runProgram(() => new Component("main", args))).one("PrometheusRule").inputs;
@@ -134,7 +141,7 @@ for (const [Component, cluster, own] of engines) {
                 const seriesIn = (namespace: string, metrics: Metrics) =>
                     Object.entries(metrics).flatMap(([metric, members]) =>
                         members.map((values, index) => ({
-                            series: `${metric}{namespace="${namespace}",quorate_cluster="${cluster}",pod="m-${index}"}`,
+                            series: `${metric}{namespace="${namespace}",quorate_cluster="${cluster}",pod="m-${index}",proxy="writes"}`,
                             values,
                         })),
                     );

@@ -56,7 +56,7 @@ export const catalog: Record<string, Entry> = {
         "agent/engines/mysql/time-zone",
         "agent/core/server-log",
         "agent/core/decide/faults",
-        "agent/engines/mysql/initialization",
+        "components/engines/mysql/pod",
     ]),
     "backup-outages": inSandbox(520, [
         "agent/adapters/stores/cloud/",
@@ -223,6 +223,12 @@ export const catalog: Record<string, Entry> = {
     "mysql-follower-faults": inSandbox(230, ["agent/engines/mysql/replication/"]),
     "mysql-from-release": inSandbox(290, ["agent/engines/mysql/time-zone", "components/engines/mysql/restarts"]),
     "mysql-move-in": inSandbox(220, ["agent/engines/mysql/backup/dump/", "agent/engines/mysql/backup/index"]),
+    "mysql-proxy": alone(420, [
+        "agent/engines/mysql/proxy/",
+        "agent/engines/mysql/routing",
+        "agent/adapters/mysql/haproxy",
+        "components/mysql-cluster/proxy/",
+    ]),
     "mysql-replicate-from": inSandbox(480, ["agent/engines/mysql/replication/", "agent/core/decide/replication"]),
     "mysql-restores": inSandbox(130, [
         "agent/engines/mysql/backup/",

@@ -103,7 +103,10 @@ scenario("etcd-space", "etcd as its database and its disk fill", (s) => {
             const value = "x".repeat(1_000_000);
             await waitFor(`etcd to stop on ${leader}`, 60, async () => {
                 await etcd.client(["put", "/more"], value);
-                return (await s.kubectl.pod(leader)).status.containerStatuses[0].restartCount > 0;
+                return (
+                    (await s.kubectl.pod(leader)).status.containerStatuses.find(({ name }) => name === "etcd")
+                        .restartCount > 0
+                );
             });
             await check();
             await free();

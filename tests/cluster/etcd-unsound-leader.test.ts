@@ -42,7 +42,7 @@ scenario("etcd-unsound-leader", "etcd with a leader that runs but is not sound",
             const crash = async () => {
                 for (; crashing; await sleep(500)) {
                     const { status } = await s.kubectl.pod(leader);
-                    if (!status.initContainerStatuses.find(({ name }) => name === "agent").state.running) continue;
+                    if (!status.containerStatuses.find(({ name }) => name === "agent").state.running) continue;
                     // The status can still show a container that has just been killed.
                     await findPod(namespace, leader)
                         .then((pod) => killContainer(pod, "agent"))

@@ -27,14 +27,12 @@ scenario("mysql-failover", "MySQL with nobody running Pulumi", (s) => {
     it("starts again cleanly when an initialisation is killed, and has no root without a password", async () => {
         const update = project.component("MysqlCluster", "shop", args).up();
         await waitFor("shop-mysql-1 to be initialising", 90, async () =>
-            /InnoDB initialization has ended/.test(await s.kubectl.run(["logs", "shop-mysql-1", "-c", "initialize"])),
+            /InnoDB initialization has ended/.test(await s.kubectl.run(["logs", "shop-mysql-1", "-c", "mysql"])),
         );
-        killContainer(await find("shop-mysql-1"), "initialize");
+        killContainer(await find("shop-mysql-1"), "mysql");
         await update;
-        assert.match(
-            (await mysql.events("Restarting")).join(),
-            /shop-mysql-1 restarts, because its initialisation was cut short/,
-        );
+        assert.doesNotMatch(await s.kubectl.run(["logs", "shop-mysql-1", "--previous"]), /Initialization - end/);
+        assert.doesNotMatch(await s.kubectl.exec("shop-mysql-1", ["ls", "/var/lib/mysql"]), /initializing/);
         for (const member of await mysql.names()) {
             await assert.rejects(s.kubectl.exec(member, ["mysql", "-u", "root", "-e", "SELECT 1"]), /Access denied/);
         }
@@ -70,7 +68,7 @@ scenario("mysql-failover", "MySQL with nobody running Pulumi", (s) => {
 
     for (const [fault, inject] of Object.entries({ frozen: freezePod, "cut off": cutNetwork })) {
         it(`fails over when the primary is ${fault}, and takes it back as a replica`, async () => {
-            const old = await mysql.leader();
+            const [old, roles] = [await mysql.leader(), new Set<string>()];
             await underLoad(mysql, async (writer) => {
                 await during(
                     async () => inject(await find(old)),
@@ -87,9 +85,15 @@ scenario("mysql-failover", "MySQL with nobody running Pulumi", (s) => {
                         await refused;
                     },
                 );
-                await mysql.says(old, /^replica$/);
+                await waitFor(`${old} to be a replica`, 90, async () => {
+                    const { labels, annotations } = (await s.kubectl.pod(old)).metadata;
+                    roles.add(labels.role);
+                    return annotations["quorate/state"] === "replica";
+                });
                 await servicesFollow();
             });
+            // It believes in its old group for seconds after it is back.
+            assert.deepEqual([...roles], ["replica"]);
             if (fault === "cut off")
                 assert.equal(await mysql.on(old, "SELECT COUNT(*) FROM shop.writes WHERE id = -1"), "0");
         });

@@ -3,7 +3,7 @@ import { findPod, killContainer, powerOff } from "../../sandbox/faults";
 import { WORKERS } from "../../sandbox/node/addresses";
 import { Both, unhurried, withBoth } from "./support/both";
 import { assertNoneFailed, underLoad } from "./support/load";
-import { becomesUnreachable, drain, shortTolerations } from "./support/nodes";
+import { becomesUnreachable, drain, readiness, shortTolerations } from "./support/nodes";
 import { scenario } from "./support/scenario";
 
 scenario("node-loss", "etcd and MySQL with a member on each of three nodes", (s) => {
@@ -61,9 +61,11 @@ scenario("node-loss", "etcd and MySQL with a member on each of three nodes", (s)
             await powerOff(node);
             await mysql.leader(primary);
             await Promise.all(writers.map((writer) => writer.advances()));
+            await etcd.beingDeleted(leader);
+            assert.equal(await readiness(kubectl, node), "True", "etcd's pod left its Service only with its node");
             // Kubernetes notices much later, and what it then does must not stop the writes again.
             await becomesUnreachable(kubectl, node);
-            await Promise.all([etcd.beingDeleted(leader), mysql.beingDeleted(primary)]);
+            await mysql.beingDeleted(primary);
         };
         await underLoad(etcd, (first) => underLoad(mysql, (second) => loseNode(first, second), primary), leader);
         assert.notEqual(await etcd.leader(), leader);

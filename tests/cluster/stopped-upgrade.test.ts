@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
+import { statusesOf } from "../../agent/core/kubernetes/pods";
 import { findPod, killContainer, powerOff } from "../../sandbox/faults";
 import { repository } from "../../sandbox/paths";
 import { waitFor } from "../../sandbox/support/wait";
@@ -33,7 +34,7 @@ scenario("stopped-upgrade", "an upgrade of the package that stops midway", (s) =
     async function restartSidecar(member: string, strike: () => unknown) {
         const sidecar = async () => {
             const { metadata, status } = await kubectl.pod(member);
-            return { uid: metadata.uid, ...status.initContainerStatuses.find(({ name }) => name === "agent") };
+            return { uid: metadata.uid, ...statusesOf({ status }).find(({ name }) => name === "agent") };
         };
         const before = await sidecar();
         await strike();

@@ -3,7 +3,7 @@ import { type BackupSpec, backupVariable, noBackupsVariable } from "../../agent/
 import { paths } from "../../agent/contract/paths";
 import { storeMountPath } from "../../agent/contract/stores/volume";
 import { EtcdCluster, MysqlCluster } from "../../components";
-import { cronJobName } from "../../components/pods/job";
+import { shortName } from "../../components/pods/job";
 import { type DataComponent, specIn, memberPodIn, selects } from "./support/clusters";
 import { assertRestricted, everyPodIn, templateOf } from "./support/pod-rules";
 import { type Run, runProgram } from "./support/program";
@@ -196,7 +196,7 @@ for (const [Component, cluster, podCount] of [
 describe("the CronJobs of the longest names", () => {
     it("fit Kubernetes' 52 characters, and stay apart", () => {
         const names = ["a".repeat(45), "a".repeat(46), "a".repeat(52), `${"a".repeat(51)}b`].map((cluster) =>
-            cronJobName(cluster, "backup"),
+            shortName(cluster, "backup"),
         );
         assert.equal(names[0], `${"a".repeat(45)}-backup`);
         assert.deepEqual([new Set(names).size, ...names.map(({ length }) => length)], [4, 52, 52, 52, 52]);

@@ -67,7 +67,7 @@ describe("the resources of the containers", () => {
             .flatMap(containersOf)
             .map(({ name, resources }) => `${resources.limits?.cpu} ${name}`);
         assert.deepEqual([...new Set(found)].sort(), [
-            ...["1 initialize", "1 mysql"],
+            "1 mysql",
             ...["2 agent", "2 prepare", "2 ship-logs", "2 toolbox", "2 update"],
             ...["3 back-up", "3 check-store", "4 update", "5 etcd"],
         ]);
@@ -127,7 +127,7 @@ describe("the user's name in the server's image", () => {
             .sort();
 
     it("is supplied wherever mysqld runs with platformUserIds, and nowhere else", async () => {
-        assert.deepEqual(await mounting(MysqlCluster, true), ["back-up", "initialize", "mysql", "update"]);
+        assert.deepEqual(await mounting(MysqlCluster, true), ["back-up", "mysql", "update"]);
         assert.deepEqual([await mounting(MysqlCluster, false), await mounting(EtcdCluster, true)], [[], []]);
     });
 });

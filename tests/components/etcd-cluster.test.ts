@@ -41,7 +41,7 @@ describe("EtcdCluster", () => {
 
     it("runs no shell, which the stock image lacks", () => {
         const programs = containersOf(memberPodIn(run)).map(({ command }) => command[0]);
-        assert.deepEqual(programs, ["node", "node", "/usr/local/bin/etcd"]);
+        assert.deepEqual(programs, ["node", "/usr/local/bin/etcd", "node"]);
     });
 
     it("sets a quota that leaves room to defragment, and is never above what etcd advises", async () => {

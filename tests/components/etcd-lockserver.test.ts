@@ -146,7 +146,7 @@ describe("EtcdLockserver", () => {
         assert.deepEqual(spec.containers[0].env, [variable]);
         assert.deepEqual(spec.containers[0].volumeMounts.at(-1), mount);
         assert.deepEqual(
-            [spec.volumes.at(-1), spec.initContainers.at(-1), spec.containers.at(-1)],
+            [spec.volumes.at(-1), spec.initContainers.at(-1), spec.containers[1]],
             [volume, first, beside],
         );
         assert.equal(run.one("Service", "topo-client").inputs.spec.selector.team, undefined);

@@ -25,7 +25,7 @@ describe("monitoring", () => {
         const replicateFrom = { host: "old", credentialsSecretName: "old" };
         const runs = [
             await render(EtcdCluster, { monitoring }),
-            await render(MysqlCluster, { monitoring, backup, replicateFrom }),
+            await render(MysqlCluster, { monitoring, backup, replicateFrom, proxy: {} }),
         ];
         const rules = runs.flatMap((run) => run.one("PrometheusRule").inputs.spec.groups[0].rules);
         for (const { alert, annotations } of rules)

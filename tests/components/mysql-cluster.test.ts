@@ -68,10 +68,10 @@ describe("MysqlCluster", () => {
     });
 
     it("has no probe that could kill a member while it waits, clones or donates", () => {
-        const servers = containersOf(memberPodIn(run)).filter(({ command }) => command.includes("mysqld"));
+        const servers = containersOf(memberPodIn(run)).filter(({ command }) => command.join().includes("mysqld"));
         assert.deepEqual(
             servers.map(({ livenessProbe, startupProbe }) => livenessProbe ?? startupProbe),
-            [undefined, undefined],
+            [undefined],
         );
     });
 

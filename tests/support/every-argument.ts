@@ -151,6 +151,12 @@ export const everyArgument: [component: string, args: object][] = [
             binlogSpaceLimit: "5Gi",
             preferredPrimary: 1,
             readService: service,
+            proxy: {
+                enabled: true,
+                replicas: 3,
+                image: "example.com/haproxy:3.2",
+                resources: { limits: { memory: "1Gi" } },
+            },
             discovery: { endpoints: ["https://etcd.example.com:2379"], clientSecretName: "etcd", prefix: "/shop/" },
             tls: { issuer: { name: "ca", kind: "ClusterIssuer", group: "cert-manager.io" } },
             backup: { s3: { bucket: "backups" }, pointInTime: { intervalSeconds: 20 } },

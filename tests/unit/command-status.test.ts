@@ -9,6 +9,26 @@ const out: MemberSeen = { ready: false, metrics: { quorate_member_serving: 0, qu
 const all = (seen: MemberSeen) => ({ 0: seen, 1: seen, 2: seen });
 
 describe("quorate status", () => {
+    it("is degraded without one proxy, and down without all", () => {
+        const pod = (name: string, inService: string) => ({
+            metadata: { name, labels: { "quorate/in-service": inService } },
+            status: { conditions: [{ type: "Ready", status: "True" }] },
+        });
+        const withPods = (...agentPods: object[]) =>
+            statusOf("mysql", {}, { spec: { proxy: { pods: ["p-0", "p-1"] } }, agentPods });
+        assert.match(
+            render(withPods(pod("p-0", "yes"), pod("p-1", "yes")), now),
+            /is HEALTHY[^]*Proxies +2 of 2 serve/,
+        );
+        assert.equal(withPods(pod("p-0", "yes")).health, "degraded");
+        const down = withPods(pod("p-0", "no"));
+        assert.equal(down.health, "down");
+        assert.match(
+            linesOf(down),
+            /p-0 takes no clients: the primary does not hear from it.*\n.*p-1 takes no clients: it has no pod/,
+        );
+    });
+
     const verdicts: [string, "etcd" | "mysql", Record<number, MemberSeen>, string, RegExp][] = [
         ["nothing is wrong", "mysql", {}, "healthy", /^$/],
         ["the user may not ask the members", "mysql", all({ silence: "forbidden" }), "healthy", /^$/],

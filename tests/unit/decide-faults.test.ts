@@ -1,8 +1,6 @@
 import type { Pod } from "kubernetes-types/core/v1";
 import assert from "node:assert/strict";
 import { summaryOf } from "../../agent/core/kubernetes/pods";
-import type { Clock } from "../../agent/core/ports/clock";
-import { Initialization } from "../../agent/engines/mysql/initialization";
 import { decideIn, type MemberChange } from "./support/rollout";
 
 const mysqldError = (text: string) =>
@@ -21,14 +19,12 @@ describe("an update's error", () => {
         return step.do === "fail" && step.why.split("\n");
     }
 
-    for (const container of ["mysql", "initialize"]) {
-        it(`gives the member, the cause and the fix when the container ${container} rejects a setting`, () =>
-            assert.deepEqual(errorFor("mysql", crashed(container, mysqldError("unknown variable 'x=1'."))), [
-                "m-2: unknown variable 'x=1'.",
-                "If settings caused this, correct it and run pulumi up again.",
-                `The container ${container} keeps exiting with code 1.`,
-            ]));
-    }
+    it("gives the member, the cause and the fix when mysqld rejects a setting", () =>
+        assert.deepEqual(errorFor("mysql", crashed("mysql", mysqldError("unknown variable 'x=1'."))), [
+            "m-2: unknown variable 'x=1'.",
+            "If settings caused this, correct it and run pulumi up again.",
+            "The container mysql keeps exiting with code 1.",
+        ]));
 
     it("names extraFlags for etcd, and no argument for another container", () => {
         assert.match(errorFor("etcd", crashed("etcd", "bad"))[1], /^If extraFlags caused this/);
@@ -50,29 +46,5 @@ describe("an update's error", () => {
             { report: { revision: "former" } },
         ])
             assert.equal(decide(curable).do, "wait");
-    });
-});
-
-describe("MySQL's initialisation, when it leaves files behind", () => {
-    const blocked = crashed(
-        "initialize",
-        mysqldError("--initialize specified but the data directory has files in it."),
-    );
-    let seconds = 0;
-    const watching = () => new Initialization({ uptimeMs: () => seconds * 1000 } as Clock);
-
-    it("keeps the first failure for the update to read, and only later starts over", () => {
-        const initialization = watching();
-        assert.equal(initialization.needsNewPod(crashed("initialize", mysqldError("Invalid page size=5000."))), false);
-        assert.equal(initialization.needsNewPod(blocked), false);
-        assert.match(initialization.fault!, /^Invalid page size=5000\.\nIf settings caused this/);
-        seconds += 61;
-        assert.equal(initialization.needsNewPod(blocked), true);
-    });
-
-    it("starts over at once after a kill", () => {
-        const initialization = watching();
-        initialization.needsNewPod(crashed("initialize", "", 137));
-        assert.deepEqual([initialization.needsNewPod(blocked), initialization.fault], [true, undefined]);
     });
 });

@@ -39,7 +39,6 @@ function decide(change: Partial<MysqlObservation>): MysqlStep {
         initialMember: true,
         terminating: false,
         started: true,
-        initializationBroke: false,
         hungSeconds: 0,
         stalled: false,
         queuedSeconds: 0,
@@ -129,10 +128,6 @@ describe("decideMysql", () => {
         it("waits for it, and restarts one that is stuck", () => {
             assertSays(decide({ hungSeconds: hungLimitSeconds }), "nothing", /waiting for mysqld/);
             assertSays(decide({ hungSeconds: hungLimitSeconds + 1 }), "restart-pod", /stopped answering/);
-        });
-
-        it("starts an initialisation that was killed midway all over again", () => {
-            assertSays(decide({ started: false, initializationBroke: true }), "restart-pod", /cut short/);
         });
     });
 

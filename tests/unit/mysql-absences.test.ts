@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import type { Membership } from "../../agent/core/record";
 import { decodeRecord, encodeRecord } from "../../agent/core/stored-formats";
-import { majorityLacks, reasonToLeave } from "../../agent/engines/mysql/absences";
+import { isExpelled, majorityLacks, reasonToLeave } from "../../agent/engines/mysql/absences";
 import { decideRestart } from "../../agent/engines/mysql/decide-restart";
 import { aRecord, aReport, assertSays, membershipsOf, names, three, volumeOf } from "./support/cluster";
 
@@ -69,4 +69,18 @@ describe("a MySQL member that is behind", () => {
             assertSays(restart({ "m-1": "g:1-9", "m-2": "g:1-9" }, first), "nothing", /for m-1 to start/);
         });
     });
+});
+
+describe("a primary that has been away", () => {
+    const memberships = Object.fromEntries(["a", "b", "c"].map((name) => [name, { phase: "established" as const }]));
+    const hears = (serving: boolean, ...memberList: string[]) =>
+        isExpelled("a", memberships, [{ serving, memberList } as any]);
+
+    it("knows from one peer that a majority has gone on without it", () => assert.ok(hears(true, "b", "c")));
+
+    it("learns nothing from a peer that lists it, is in a minority or does not serve", () =>
+        assert.deepEqual(
+            [hears(true, "a", "b", "c"), hears(true, "b"), hears(false, "b", "c")],
+            [false, false, false],
+        ));
 });

@@ -78,17 +78,11 @@ describe("mysqld's option file", () => {
 
 describe("MySQL's initialisation", () => {
     it("takes only the settings that shape the data directory", () => {
-        const options = optionsIn(
-            initializeOptions("/data", { lower_case_table_names: "1", max_connections: "9" }, true),
-        );
+        const options = optionsIn(initializeOptions("/data", { lower_case_table_names: "1", max_connections: "9" }));
         assert.deepEqual(
             [options.lower_case_table_names, options.max_connections, options.datadir],
             ["1", undefined, "/data"],
         );
-    });
-
-    it("does not touch a directory that holds data", () => {
-        assert.equal(initializeOptions("/data", {}, false), "[mysqld]\nversion\n");
     });
 
     it("is finished at every start, so that a kill never leaves root without a password", () => {

@@ -1,4 +1,3 @@
-import { containerNames } from "../../contract/names";
 import { explainCrash } from "../kubernetes/pods";
 import { hasGivenUp } from "../record";
 import {
@@ -20,7 +19,7 @@ function faultOf(seen: RolloutObservation, member: MemberObservation, policy: Ro
     const { fault, crashing } = pod;
     if (!fault || faultSeconds <= timeouts.faultSeconds) return undefined;
     if (!crashing) return fault;
-    const runsServer = [seen.spec.engine, containerNames.initialize].includes(crashing.container);
+    const runsServer = crashing.container === seen.spec.engine;
     return explainCrash(fault, crashing, runsServer ? policy.optionsArgument : undefined);
 }
 

@@ -1,4 +1,4 @@
-import type { ContainerStatus, Pod } from "kubernetes-types/core/v1";
+import type { Container, ContainerStatus, Pod } from "kubernetes-types/core/v1";
 import { annotations } from "../../contract/metadata";
 import { causeInLog } from "../server-log";
 
@@ -26,6 +26,12 @@ export interface PodSummary {
 
 const pullErrors = ["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"];
 const startErrors = ["CreateContainerConfigError", "CreateContainerError"];
+
+/** The sidecar of an earlier release is among the init containers. */
+export const containersOf = ({ spec }: Pod): Container[] => [
+    ...(spec?.initContainers ?? []),
+    ...(spec?.containers ?? []),
+];
 
 export function statusesOf(pod: Pod | undefined): ContainerStatus[] {
     return [...(pod?.status?.initContainerStatuses ?? []), ...(pod?.status?.containerStatuses ?? [])];

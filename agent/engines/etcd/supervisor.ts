@@ -10,7 +10,7 @@ import type { PeerRoute } from "../../core/ports/network";
 import { votersOf } from "../../core/record";
 import { endRecovery } from "../../core/record-store";
 import type { Report } from "../../core/report";
-import { Stopwatch } from "../../core/timing";
+import { repeat, Stopwatch } from "../../core/timing";
 import { installed, installedAuthorities, splitPem } from "../../tls/credentials";
 import { addLearnerCall, asListed, etcdActions } from "./actions";
 import { clearBootstrap, clientScheme, defragmentsAtStart, isForced, nameOf } from "./config";
@@ -36,6 +36,7 @@ import { readLinearizably, readStatus } from "./status";
 import { takeLeadership } from "./take-leadership";
 import { leaveIfDestroyed } from "./take-over/destroy";
 import { TakeOverMember } from "./take-over/member";
+import { UnreachableMembers } from "./unreachable-members";
 
 const flagsOf = (spec: EtcdSpec): string => JSON.stringify(startupConfigOf(spec));
 
@@ -52,6 +53,7 @@ export class EtcdSupervisor implements Supervisor {
     private readonly warnOfLockout = onChange((why) => void this.context.recordEvent("LockedOut", why));
     private started: boolean;
     private leaving: Promise<void> | undefined;
+    private leads = false;
     private answeredAt = -Infinity;
 
     constructor(
@@ -74,6 +76,8 @@ export class EtcdSupervisor implements Supervisor {
         this.takeOver = new TakeOverMember(cache, this.etcd, connect);
         this.routes = [addLearnerCall.route(addLearner), ...this.takeOver.routes];
         this.started = cache.volume.marker()?.started === true;
+        const unreachable = new UnreachableMembers(cache, () => this.listMembers());
+        repeat(context, "look for unreachable members", () => unreachable.reconcile(this.leads));
     }
 
     ready(): boolean {
@@ -130,6 +134,7 @@ export class EtcdSupervisor implements Supervisor {
         const { server } = seen;
         const serving = Boolean(server?.hasLeader && !server.learner);
         const role = server?.learner ? "learner" : !serving ? "none" : server?.leader ? "leader" : "follower";
+        this.leads = role === "leader" && !seen.terminating && !this.isBesideOldMembers();
         // A compaction frees space bit by bit, and a defragmentation in its midst would have to be repeated.
         const lasting = this.stopwatch.seconds("worth", step.do === "defragment") > 3;
         if (step.do === "defragment" && !lasting) return { state: "about to defragment", role, serving, pauseMs: 500 };

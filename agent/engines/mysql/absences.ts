@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { MysqlSpec } from "../../contract/mysql";
 import { paths } from "../../contract/paths";
 import type { ClusterCache } from "../../core/cluster-cache";
-import { type Membership, servesAsMajority, withMembership } from "../../core/record";
+import { isMajority, type Membership, servesAsMajority, votersOf, withMembership } from "../../core/record";
 import { swapRecord } from "../../core/record-store";
 import type { Report } from "../../core/report";
 import { Stopwatch } from "../../core/timing";
@@ -22,6 +22,17 @@ const unconfirmedFile = join(paths.run, "join-unconfirmed");
 export function majorityLacks(member: string, memberships: Record<string, Membership>, reports: Report[]): boolean {
     const witnesses = reports.filter(({ memberList }) => memberList?.includes(member) === false);
     return servesAsMajority(witnesses, memberships);
+}
+
+/** Whether a peer serves in a group that has a majority of the voters, and not this member. */
+export function isExpelled(self: string, memberships: Record<string, Membership>, reports: Report[]): boolean {
+    const voters = votersOf(memberships);
+    return reports.some(
+        ({ serving, memberList = [] }) =>
+            serving &&
+            !memberList.includes(self) &&
+            isMajority(voters.filter((voter) => memberList.includes(voter)).length, voters.length),
+    );
 }
 
 /** For a read-only primary. `reports` has its own too. */

@@ -1,10 +1,11 @@
 // Carries out the steps that `decide.ts` chooses.
-import { mysqlPort, type MysqlSpec } from "../../contract/mysql";
+import { mysqlPaths, mysqlPort, type MysqlSpec } from "../../contract/mysql";
 import type { ClusterCache } from "../../core/cluster-cache";
 import { messageOf } from "../../core/errors";
 import type { ClusterRecord } from "../../core/record";
 import { endRecovery, swapRecord } from "../../core/record-store";
 import type { Report } from "../../core/report";
+import { waitUntil } from "../../core/timing";
 import type { Absences } from "./absences";
 import { disconnectClients, endLockHolders, withoutWaitingForClients } from "./clients";
 import { hostOf } from "./config";
@@ -14,8 +15,8 @@ import { Group } from "./group";
 import { JoinAttempts } from "./join-attempts";
 import { type OpenSession, type Session, withSession } from "./port";
 import type { Follower } from "./replication/follower";
+import { readServer } from "./server";
 import type { MysqlStatus } from "./status";
-import { switchOver } from "./switchover";
 import { TimeZones } from "./time-zones";
 
 /** How long a statement may hold up a member that is going read-only, since it could still commit. */
@@ -38,6 +39,7 @@ export class Actor {
         private readonly password: string,
         private readonly absences: Absences,
         private readonly follower: Follower,
+        private readonly switchOver: () => Promise<void>,
     ) {
         this.joins = new JoinAttempts(cache.context.clock);
         this.timeZones = new TimeZones(cache, session, openSession);
@@ -57,6 +59,7 @@ export class Actor {
         if (entersGroup && !(await this.timeZones.areReady())) return "setting up its time zones";
         switch (step.do) {
             case "mark-started":
+                context.disk.remove(mysqlPaths.initializeConfig);
                 cache.volume.update({ started: true });
                 this.started = true;
                 return;
@@ -77,7 +80,7 @@ export class Actor {
                 await this.matchCollection(peers);
                 // The swap fails if the membership changed, or another member got here first, since the observation.
                 if (!(await swapRecord(context, record, record))) return;
-                await group.bootstrap(password);
+                await this.enterGroup((own) => own.bootstrap(password));
                 return context.recordEvent(
                     "GroupStarted",
                     `${self} started the group, as no member has more transactions.`,
@@ -102,7 +105,7 @@ export class Actor {
                     ? "ending its replication from the source"
                     : this.follower.want(false);
             case "switchover":
-                await switchOver(cache, this.openSession, this.follower);
+                await this.switchOver();
                 // A switchover does nothing while no successor serves, so the loop must not spin.
                 return context.clock.sleep(graceMs);
             case "fence":
@@ -134,8 +137,17 @@ export class Actor {
         const { context, self } = this.cache;
         const addresses = seeds.map((seed) => `${this.hostOf(seed)}:${mysqlPort}`);
         this.absences.noteJoin();
-        await this.joins.attempt(seeds, () => this.group.join(addresses, clone, this.password));
+        await this.joins.attempt(seeds, () => this.enterGroup((own) => own.join(addresses, clone, this.password)));
         await context.recordEvent("JoinedGroup", `${self} entered the group${clone ? " and is cloning a peer" : ""}.`);
+    }
+
+    /** START GROUP_REPLICATION returns up to a second after the member is ONLINE, so this ends with whichever is first. */
+    private async enterGroup(start: (group: Group) => Promise<void>): Promise<void> {
+        let returned = false;
+        const started = withSession(this.openSession, (own) => start(new Group(own))).finally(() => (returned = true));
+        const isOnline = async (): Promise<boolean> =>
+            returned || (await readServer(this.session).catch(() => undefined))?.state === "ONLINE";
+        await Promise.race([started, waitUntil(this.cache.context.clock, isOnline, Infinity, 100)]);
     }
 
     /** Never fails. It may take hours, so the loop does not wait for it. */

@@ -10,6 +10,7 @@ import type { Following } from "./replication";
 import type { ScheduledEvents } from "./scheduled-events";
 import type { LiveSettings } from "./settings";
 import { switchOver } from "./switchover";
+import type { SwitchoverTiming } from "./switchover-timing";
 import { checkUpgrade } from "./upgrade-check";
 
 export function mysqlActions(
@@ -18,6 +19,7 @@ export function mysqlActions(
     settings: LiveSettings,
     events: ScheduledEvents,
     following: Following,
+    timing: SwitchoverTiming,
 ): Actions {
     const { context, self } = cache;
     // Each action has a session of its own, so that a slow one holds up neither the sidecar's loop nor its reports.
@@ -27,7 +29,7 @@ export function mysqlActions(
         return [...notes, ...(await provision(cache, () => Promise.resolve(definers)))];
     }
     return {
-        transferLeadership: ({ to }) => switchOver(cache, openSession, following.follower, to),
+        transferLeadership: ({ to }) => switchOver(cache, openSession, following.follower, timing, to),
         // Only a member itself can leave its group, so the request is passed on to that member.
         async removeMember({ member }) {
             if (member !== self) {

@@ -80,16 +80,14 @@ export function optionFile(options: Record<string, string | number>, program = "
     );
 }
 
-/**
- * The container that initialises the data always runs, so when there is data already it only prints mysqld's version.
- */
-export function initializeOptions(dataDirectory: string, settings: Record<string, string>, needed: boolean): string {
-    if (!needed) return "[mysqld]\nversion\n";
+export function initializeOptions(dataDirectory: string, settings: Record<string, string>): string {
     return optionFile({
         ...settingsFixedAtCreation(settings),
         initialize_insecure: "ON",
         datadir: dataDirectory,
         secure_file_priv: "NULL",
+        // One session makes many small commits, and handing each to other threads takes a sixth of the time.
+        innodb_log_writer_threads: "OFF",
         auto_generate_certs: "OFF",
     });
 }

@@ -17,7 +17,6 @@ export interface MysqlObservation {
     stopping?: boolean;
     /** Whether mysqld has ever run on this data. */
     started: boolean;
-    initializationBroke: boolean;
     recoveringFrom?: string;
     /** Absent while mysqld does not answer. */
     server?: ServerState;
@@ -106,7 +105,6 @@ export function decideMysql(seen: MysqlObservation): MysqlStep {
     const { server, channel } = seen;
     if ((channel === "wanted" || channel === "undecided") && !mayFollow(seen)) return { do: "stop-following" };
     if (!server) {
-        if (seen.initializationBroke) return { do: "restart-pod", why: "its initialisation was cut short" };
         if (seen.hungSeconds > hungLimitSeconds) return { do: "restart-pod", why: "mysqld has stopped answering" };
         return { do: "nothing", state: "waiting for mysqld to start" };
     }

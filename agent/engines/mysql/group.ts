@@ -1,5 +1,6 @@
 // The statements that steer Group Replication.
 import { mysqlAccounts, mysqlPort } from "../../contract/mysql";
+import { messageOf } from "../../core/errors";
 import { errorNumberOf, isServerError, type Session, unlimitedMs } from "./port";
 import { literal } from "./sql";
 
@@ -59,7 +60,10 @@ export class Group {
     }
 
     async setWeight(weight: number): Promise<void> {
-        await this.session.query(`SET GLOBAL group_replication_member_weight = ${weight}`);
+        await this.session.query(`SET GLOBAL group_replication_member_weight = ${weight}`).catch((error: unknown) => {
+            // A member is ONLINE a second before its START has ended.
+            if (!messageOf(error).includes("while START or STOP GROUP_REPLICATION")) throw error;
+        });
     }
 
     /** Replaces the member's data with a copy of the donor's, after which mysqld stops. */

@@ -1,6 +1,7 @@
 // The `role` and `healthy` labels, by which the Services choose pods.
 import type { Pod } from "kubernetes-types/core/v1";
 import { messageOf, onChange } from "../../core/errors";
+import { isReady } from "../../core/kubernetes/pods";
 import type { Ports } from "../../core/ports";
 import { tolerating } from "../../core/ports/kubernetes";
 
@@ -43,6 +44,13 @@ export function labelChanges(
     });
     return [...cleared, ...change(self, own)];
 }
+
+export const isInWriteService = (pod: Pod | undefined): boolean =>
+    isReady(pod) && pod?.metadata?.labels?.role === "master";
+
+/** A primary that is about to switch over leaves the Service of all members. The others then watch for the election. */
+export const announcesSwitchover = (pod: Pod | undefined): boolean =>
+    pod?.metadata?.labels?.role === "master" && pod.metadata.labels.healthy === "no";
 
 export class Labeller {
     private busy = false;

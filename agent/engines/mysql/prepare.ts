@@ -51,9 +51,14 @@ export function writeServerOptions(
 export async function prepareMysql({ context, spec, record, volume }: Preparation<MysqlSpec>): Promise<void> {
     const { disk } = context;
     const { replication } = await readPasswords(context, spec);
-    const empty = !holdsData(volume);
-    if (empty) disk.remove(volume.data);
-    disk.replace(mysqlPaths.initializeConfig, initializeOptions(volume.data, spec.settings, empty));
+    disk.remove(mysqlPaths.initializing);
+    if (holdsData(volume)) {
+        // After a node's restart the init container runs again, perhaps with its earlier files.
+        disk.remove(mysqlPaths.initializeConfig);
+    } else {
+        disk.remove(volume.data);
+        disk.replace(mysqlPaths.initializeConfig, initializeOptions(mysqlPaths.initializing, spec.settings));
+    }
     const admin = writeAdminLogin(disk, spec.settings, context.randomUuid());
     disk.replace(startupScriptFile, startupScript(replication, admin));
     disk.replace(replicationPasswordFile, replication);

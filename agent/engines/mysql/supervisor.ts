@@ -1,4 +1,3 @@
-import type { Pod } from "kubernetes-types/core/v1";
 import { join } from "node:path";
 import { mysqlContract, type MysqlSpec } from "../../contract/mysql";
 import { paths } from "../../contract/paths";
@@ -11,19 +10,19 @@ import { type ClusterRecord, hibernates } from "../../core/record";
 import { readVolumeInfos } from "../../core/record-store";
 import { Stopwatch, waitUntil } from "../../core/timing";
 import type { ConnectEtcd } from "../etcd/port";
+import { isExpelled } from "./absences";
 import { Actor } from "./act";
 import { mysqlActions } from "./actions";
 import { BackgroundTasks, type LastObserved } from "./background-tasks";
 import { binlogRoutes } from "./backup/binlog-source";
-import { decideMysql, isUnrecorded, type MysqlObservation } from "./decide";
+import { decideMysql, type MysqlObservation } from "./decide";
 import { readDonorStatus } from "./donors";
 import { containsAll } from "./gtids";
-import { Initialization } from "./initialization";
-import { labelChanges, Labeller, type Labels } from "./labels";
 import { serverMetrics } from "./metrics";
 import type { OpenSession, Session } from "./port";
 import { replicationPasswordFile } from "./prepare";
 import { Following } from "./replication";
+import { Routing } from "./routing";
 import { eventsRoute } from "./scheduled-events";
 import {
     isChangingSchema,
@@ -44,15 +43,17 @@ import type { MysqlStatus } from "./status";
  */
 const pollMs = 250;
 
+/** For this long a new sidecar looks more often, as members start and join in turn. A longer wait may be for a person. */
+const startMs = 30_000;
+
 /** The loop waits this long for mysqld, so that a busy node does not take a working member out of its Services. */
 const patienceMs = 8000;
 
+/** Less than the 5 s of silence after which the group expels a member. */
+const breakMs = 4000;
+
 /** Holds the start time of the last mysqld that answered, so that a sidecar which restarts still sees a hang. */
 const answeredFile = join(paths.run, "answered");
-
-/** The members that a serving majority cannot reach. */
-const suspectsOf = (server: ServerState | undefined): string[] =>
-    isServing(server) ? membersIn(server, "UNREACHABLE") : [];
 
 export class MysqlSupervisor implements Supervisor {
     readonly actions: Actions;
@@ -63,12 +64,12 @@ export class MysqlSupervisor implements Supervisor {
     private readonly actor: Actor;
     private readonly settings: LiveSettings;
     private readonly stopwatch: Stopwatch;
-    private readonly initialization: Initialization;
-    private readonly labeller: Labeller;
     private readonly tasks: BackgroundTasks;
     private readonly following: Following;
+    private readonly routing: Routing;
     private answeredInstance: string | undefined;
     private cloning = false;
+    private deposed = false;
     private stopping = false;
     /** Only a pass that knew of `stopping` counts, since an earlier one may be about to allow writes. */
     private fencedToStop = false;
@@ -86,7 +87,6 @@ export class MysqlSupervisor implements Supervisor {
         this.sessions = { loop: openSession(), reports: openSession(), metrics: openSession() };
         this.settings = new LiveSettings(cache);
         this.stopwatch = new Stopwatch(context.clock);
-        this.initialization = new Initialization(context.clock);
         this.following = new Following(cache, openSession);
         this.routes = [
             ...binlogRoutes(context, volume.data, openSession),
@@ -94,9 +94,16 @@ export class MysqlSupervisor implements Supervisor {
             ...this.following.routes,
         ];
         this.answeredInstance = context.disk.read(answeredFile);
-        this.labeller = new Labeller(context);
         this.tasks = new BackgroundTasks(cache, openSession, connectEtcd, password, () => this.current);
-        this.actions = mysqlActions(cache, openSession, this.settings, this.tasks.events, this.following);
+        this.routing = new Routing(cache, () => isServing(this.current.server) && this.current.server.primary);
+        this.actions = mysqlActions(
+            cache,
+            openSession,
+            this.settings,
+            this.tasks.events,
+            this.following,
+            this.routing.switchover,
+        );
         this.actor = new Actor(
             cache,
             this.sessions.loop,
@@ -104,6 +111,7 @@ export class MysqlSupervisor implements Supervisor {
             password,
             this.tasks.absences,
             this.following.follower,
+            () => this.actions.transferLeadership({}),
         );
     }
 
@@ -129,7 +137,7 @@ export class MysqlSupervisor implements Supervisor {
         const readable = server !== undefined && tasks.diskFault !== "stalled";
         const donor = readable ? await read(readDonorStatus) : undefined;
         const transactions = readable && actor.started ? await read(readTransactions) : undefined;
-        const serving = isServing(server) && !actor.steppingDown;
+        const serving = isServing(server) && !actor.steppingDown && !this.deposed;
         const leader =
             serving && server.primary && (this.cache.record.replication?.source ? this.follows : server.writable);
         const { pending, needRestart } = this.settings;
@@ -152,7 +160,7 @@ export class MysqlSupervisor implements Supervisor {
             position: transactions && positionOf(transactions),
             executed: transactions?.executed,
             restartFor: restart ? `its settings changed (${pending.join(", ")})` : undefined,
-            fault: this.initialization.fault ?? this.joinFault ?? actor.timeZones.fault,
+            fault: this.joinFault ?? actor.timeZones.fault,
             unconfigured: pending.length > 0,
         };
     }
@@ -168,48 +176,33 @@ export class MysqlSupervisor implements Supervisor {
     async reconcile(): Promise<ReconcileResult> {
         const { cache } = this;
         // The record and the pods are read before the server is, and each later write needs them unchanged.
-        const { record } = cache;
-        const pods = new Map(
-            [cache.self, ...cache.others].flatMap((member): [string, Pod][] => {
-                const pod = cache.pod(member);
-                return pod ? [[member, pod]] : [];
-            }),
-        );
+        const { record, memberPods: pods } = cache;
+        const held = this.routing.switchover.holds;
         const seen = await this.observe(record);
         const step = decideMysql(seen);
         this.joinFault = step.do === "nothing" ? step.fault : undefined;
         this.cloning = seen.cloning === true;
         this.fencedToStop = seen.stopping === true && !seen.server?.writable && seen.channel === "absent";
         // A member that steps down takes no more clients, however long it needs to leave.
-        const server = step.do === "step-down" || this.actor.steppingDown ? undefined : seen.server;
+        const server = step.do === "step-down" || this.actor.steppingDown || this.deposed ? undefined : seen.server;
         const serving = isServing(server);
-        const primary =
-            serving && server.primary && (server.writable || !(seen.hasBacklog === true || isUnrecorded(seen)));
-        const healthy = serving && seen.isMember && (primary || this.tasks.lagSeconds <= cache.spec.maxLagSeconds);
-        const role = primary ? "primary" : serving ? "replica" : undefined;
-        const takesClients = primary ? server.writable : healthy && !seen.terminating;
-        this.latest = { at: this.context.clock.uptimeMs(), server, role: takesClients ? role : undefined };
-        const labels: Labels = {
-            role: primary && seen.isMember ? "master" : "replica",
-            healthy: healthy ? "yes" : "no",
-        };
-        const suspects = suspectsOf(server);
-        // The labels are not awaited: without the API server the group must still be steered.
-        void this.labeller.apply(labelChanges(cache.self, labels, pods, membersIn(server, "ONLINE"), suspects));
+        const { lagSeconds } = this.tasks;
+        const { role, ...routed } = this.routing.update({ seen: { ...seen, server }, step, pods, held, lagSeconds });
+        this.latest = { at: this.context.clock.uptimeMs(), server, role: routed.takesClients ? role : undefined };
 
         const outcome = { role: role ?? "none", serving };
         if (step.do !== "nothing") {
             const state = await this.actor.act(step, record, seen.peers);
             return { ...outcome, state: state ?? role ?? "joining the group", pauseMs: state ? pollMs / 5 : 10 };
         }
-        const lagging = serving && seen.isMember && !healthy ? ", lagging and out of the replica Service" : "";
+        // Members start and join in turn, and this needs no turn.
+        const waits = server?.state === "OFFLINE" && seen.isMember && !seen.cloning && !seen.terminating;
+        if (waits && !seen.diskFault) await this.actor.timeZones.areReady();
+        const lagging = routed.lagging ? ", lagging and out of the replica Service" : "";
         const source = this.follows ? this.following.state : "";
-        // An election is near when a member is unreachable, and every client waits for its outcome.
-        return {
-            ...outcome,
-            state: step.state + lagging + source,
-            pauseMs: suspects.length > 0 ? pollMs / 10 : pollMs,
-        };
+        const starting = server !== undefined && !serving && this.context.clock.uptimeMs() < startMs;
+        const pauseMs = routed.awaited ? pollMs / 10 : starting ? pollMs / 3 : pollMs;
+        return { ...outcome, state: step.state + lagging + source, pauseMs };
     }
 
     private get follows(): boolean {
@@ -219,6 +212,18 @@ export class MysqlSupervisor implements Supervisor {
     /** The last observation, unless the loop has been held up since. */
     private get current(): LastObserved {
         return this.context.clock.uptimeMs() - this.latest.at < patienceMs ? this.latest : {};
+    }
+
+    /**
+     * A primary that was frozen or cut off believes in its old group for seconds after it is back. It would take the
+     * write Service from its successor, so after any break it first asks its peers.
+     */
+    private async isDeposed(server: ServerState | undefined, { memberships }: ClusterRecord): Promise<boolean> {
+        const { cache, latest } = this;
+        const wasAway = !isServing(latest.server) || this.context.clock.uptimeMs() - latest.at > breakMs;
+        if (!wasAway || !isServing(server) || !server.primary) return false;
+        const others = membersIn(server, "ONLINE").filter((member) => member !== cache.self);
+        return isExpelled(cache.self, memberships, await cache.reports(others));
     }
 
     private async observe(record: ClusterRecord): Promise<MysqlObservation> {
@@ -239,6 +244,8 @@ export class MysqlSupervisor implements Supervisor {
         }
         actor.hadWriters ||= server?.primary === true;
 
+        this.deposed = await this.isDeposed(server, record);
+
         const { diskFault } = tasks;
         const outside = server?.state === "OFFLINE" && diskFault !== "stalled";
         const transactions =
@@ -257,7 +264,6 @@ export class MysqlSupervisor implements Supervisor {
             terminating: cache.terminating,
             stopping: this.stopping || hibernates(cache),
             started: actor.started,
-            initializationBroke: this.initialization.needsNewPod(pod),
             recoveringFrom: record.recoveringFrom,
             server,
             hungSeconds: this.stopwatch.seconds(

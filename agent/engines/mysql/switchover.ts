@@ -12,6 +12,7 @@ import { type OpenSession, type Session, withSession } from "./port";
 import type { Follower } from "./replication/follower";
 import { membersIn, readServer, readTransactions } from "./server";
 import type { MysqlStatus } from "./status";
+import type { SwitchoverTiming } from "./switchover-timing";
 
 type Replica = Report<MysqlStatus>;
 
@@ -65,6 +66,7 @@ export function switchOver(
     cache: ClusterCache<MysqlSpec>,
     openSession: OpenSession,
     follower: Pick<Follower, "whileHeld">,
+    timing: SwitchoverTiming,
     to?: string,
 ): Promise<void> {
     const { context, self } = cache;
@@ -89,11 +91,9 @@ export function switchOver(
             if (!successor || !target) continue;
             // A group refuses a primary newer than its oldest member, and elects one itself once that has left.
             if (successor.version && isOlder(minorOf(server.version), minorOf(successor.version))) return;
-            await follower.whileHeld(() =>
-                withSession(openSession, (other) =>
-                    withoutWaitingForClients(clock, other, graceMs, new Group(session).makePrimary(target.uuid)),
-                ),
-            );
+            const makePrimary = (other: Session): Promise<void> =>
+                withoutWaitingForClients(clock, other, graceMs, new Group(session).makePrimary(target.uuid));
+            await timing.atBestTime(() => follower.whileHeld(() => withSession(openSession, makePrimary)));
             return context.recordEvent("HandedOver", `${self} made ${target.name} the primary.`);
         }
     });

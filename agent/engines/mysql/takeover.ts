@@ -5,7 +5,7 @@ import type { Pod } from "kubernetes-types/core/v1";
 import { mysqlAccounts, mysqlPort, type MysqlSpec } from "../../contract/mysql";
 import type { ClusterCache } from "../../core/cluster-cache";
 import { messageOf } from "../../core/errors";
-import { isReady, staysReady } from "../../core/kubernetes/pods";
+import { staysReady } from "../../core/kubernetes/pods";
 import { peerCalls } from "../../core/peers";
 import { tolerating } from "../../core/ports/kubernetes";
 import { isMajority, votersOf } from "../../core/record";
@@ -13,7 +13,7 @@ import { Stopwatch } from "../../core/timing";
 import { installed } from "../../tls/credentials";
 import { disconnectClients, withoutWaitingForClients } from "./clients";
 import { Group } from "./group";
-import type { Labels } from "./labels";
+import { isInWriteService, type Labels } from "./labels";
 import { type OpenSession, type Session, withSession } from "./port";
 import { membersIn, readServer, type ServerState } from "./server";
 
@@ -43,8 +43,6 @@ export function decideTakeover(seen: TakeoverObservation): "switchover" | "delet
     if (seconds >= deletionAfterSeconds[failed ? "failed" : "underWay"] && restHoldQuorum) return "delete-pod";
     return seconds >= switchoverAfterSeconds ? "switchover" : undefined;
 }
-
-const isInWriteService = (pod: Pod | undefined): boolean => isReady(pod) && pod?.metadata?.labels?.role === "master";
 
 export class Takeover {
     private readonly stopwatch: Stopwatch;

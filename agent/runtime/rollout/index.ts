@@ -17,6 +17,7 @@ import { waitUntil } from "../../core/timing";
 import { act } from "./act";
 import { applyRetention } from "./claims";
 import { RolloutObserver } from "./observe";
+import { ReadinessWatch } from "./readiness-watch";
 import { Replicator } from "./replication";
 import { Restorer, tellOfStart } from "./restore";
 import { warningsAbout } from "./warnings";
@@ -139,6 +140,7 @@ class Rollout<S extends ClusterSpec> {
 
     private async converge(): Promise<void> {
         if (this.request.tellsOfStart) await tellOfStart(this.context, this.request.update);
+        const readiness = new ReadinessWatch(this.context);
         while (!this.ended) {
             if (this.context.stopping()) return this.standDown();
             const outcome = await this.reconcile().catch((error: unknown) => {
@@ -147,7 +149,7 @@ class Rollout<S extends ClusterSpec> {
             });
             if (outcome === true) return;
             if (outcome) await this.showProgress(outcome);
-            await this.context.clock.sleep(outcome ? 300 : 50);
+            await readiness.pause(outcome ? 300 : 10, this.awaited);
         }
     }
 
@@ -252,8 +254,9 @@ class Rollout<S extends ClusterSpec> {
             );
             return true;
         }
-        if (service && !(await this.context.network.accepts(service.host, service.port)))
-            return `waiting for ${service.host} to accept connections`;
+        const { host, port = 0, checkedHost = host } = service ?? {};
+        if (checkedHost && !(await this.context.network.accepts(checkedHost, port)))
+            return `waiting for ${checkedHost} to accept connections`;
         if (spec.tableRestore) {
             await this.releaseLease();
             await this.restorer.copyTables(spec, spec.tableRestore, () => findLeader(this.context));

@@ -1,4 +1,4 @@
-// The native sidecar: failover, probes, metrics, certificate renewal and the cluster record.
+// The sidecar: failover, probes, metrics, certificate renewal and the cluster record.
 import type { ClusterSpec } from "../../contract/spec";
 import { ClusterCache } from "../../core/cluster-cache";
 import type { Engine, ReconcileResult } from "../../core/engine";

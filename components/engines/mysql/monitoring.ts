@@ -1,8 +1,29 @@
 import type { MysqlSpec } from "../../../agent/contract/mysql";
+import type { ProxySpec } from "../../../agent/contract/mysql-proxy";
 import type { UnstampedSpec } from "../../model/engine";
 import { type Alert, byPod, type Panel, rate, type Series } from "../../model/monitoring";
 
-export function mysqlAlerts(of: Series, { maxLagSeconds, replicateFrom }: UnstampedSpec<MysqlSpec>): Alert[] {
+function proxyAlerts(of: Series, { pods }: ProxySpec): Alert[] {
+    const routing = `(count(${of("haproxy_backend_active_servers", 'proxy="writes"')} > 0) or vector(0))`;
+    return [
+        {
+            name: "NoProxy",
+            severity: "critical",
+            expr: `${routing} < 1`,
+            for: "1m",
+            summary: "has no proxy that leads to a primary.",
+        },
+        {
+            name: "ProxyDown",
+            severity: "warning",
+            expr: `${routing} < ${pods.length}`,
+            for: "5m",
+            summary: `has {{ $value }} of ${pods.length} proxies leading to a primary.`,
+        },
+    ];
+}
+
+export function mysqlAlerts(of: Series, { maxLagSeconds, replicateFrom, proxy }: UnstampedSpec<MysqlSpec>): Alert[] {
     const ofSource: Alert[] = [
         {
             name: "SourceReplicationDown",
@@ -28,6 +49,7 @@ export function mysqlAlerts(of: Series, { maxLagSeconds, replicateFrom }: Unstam
             summary: "has {{ $labels.pod }} {{ $value | humanizeDuration }} behind.",
         },
         ...(replicateFrom ? ofSource : []),
+        ...(proxy ? proxyAlerts(of, proxy) : []),
     ];
 }
 

@@ -71,7 +71,8 @@ function checkPod(layout: ClusterLayout, settings: Settings): AgentPod {
 
 /** Its Job starts a backup if the store has none of the present data. It runs again when that may have changed. */
 function baseBackupPod(layout: ClusterLayout, settings: Settings, stateUid: string | undefined): AgentPod {
-    const causes = checksum([stateUid, settings.triggers?.recover, settings.backup]);
+    const backup = { ...settings.backup, schedule: undefined, timeZone: undefined };
+    const causes = checksum([stateUid, settings.triggers?.recover, backup]);
     const resources = settings.agentResources ?? streamingResources;
     return backupPod(layout, settings, ["start-base-backup" satisfies JobCommand, causes], { resources });
 }

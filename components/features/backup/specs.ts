@@ -9,10 +9,10 @@ import type { ClusterSpec } from "../../../agent/contract/spec";
 import type { EnvVar } from "../../model/kubernetes";
 import type { ClusterLayout } from "../../model/layout";
 import { defaultLogIntervalSeconds, type Settings } from "../../model/settings";
-import { cronJobName } from "../../pods/job";
+import { shortName } from "../../pods/job";
 import { storeAccess } from "./stores/registry";
 
-export const backupCronJobName = (cluster: string): string => cronJobName(cluster, "backup");
+export const backupCronJobName = (cluster: string): string => shortName(cluster, "backup");
 
 /** The namespace and name that a cluster's own backups are filed under. */
 const filedAs = ({ backupName }: ClusterLayout, { namespace }: Settings): string => `${namespace}/${backupName}`;

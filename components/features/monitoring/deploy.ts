@@ -8,8 +8,10 @@ import type { WorkloadSpec } from "../../model/workload";
 import { alertRules } from "./alerts";
 import { dashboardOf } from "./dashboard";
 
-function podMonitorSpec({ name, engine }: ClusterLayout, { settings }: WorkloadSpec): object {
-    const interval = `${settings.monitoring?.intervalSeconds ?? 30}s`;
+const intervalOf = ({ settings }: WorkloadSpec): string => `${settings.monitoring?.intervalSeconds ?? 30}s`;
+
+function podMonitorSpec({ name, engine }: ClusterLayout, workload: WorkloadSpec): object {
+    const interval = intervalOf(workload);
     const portNames = [engine.ports.sidecarMetricsName, ...engine.ports.serverMetrics.map((port) => port.name)];
     return {
         selector: { matchLabels: { [clusterLabel]: name } },
@@ -18,25 +20,54 @@ function podMonitorSpec({ name, engine }: ClusterLayout, { settings }: WorkloadS
     };
 }
 
+const labelled = (workload: pulumi.Output<WorkloadSpec>, own?: Labels): pulumi.Output<Labels> =>
+    workload.apply(({ labels, settings }) => ({ ...labels, ...own, ...settings.monitoring?.labels }));
+
+function createForOperator(
+    { namespace, parent }: ChildScope,
+    { kind, child, name }: Record<"kind" | "child" | "name", string>,
+    workload: pulumi.Output<WorkloadSpec>,
+    render: (workload: WorkloadSpec) => object,
+    dependsOn: pulumi.Resource[] = [],
+): void {
+    const metadata = { name, namespace, labels: labelled(workload) };
+    new k8s.apiextensions.CustomResource(
+        child,
+        { apiVersion: "monitoring.coreos.com/v1", kind, metadata, spec: workload.apply(render) },
+        { parent, protect: false, dependsOn },
+    );
+}
+
+/** For pods that are not members. Their series get the cluster's label too. */
+export function createPodMonitor(
+    scope: ChildScope,
+    child: string,
+    name: string,
+    workload: pulumi.Output<WorkloadSpec>,
+    selector: Labels,
+    port: string,
+): void {
+    const relabelings = [{ action: "replace", targetLabel: "quorate_cluster", replacement: scope.cluster }];
+    createForOperator(scope, { kind: "PodMonitor", child, name }, workload, (resolved) => ({
+        selector: { matchLabels: selector },
+        podMetricsEndpoints: [{ port, interval: intervalOf(resolved), relabelings }],
+    }));
+}
+
 export function deployMonitoring(
-    { prefix, cluster, namespace, parent }: ChildScope,
+    scope: ChildScope,
     layout: ClusterLayout,
     workload: pulumi.Output<WorkloadSpec>,
     updateJob: pulumi.Resource,
 ): void {
-    const labelled = (own?: Labels): pulumi.Output<Labels> =>
-        workload.apply(({ labels, settings }) => ({ ...labels, ...own, ...settings.monitoring?.labels }));
-    const opts = { parent, protect: false };
-    const forOperator = (kind: string, render: typeof alertRules, dependsOn: pulumi.Resource[]): unknown =>
-        new k8s.apiextensions.CustomResource(
-            `${prefix}-monitoring`,
-            {
-                apiVersion: "monitoring.coreos.com/v1",
-                kind,
-                metadata: { name: cluster, namespace, labels: labelled() },
-                spec: workload.apply((resolved) => render(layout, resolved)),
-            },
-            { ...opts, dependsOn },
+    const { prefix, cluster, namespace, parent } = scope;
+    const forOperator = (kind: string, render: typeof alertRules, dependsOn: pulumi.Resource[]): void =>
+        createForOperator(
+            scope,
+            { kind, child: `${prefix}-monitoring`, name: cluster },
+            workload,
+            (resolved) => render(layout, resolved),
+            dependsOn,
         );
     if (layout.monitoring.podMonitor) forOperator("PodMonitor", podMonitorSpec, []);
     // The alerts are created last and deleted first, so that none fires while the cluster is created or destroyed.
@@ -46,12 +77,16 @@ export function deployMonitoring(
     new k8s.core.v1.ConfigMap(
         `${prefix}-dashboard`,
         {
-            metadata: { name: `${cluster}-dashboard`, namespace, labels: labelled({ grafana_dashboard: "1" }) },
+            metadata: {
+                name: `${cluster}-dashboard`,
+                namespace,
+                labels: labelled(workload, { grafana_dashboard: "1" }),
+            },
             // Grafana's sidecar writes the dashboards of every namespace to one folder.
             data: namespace.apply((ns) => ({
                 [`quorate.${ns}.${cluster}.json`]: JSON.stringify(dashboardOf(layout.engine, ns, cluster)),
             })),
         },
-        opts,
+        { parent, protect: false },
     );
 }

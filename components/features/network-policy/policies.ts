@@ -4,6 +4,7 @@ import { isIP } from "node:net";
 import { agentLabel, clusterLabel } from "../../../agent/contract/metadata";
 import { ports } from "../../../agent/contract/ports";
 import type { NetworkPeerArgs } from "../../model/args/network-policy";
+import type { Engine } from "../../model/engine";
 import type { ClusterLayout } from "../../model/layout";
 import type { WorkloadSpec } from "../../model/workload";
 
@@ -44,13 +45,23 @@ export function egressTo(url: string, ownNamespace: string): Egress {
     return namespace ? { to: [peerOf({ namespace })] } : { ports: onPort };
 }
 
+const ownPorts = ({ ports: { client, peer } }: Engine, workload: WorkloadSpec): number[] => [
+    client,
+    peer,
+    ports.agent,
+    ...(workload.ownPorts ?? []),
+];
+
+/** No rule if there are no peers, since a rule that names nobody would let in everybody. */
+export const from = (peers: pulumi.Unwrap<NetworkPeerArgs>[], ...numbers: number[]): object[] =>
+    peers.length > 0 ? [{ from: peers.map(peerOf), ports: tcp(...numbers) }] : [];
+
 function egress({ name, engine }: ClusterLayout, workload: WorkloadSpec, urls: string[]): Egress[] {
     const { settings } = workload;
     const oldMembers = oldMembersOf(workload);
     const { apiServerCidrs, apiServerPorts = [443, 6443] } = settings.networkPolicy ?? {};
-    const { client, peer } = engine.ports;
     return [
-        { to: [peerOf({ podLabels: { [clusterLabel]: name } })], ports: tcp(client, peer, ports.agent) },
+        { to: [peerOf({ podLabels: { [clusterLabel]: name } })], ports: tcp(...ownPorts(engine, workload)) },
         // DNS may be at any address, since a node's own DNS cache is no pod. OpenShift's DNS pods listen on 5353.
         { ports: [53, 5353].flatMap((port) => ["UDP", "TCP"].map((protocol) => ({ protocol, port }))) },
         { to: apiServerCidrs?.map((cidr) => peerOf({ cidr })), ports: tcp(...apiServerPorts) },
@@ -66,14 +77,11 @@ export function membersPolicy(layout: ClusterLayout, workload: WorkloadSpec): Sp
     const { client, peer, serverMetrics } = engine.ports;
     const metrics = [...serverMetrics.map(({ port }) => port), engine.metricsPort];
     const own = [clusterLabel, agentLabel].map((label) => ({ podLabels: { [label]: name } }));
-    // A rule that names nobody would let in everybody.
-    const from = (peers: pulumi.Unwrap<NetworkPeerArgs>[], ...numbers: number[]): object[] =>
-        peers.length > 0 ? [{ from: peers.map(peerOf), ports: tcp(...numbers) }] : [];
     return {
         podSelector: { matchLabels: { [clusterLabel]: name } },
         policyTypes: ["Ingress", "Egress"],
         ingress: [
-            ...from(own, client, peer, ports.agent),
+            ...from(own, ...ownPorts(engine, workload)),
             ...from(clients, client),
             ...from(oldMembersOf(workload), peer),
             ...from(scrapers, ...metrics),
@@ -84,7 +92,7 @@ export function membersPolicy(layout: ClusterLayout, workload: WorkloadSpec): Sp
     };
 }
 
-/** For the update's Job and the backups' pods, which nothing connects to. */
+/** For the pods that are not members. It lets nothing connect to them. */
 export function agentsPolicy(layout: ClusterLayout, workload: WorkloadSpec, storeUrls: string[]): Spec {
     return {
         podSelector: { matchLabels: { [agentLabel]: layout.name } },

@@ -25,7 +25,7 @@ export const sidecarFaults: Fault[] = [
             await silences(sidecarOf(pod), () => strike.onLift(keepKilling(pod, "agent")));
             await waitFor(`the sidecar of ${pod.name} to crash again`, 30, async () => {
                 const { metadata, status } = await strike.subject.scenario.kubectl.pod(pod.name);
-                const { state } = status.initContainerStatuses.find(({ name }) => name === "agent");
+                const { state } = status.containerStatuses.find(({ name }) => name === "agent");
                 // The other members may have had the pod replaced by now.
                 return state.waiting?.reason === "CrashLoopBackOff" || metadata.uid !== pod.uid;
             });

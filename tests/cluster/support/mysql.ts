@@ -47,13 +47,13 @@ export class Mysql extends Members {
         return endpoints.map(({ targetRef }) => targetRef.name).sort();
     }
 
-    /** When the member last started Group Replication, by mysqld's own log. */
+    /** When the member last began to join its group, and when it was in that, by mysqld's own log. */
     async lastJoin(member: string) {
         const lines = (await this.kubectl.run(["logs", member])).split("\n");
         const timeOf = (text: string) => Date.parse(lines.findLast((line) => line.includes(text))!.split(" ")[0]);
         return {
             began: timeOf("'group_replication' is starting"),
-            ended: timeOf("'group_replication' has been started"),
+            ended: timeOf("This server was declared online"),
         };
     }
 

@@ -54,7 +54,7 @@ export function createOldMembers(world: World, raft: Raft, old: OldCluster): voi
     for (const { id, name } of entries) {
         const node = new Member(name, world.servers) as Node;
         const container = () => ({ starts: 0, startedAt: 0, notBefore: 0 });
-        const containers = { initialize: container(), server: container() };
+        const containers = { server: container() };
         const template = { revision: "old", version: world.spec.version, broken: false };
         node.pod = {
             uid: name,

@@ -43,7 +43,7 @@ function createPod(world: World, member: Member): void {
         template,
         files: new Files(),
         stage: "pending",
-        containers: { initialize: container(), server: container() },
+        containers: { server: container() },
         failedProbes: Infinity,
     };
     world.tell(`${member.name}: gets a pod (${template.revision})`);

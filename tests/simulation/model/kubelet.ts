@@ -54,7 +54,7 @@ function startAgent(world: World, member: Member, pod: Pod): void {
     runInitContainer(agent.context, engine).then(
         () => {
             stopAgent(world, member);
-            pod.stage = "initializing";
+            pod.stage = "running";
         },
         (error) => {
             const refusal = new Violation("a member's own data is not refused", messageOf(error));
@@ -78,10 +78,6 @@ function startContainer(world: World, member: Member, container: Container, star
 function startContainers(world: World, member: Member, pod: Pod): void {
     const { servers } = world;
     if (!pod.agent && pod.sidecar !== "crashing") startAgent(world, member, pod);
-    if (pod.stage === "initializing") {
-        if (startContainer(world, member, pod.containers.initialize, () => servers.initialize?.(member)))
-            pod.stage = "running";
-    }
     if (pod.stage !== "running" || pod.server) return;
     const start = () => (pod.template.broken ? { exitCode: 1, message: "unknown option" } : servers.start(member));
     if (startContainer(world, member, pod.containers.server, start)) world.tell(`${member.name}: its server starts`);

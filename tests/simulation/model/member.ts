@@ -48,11 +48,11 @@ export interface Pod<S extends Server = Server> {
     template: Template;
     /** The files that are not on the volume. */
     files: Files;
-    stage: "pending" | "preparing" | "initializing" | "running";
+    stage: "pending" | "preparing" | "running";
     /** The init container, and after it the sidecar. */
     agent?: Agent;
     server?: S;
-    containers: Record<"initialize" | "server", Container>;
+    containers: { server: Container };
     /** How many readiness probes have been sent since the sidecar last passed one. */
     failedProbes: number;
     /** A digest of the status that the kubelet last sent. */

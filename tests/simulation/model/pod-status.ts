@@ -1,6 +1,5 @@
 // A pod's status, as its kubelet tells the API server.
 import type { ContainerStatus, PodStatus } from "kubernetes-types/core/v1";
-import { containerNames } from "../../../agent/contract/names";
 import type { Container, Member, Pod } from "./member";
 import type { World } from "./world";
 
@@ -28,11 +27,9 @@ function podStatus(world: World, { nodeLost }: Member, pod: Pod, ready: boolean)
         const message = nodeLost ? "4 node(s) didn't match PersistentVolume's node affinity" : "no node";
         return { conditions: [{ ...condition("PodScheduled", false), message }] };
     }
-    const initializing = stage === "initializing";
     return {
         podIP: address,
         conditions: readiness(ready),
-        initContainerStatuses: initializing ? [statusOf(containerNames.initialize, containers.initialize, false)] : [],
         containerStatuses: [statusOf(world.servers.name, containers.server, server !== undefined)],
     };
 }
@@ -49,9 +46,7 @@ export function reportStatus(world: World, member: Member, pod: Pod): void {
     // The node controller marks the pods of a silent node as unready, and can tell nothing else of them.
     const silent = (!world.reachesApi(member) || member.kubeletDead === true) && stage !== "pending";
     const ready = server !== undefined && failedProbes < failureThreshold && (world.servers.isReady?.(member) ?? true);
-    const digest = silent
-        ? "silent"
-        : `${stage} ${ready} ${!server} ${containers.initialize.starts} ${containers.server.starts}`;
+    const digest = silent ? "silent" : `${stage} ${ready} ${!server} ${containers.server.starts}`;
     if (digest === pod.reported) return;
     pod.reported = digest;
     const containersReady = world.api.get("pods", member.name).status?.conditions?.[1]?.status === "True";

@@ -42,7 +42,6 @@ export interface Servers {
     holdsData(member: Member): boolean;
     status(member: Member): Status;
     /** Runs the init container that comes after the sidecar. Returns how it failed, if it did. */
-    initialize?(member: Member): Exit | undefined;
     /** Starts the server from the pod's files. Returns how it failed, if it did. */
     start(member: Member): Exit | undefined;
     /** Lets the other servers know, as far as they would, that this one is about to stop. */

@@ -20,19 +20,16 @@ function readOptions({ pod }: Node, path: string): Record<string, string> {
 export function mysqlServers(world: World): Servers {
     const group = new GroupReplication(world);
 
-    function initialize(node: Node): Exit | undefined {
-        const { version, datadir } = readOptions(node, mysqlPaths.initializeConfig);
-        if (version) return undefined;
-        if (node.volume.list(datadir!).length > 0)
-            return { exitCode: 1, message: "[ERROR] --initialize specified but the data directory has files in it." };
-        node.volume.create(dataFileIn(datadir), { log: emptyLog });
-        node.volume.create(`${datadir}/auto.cnf`, `uuid-${world.newId()}`);
-        return undefined;
+    function initialize(node: Node): void {
+        if (!node.pod!.files.has(mysqlPaths.initializeConfig) || node.volume.list(mysqlPaths.data).length > 0) return;
+        node.volume.create(dataFileIn(mysqlPaths.data), { log: emptyLog });
+        node.volume.create(`${mysqlPaths.data}/auto.cnf`, `uuid-${world.newId()}`);
     }
 
     function start(node: Node): Exit | undefined {
         const pod = node.pod!;
         const variables = readOptions(node, mysqlPaths.config);
+        initialize(node);
         if (!node.volume.has(dataFileIn(variables.datadir)))
             return { exitCode: 1, message: "[ERROR] Failed to find valid data directory." };
         if (variables.group_replication_start_on_boot !== "OFF") notSimulated(world, "a group that starts on boot");
@@ -73,7 +70,6 @@ export function mysqlServers(world: World): Servers {
             const leader = serving && server.view!.primary === server && server.writable;
             return { serving, leader, listed: server?.view?.servers.length ?? 0 };
         },
-        initialize,
         start,
         stopping: ({ pod }: Node, cleanly) => group.leave(pod!.server!, "OFFLINE", cleanly),
         replicate: () => group.replicate(),

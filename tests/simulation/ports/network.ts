@@ -70,13 +70,15 @@ export function fakeNetwork(agent: Agent): Network {
                 if (!member?.pod?.server) throw connectionRefused;
                 return { status: 200, body: world.servers.httpGet?.(member, url) ?? notSimulated(world, url) };
             }),
-        accepts: () =>
-            process.request(() =>
-                world.members.some(
+        accepts: (host) =>
+            process.request(() => {
+                const target = world.nodes.find(({ pod }) => pod?.address === host);
+                if (target) return world.reaches(member, target) && target.pod!.agent?.peerServer !== undefined;
+                return world.members.some(
                     (each) =>
                         isAvailable(world, each) &&
                         world.api.get("pods", each.name).metadata!.labels!.role === "master",
-                ),
-            ),
+                );
+            }),
     };
 }

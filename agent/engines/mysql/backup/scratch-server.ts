@@ -30,7 +30,7 @@ function mysqld({ context, scratch }: MysqlScratch, options: string): Program {
 }
 
 export async function initialize(work: MysqlScratch): Promise<void> {
-    await mysqld(work, `${initializeOptions(dataIn(work), work.spec.settings, true)}tmpdir=${work.scratch.directory}\n`)
+    await mysqld(work, `${initializeOptions(dataIn(work), work.spec.settings)}tmpdir=${work.scratch.directory}\n`)
         .ended;
 }
 
