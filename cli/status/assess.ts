@@ -146,6 +146,8 @@ export function assess(seen: Observation): Status {
     const proxies = hibernates(cluster) ? undefined : proxiesOf(seen);
     const outage = outageOf(seen, members, takesWrites);
     const others = { serve: takesWrites, updating: update?.phase === "running" };
+    // In the election that follows a node's death, the others fail to serve for a moment.
+    const deadNodesFirst = members.toSorted((a, b) => Number(b.silence === "node") - Number(a.silence === "node"));
     const ofUpdate =
         update?.phase === "failed"
             ? [
@@ -161,7 +163,7 @@ export function assess(seen: Observation): Status {
               ...(outage ? [outage] : []),
               ...(cluster.record?.hibernatingSince
                   ? []
-                  : members.flatMap((member) => problemsOf(seen, member, others))),
+                  : deadNodesFirst.flatMap((member) => problemsOf(seen, member, others))),
               ...proxyProblems(seen, proxies),
               ...ofUpdate,
               ...certificateProblems(seen, certificates),

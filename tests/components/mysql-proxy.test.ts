@@ -7,6 +7,7 @@ import { later, type Run, runProgram } from "./support/program";
 describe("MysqlCluster's proxy", () => {
     const deploy = (args: object, name = "shop", opts = {}) => runProgram(() => new MysqlCluster(name, args, opts));
     const proxyPodIn = (run: Run) => memberPodIn(run, "shop-mysql-proxy");
+    const waitIn = (run: Run) => run.all("StatefulSetPatch").find(({ name }) => name === "shop-proxy");
     let [direct, proxied]: Run[] = [];
     before(async () => ([direct, proxied] = [await deploy({}), await deploy({ proxy: { enabled: true } })]));
 
@@ -35,7 +36,7 @@ describe("MysqlCluster's proxy", () => {
                 ["shop-mysql-replicas", 3306, 3307],
             ],
         );
-        for (const { dependencies } of leading) assert.ok(dependencies.includes(proxied.one("StatefulSetPatch").urn));
+        for (const { dependencies } of leading) assert.ok(dependencies.includes(waitIn(proxied).urn));
         const budgets = proxied
             .all("PodDisruptionBudget")
             .filter(({ inputs }) => selects(inputs.spec.selector.matchLabels, labels));
@@ -48,9 +49,9 @@ describe("MysqlCluster's proxy", () => {
     it("starts whether or not the update's Job succeeds, and is checked after each Job", async () => {
         const job = proxied.one("JobPatch").urn;
         assert.ok(!proxied.one("StatefulSet", "shop-mysql-proxy").dependencies.includes(job));
-        assert.ok(proxied.one("StatefulSetPatch").dependencies.includes(job));
+        assert.ok(waitIn(proxied).dependencies.includes(job));
         const again = await deploy({ proxy: {}, triggers: { retry: "1" } });
-        assert.notDeepEqual(again.one("StatefulSetPatch").inputs, proxied.one("StatefulSetPatch").inputs);
+        assert.notDeepEqual(waitIn(again).inputs, waitIn(proxied).inputs);
     });
 
     it("may only read the members' pods, and has no Secret", () => {

@@ -9,6 +9,9 @@ const out: MemberSeen = { ready: false, metrics: { quorate_member_serving: 0, qu
 const all = (seen: MemberSeen) => ({ 0: seen, 1: seen, 2: seen });
 
 describe("quorate status", () => {
+    it("names a dead node before the members that it keeps from serving", () =>
+        assert.match(statusOf("etcd", { 1: out, 2: { silence: "node" } }).problems[0].text, /^m-2 .*its node/));
+
     it("is degraded without one proxy, and down without all", () => {
         const pod = (name: string, inService: string) => ({
             metadata: { name, labels: { "quorate/in-service": inService } },

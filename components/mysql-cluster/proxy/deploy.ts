@@ -85,9 +85,14 @@ export function deployProxy(
         "quorate/revision": pulumi.all([template, replicas, causes]).apply(checksum),
         "pulumi.com/timeoutSeconds": workload.apply(({ settings }) => String(settings.timeoutSeconds)),
     };
-    return new k8s.apps.v1.StatefulSetPatch(child, waitingPatch(statefulSet, { name, namespace }, waiting), {
-        parent,
-        ...patchOptions,
-        dependsOn: [updateJob],
-    });
+    const patch = (own: string, annotations: typeof waiting, dependsOn: pulumi.Resource[]): pulumi.Resource =>
+        new k8s.apps.v1.StatefulSetPatch(own, waitingPatch(statefulSet, { name, namespace }, annotations), {
+            parent,
+            ...patchOptions,
+            dependsOn,
+        });
+    // With the pods ready already, the provider may record the object from before the patch that waits, out of its cache,
+    // and the next preview would show a diff. So an earlier patch sets the same annotations.
+    const annotated = patch(`${child}-revision`, { ...waiting, ...unawaited }, []);
+    return patch(child, waiting, [annotated, updateJob]);
 }
