@@ -91,13 +91,14 @@ describe("the commands for HAProxy", () => {
 });
 
 describe("the primary's care of a proxy's pod", () => {
-    function decide(inService: string, [ready, containersReady]: string[], asks: boolean, anotherAsks: boolean) {
+    function decide(inService: string, state: string[], asks: boolean, anotherAsks: boolean) {
+        const [ready, containersReady, lastTransitionTime = "2026-01-01T11:00:00Z"] = state;
         const conditions = [
-            { type: "Ready", status: ready },
+            { type: "Ready", status: ready, lastTransitionTime },
             { type: "ContainersReady", status: containersReady },
         ];
         const pod = { metadata: { labels: { "quorate/in-service": inService } }, status: { conditions } };
-        return decideProxyPod(pod, asks, anotherAsks, new Date());
+        return decideProxyPod(pod, asks, anotherAsks, new Date("2026-01-01T12:00:00Z"));
     }
     const [ready, starting, lost] = [
         ["True", "True"],
@@ -109,6 +110,11 @@ describe("the primary's care of a proxy's pod", () => {
         assert.equal(decide("yes", ready, false, true), "remove");
         assert.equal(decide("yes", ready, false, false), undefined);
         assert.equal(decide("yes", starting, false, true), undefined);
+    });
+
+    it("gives one that has just become ready the time to ask", () => {
+        assert.equal(decide("yes", [...ready, "2026-01-01T11:59:58Z"], false, true), undefined);
+        assert.equal(decide("yes", [...ready, "2026-01-01T11:59:56Z"], false, true), "remove");
     });
 
     it("puts back one that asks again", () =>

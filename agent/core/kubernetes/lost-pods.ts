@@ -1,5 +1,6 @@
 // Tells from a pod alone that its node is lost, since the agent's RBAC is namespaced and cannot cover Nodes.
-import type { Pod, PodCondition } from "kubernetes-types/core/v1";
+import type { Pod } from "kubernetes-types/core/v1";
+import { conditionOf } from "./pods";
 
 export interface PodWhereabouts {
     uid: string;
@@ -11,9 +12,6 @@ export interface PodWhereabouts {
 
 /** How kube-scheduler's releases say that a node is ruled out by the place of the pod's volume. */
 const volumeElsewhere = /PersistentVolume's node affinity|volume node affinity conflict|\[VolumeBinding\]/;
-
-const conditionOf = (pod: Pod, wanted: string): PodCondition | undefined =>
-    pod.status?.conditions?.find(({ type }) => type === wanted);
 
 function whyLost(pod: Pod, now: Date): string | undefined {
     const { status, message = "" } = conditionOf(pod, "PodScheduled") ?? {};

@@ -1,4 +1,4 @@
-import type { Container, ContainerStatus, Pod } from "kubernetes-types/core/v1";
+import type { Container, ContainerStatus, Pod, PodCondition } from "kubernetes-types/core/v1";
 import { annotations } from "../../contract/metadata";
 import { causeInLog } from "../server-log";
 
@@ -88,9 +88,10 @@ export function isTerminating(pod: Pod | undefined): boolean {
     return pod?.metadata?.deletionTimestamp !== undefined;
 }
 
-export function isReady(pod: Pod | undefined): boolean {
-    return pod?.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") === true;
-}
+export const conditionOf = (pod: Pod | undefined, wanted: string): PodCondition | undefined =>
+    pod?.status?.conditions?.find(({ type }) => type === wanted);
+
+export const isReady = (pod: Pod | undefined): boolean => conditionOf(pod, "Ready")?.status === "True";
 
 /** Whether the pod is ready, and is not about to stop. */
 export const staysReady = (pod: Pod | undefined): boolean => isReady(pod) && !isTerminating(pod);

@@ -5,7 +5,7 @@ import type { MysqlSpec } from "../../../contract/mysql";
 import { proxyLabels } from "../../../contract/mysql-proxy";
 import type { ClusterCache } from "../../../core/cluster-cache";
 import { whereaboutsOf } from "../../../core/kubernetes/lost-pods";
-import { staysReady } from "../../../core/kubernetes/pods";
+import { conditionOf, staysReady } from "../../../core/kubernetes/pods";
 
 /** A proxy asks at least once a second. */
 const silenceMs = 3000;
@@ -22,8 +22,10 @@ export function decideProxyPod(
     if (asks) return inService ? undefined : "add";
     // A StatefulSet never replaces a pod whose node is lost, and a proxy has no state that two of one name could spoil.
     if (whereaboutsOf(pod, now).lost) return "delete";
+    // A proxy gives its name only once it works, so its pod can be ready before its first such request.
+    const readyMs = now.getTime() - Date.parse(conditionOf(pod, "Ready")?.lastTransitionTime ?? "");
     // If none asks, the fault may be the primary's own.
-    return inService && anotherAsks && staysReady(pod) ? "remove" : undefined;
+    return inService && anotherAsks && staysReady(pod) && readyMs > silenceMs ? "remove" : undefined;
 }
 
 export class ProxyPods {
