@@ -1,6 +1,8 @@
 import { IMAGES } from "../../sandbox";
+import { etcdctl } from "../../sandbox/clients/etcdctl";
 import type { Kubectl } from "../../sandbox/clients/kubectl";
 import type { EtcdWriterConfig } from "../../sandbox/load/etcd-writer";
+import { waitFor } from "../../sandbox/support/wait";
 import { applyPlain, type Plain, plainCluster, plainHost, plainMembers } from "./plain";
 
 /** Three static members with mutual TLS, under the StatefulSet's own rolling update. */
@@ -23,8 +25,11 @@ export function plainEtcd(kubectl: Kubectl): Promise<Plain> {
     });
 }
 
-export async function deployPlainEtcd(kubectl: Kubectl): Promise<EtcdWriterConfig> {
+export async function deployPlainEtcd(kubectl: Kubectl): Promise<EtcdWriterConfig & Pick<Plain, "tls">> {
     const plain = await plainEtcd(kubectl);
     await applyPlain(kubectl, plain);
-    return { endpoint: `https://plain-client.${kubectl.namespace}.svc:2379`, tls: plain.tls };
+    const [endpoint, { tls }] = [`https://plain-client.${kubectl.namespace}.svc:2379`, plain];
+    // kube-proxy has the pods up to a second after they are ready.
+    await waitFor("plain etcd's Service", 30, () => etcdctl(endpoint, tls, ["endpoint", "health"]).then(() => true));
+    return { endpoint, tls };
 }

@@ -6,9 +6,9 @@ import { Members } from "../../sandbox/clients/members";
 import { findPod, liftAllFaults, type Pod, powerOff } from "../../sandbox/faults";
 import { Writer } from "../../sandbox/load/writer";
 import { WORKERS } from "../../sandbox/node/addresses";
-import { plainEtcd } from "../baselines/etcd";
+import { deployPlainEtcd } from "../baselines/etcd";
 import { PlainMysql } from "../baselines/mysql";
-import { applyPlain, plainHost, plainMembers } from "../baselines/plain";
+import { plainHost, plainMembers } from "../baselines/plain";
 import { startBystander } from "../bystander";
 import type { Figure } from "../figures";
 import type { WatchLeaderConfig } from "../programs/watch-leader";
@@ -65,9 +65,7 @@ const figure = (engine: string, name: string, [quorate, values]: [number[], numb
 ];
 
 const plainEtcdElection: Work<number> = async (kubectl) => {
-    const plain = await plainEtcd(kubectl);
-    await applyPlain(kubectl, plain);
-    const { tls } = plain;
+    const { tls } = await deployPlainEtcd(kubectl);
     const leads = async (member: string): Promise<boolean> => {
         const status = await etcdctl(`https://${plainHost(kubectl, member)}:2379`, tls, [
             "endpoint",

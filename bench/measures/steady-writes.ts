@@ -10,7 +10,7 @@ import { deployPlainEtcd } from "../baselines/etcd";
 import { PlainMysql } from "../baselines/mysql";
 import { plainHost } from "../baselines/plain";
 import type { Figure } from "../figures";
-import type { PutLoad } from "../programs/etcd-puts";
+import type { PutLoad, PutResult } from "../programs/etcd-puts";
 import { type Measure, type Rig, startProgram, type Work } from "../rig";
 import { clientOf } from "./etcd-changes";
 import { benchMysql } from "./mysql-failover";
@@ -22,14 +22,14 @@ async function compared(rig: Rig, name: string, own: Work<number>, plain: Work<n
     return [{ name, unit: "a second", quorate, baseline: { name: "plain", values }, target: { leastRatio: 0.97 } }];
 }
 
-export async function puts(client: EtcdWriterConfig, load: PutLoad): Promise<{ rate: number; failed: number }> {
+export async function puts(client: EtcdWriterConfig, load: PutLoad): Promise<PutResult> {
     const printed = await startProgram("etcd-puts.ts", { ...client, ...load }).line();
-    return JSON.parse(printed) as { rate: number; failed: number };
+    return JSON.parse(printed) as PutResult;
 }
 
 async function steadyPuts(client: EtcdWriterConfig): Promise<number> {
-    const { rate, failed } = await puts(client, { scale: 1, warmUpSeconds, seconds });
-    if (failed > 0) throw new Error(`${failed} steady puts failed.`);
+    const { rate, failed, firstFailure } = await puts(client, { scale: 1, warmUpSeconds, seconds });
+    if (failed > 0) throw new Error(`${failed} steady puts to ${client.endpoint} failed, the first ${firstFailure}`);
     return rate;
 }
 

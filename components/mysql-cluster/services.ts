@@ -7,6 +7,7 @@ import type { ClusterLayout } from "../model/layout";
 import { createService, exposureOf, headless, type ServiceOptions, tcpPort } from "../workload/services";
 import type { MysqlClusterArgs } from "./args";
 import { commonLabels, serviceTypeLabel } from "./labels";
+import { proxySelector } from "./proxy/pod";
 
 export const sharedServiceName = "mysql";
 
@@ -76,7 +77,7 @@ export class ClientServices {
 
     /** They keep their clients on the members until the proxies are ready. */
     throughProxy(ready: pulumi.Resource): pulumi.Resource[] {
-        const selector = { [proxyLabels.cluster]: this.layout.name, [proxyLabels.inService]: "yes" };
+        const selector = { ...proxySelector(this.layout.name), [proxyLabels.inService]: "yes" };
         return this.hosts(
             { primary: { selector, port: listeners.writes }, replicas: { selector, port: listeners.reads } },
             ready,

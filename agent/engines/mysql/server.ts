@@ -71,6 +71,9 @@ export const isServing = (server: ServerState | undefined): server is ServerStat
 export const membersIn = (server: ServerState | undefined, wanted: MemberState): string[] =>
     server?.view.filter(({ state }) => state === wanted).map(({ name }) => name) ?? [];
 
+export const onlinePrimaryOf = (server: ServerState | undefined): string | undefined =>
+    server?.view.find(({ primary, state }) => primary && state === "ONLINE")?.name;
+
 export interface Transactions {
     executed: string;
     /** What the member has in its relay logs. It applies that in a group, and also when it next starts one. */

@@ -15,7 +15,7 @@ import { disconnectClients, withoutWaitingForClients } from "./clients";
 import { Group } from "./group";
 import { isInWriteService, type Labels } from "./labels";
 import { type OpenSession, type Session, withSession } from "./port";
-import { membersIn, readServer, type ServerState } from "./server";
+import { membersIn, onlinePrimaryOf, readServer, type ServerState } from "./server";
 
 /** Longer than a new primary takes to label itself and become ready. */
 const switchoverAfterSeconds = 4;
@@ -62,9 +62,7 @@ export class Takeover {
     async reconcile(server: ServerState | undefined): Promise<void> {
         const { cache } = this;
         const { self, context } = cache;
-        const primary = server?.view.find(
-            (each) => each.primary && each.state === "ONLINE" && each.name !== self,
-        )?.name;
+        const primary = server?.primary ? undefined : onlinePrimaryOf(server);
         const pod = primary === undefined ? undefined : cache.pod(primary);
         const out = primary !== undefined && primary === this.watched && !isInWriteService(pod);
         this.watched = primary;

@@ -2,7 +2,7 @@
 import type { MysqlSpec } from "../../../contract/mysql";
 import { type Listener, type RoleAnswer, rolePort, type RoleRequest, roleWaitMs } from "../../../contract/mysql-proxy";
 import type { ClusterCache } from "../../../core/cluster-cache";
-import { isServing, membersIn, type ServerState } from "../server";
+import { isServing, membersIn, onlinePrimaryOf, type ServerState } from "../server";
 
 export class RoleServer {
     /** The uptime at which each proxy last asked. */
@@ -21,7 +21,7 @@ export class RoleServer {
 
     publish(server: ServerState | undefined, takes: Listener | undefined): void {
         const online = membersIn(server, "ONLINE").toSorted();
-        const primary = server?.view.find((each) => each.primary && each.state === "ONLINE")?.name;
+        const primary = onlinePrimaryOf(server);
         this.set({ member: this.answer.member, takes, group: isServing(server) ? { online, primary } : undefined });
     }
 
