@@ -7,6 +7,7 @@ import { onSandbox } from "../../../sandbox/named";
 import { namedSandboxes, repository } from "../../../sandbox/paths";
 import { messageOf } from "../../../sandbox/support/wait";
 import { catalog, fileOf } from "../catalog";
+import { failureIn } from "./failure";
 
 export interface Outcome {
     name: string;
@@ -14,6 +15,7 @@ export interface Outcome {
     seconds: number;
     passed: number;
     failed: number;
+    failure?: string;
 }
 
 async function mocha(name: string, env: object, print: (text: string) => void) {
@@ -58,7 +60,8 @@ async function runScenario(name: string, env: object, live: boolean): Promise<Ou
     const seconds = Math.round((performance.now() - start) / 1000);
     console.log(`${live ? "" : output}<<< ${name} ${ok ? "passed" : "FAILED"} in ${seconds} s\n`);
     const count = (word: string) => Number(new RegExp(`^ {2}(\\d+) ${word}`, "m").exec(output)?.[1] ?? 0);
-    return { name, ok, seconds, passed: count("passing"), failed: ok ? 0 : Math.max(1, count("failing")) };
+    const failures = ok ? { failed: 0 } : { failed: Math.max(1, count("failing")), failure: failureIn(output) };
+    return { name, ok, seconds, passed: count("passing"), ...failures };
 }
 
 export async function runScenarios(names: string[], jobs: number, env: object = {}): Promise<Outcome[]> {

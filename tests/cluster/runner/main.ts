@@ -92,6 +92,8 @@ async function main() {
         console.log(
             `${ok ? "ok    " : "FAILED"} ${name.padEnd(24)}${seconds} s, against ${catalog[name].seconds} in the catalog`,
         );
+    // Whoever sees only the end of a long log still learns the cause.
+    for (const { name, failure } of outcomes) if (failure) console.log(`\n${name} failed:\n${failure}\n`);
     const total = (key: "passed" | "failed") => outcomes.reduce((sum, outcome) => sum + outcome[key], 0);
     console.log(`${total("passed")} passed, ${total("failed")} failed`);
     return outcomes.every(({ ok }) => ok) ? 0 : 1;
