@@ -55,6 +55,7 @@ scenario("mysql-proxy", "MySQL behind its proxies", (s) => {
         const { errors } = await underLoad(mysql, () => deploy({}));
         assert.deepEqual([errors, await mysql.incarnations(), await project.outputs()], [[], before, outputs]);
         await inService(proxies, 0);
+        assert.deepEqual(await mysql.events("ProxyUnreachable"), []);
         await project.expectNoDiff();
     });
 
@@ -108,6 +109,24 @@ scenario("mysql-proxy", "MySQL behind its proxies", (s) => {
             primaries.filter((each, index) => each !== primaries[index - 1]),
             [old.name, await mysql.leader()],
         );
+    });
+
+    it("close a connection that they have held for 15 s", async () => {
+        const replicas = await Promise.all((await mysql.followers()).map(find));
+        const holds = async (proxy: string) =>
+            /writes are held/.test(await kubectl.run(["logs", proxy, "-c", "agent", "--tail=1"]));
+        await during(
+            () => Promise.all(replicas.map(freezePod)),
+            async () => {
+                for (const proxy of proxies) await waitFor(`${proxy} to have no primary`, 30, () => holds(proxy));
+                const began = performance.now();
+                await assert.rejects(client.query("SELECT 1", { options: ["--connect-timeout=60"] }), /ERROR 2013/);
+                const seconds = (performance.now() - began) / 1000;
+                assert.ok(seconds > 13 && seconds < 60, `It was closed after ${seconds} s.`);
+            },
+        );
+        await mysql.whole();
+        await inService(proxies, 30);
     });
 
     it("route again after HAProxy is killed, and leave the Services while a sidecar hangs", async () => {

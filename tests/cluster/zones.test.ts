@@ -43,10 +43,15 @@ scenario("zones", "members that must be spread over zones", (s) => {
             .project()
             .component("EtcdCluster", "db", { namespace, scheduling, storage: { className: namespace } })
             .startUp();
-        s.atEnd(() => update.kill());
-        await waitFor("the StatefulSet", 60, async () =>
-            Boolean(await kubectl.run(["scale", "statefulset/db", "--replicas=3"])),
-        );
+        try {
+            await waitFor("the StatefulSet", 60, async () =>
+                Boolean(await kubectl.run(["scale", "statefulset/db", "--replicas=3"])),
+            );
+        } finally {
+            // Pulumi would otherwise race with the deletions below, and could end by itself.
+            update.kill();
+            await update.result;
+        }
         const places = async () =>
             (await kubectl.list<any>("pods", "quorate/cluster=db"))
                 .map(
