@@ -74,7 +74,9 @@ export const eventTopics = {
         ),
         ProxyReplaced: warning("A proxy's node is lost, so its pod was deleted and starts on another."),
         PrimaryReplaced: warning("A replica took over from a primary that was out of the write Service."),
-        LeftGroup: warning("A member left the group, as its volume is full, stalled or failing."),
+        LeftGroup: warning(
+            "A member left the group, as its volume is full, stalled or failing, or it held up a switchover.",
+        ),
         MemberBehind: normal("A member has been out of the group for 10 s, so no restart of the group waits for it."),
         LocksEnded: warning(
             "A new primary, or a replica that is short of room, ended the connections that held locks.",

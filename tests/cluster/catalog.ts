@@ -270,9 +270,10 @@ export const catalog: Record<string, Entry> = {
     "mysql-discovery": inSandbox(230, ["agent/engines/mysql/discovery", "components/mysql-cluster/discovery"]),
     "mysql-failover": alone(670, ["agent/engines/mysql/", "agent/adapters/mysql/", ...memberAgent]),
     "mysql-history": inSandbox(20, ["sandbox/load/", "tests/chaos/"]),
-    "mysql-lasting-faults": alone(340, [
+    "mysql-lasting-faults": alone(390, [
         "agent/engines/mysql/dead-ends",
         "agent/engines/mysql/takeover",
+        "agent/engines/mysql/stuck-switchover",
         "agent/engines/mysql/absences",
         "agent/engines/mysql/decide-restart",
         "agent/core/disk-probe",

@@ -86,6 +86,18 @@ scenario("mysql-lasting", "MySQL with a fault that stays", (s) => {
         });
     });
 
+    it("replaces a primary whose disk has stalled while its sidecar hangs", async () => {
+        const old = await mysql.leader();
+        await resumesInTime(mysql, async (writer) => {
+            await during(
+                () => hangWrites(s.namespace, `data-${old}`),
+                () => whileStopped(old, "agent", () => isReplaced(old, writer)),
+            );
+            await mysql.whole();
+        });
+        assert.match((await mysql.events("LeftGroup")).join(), new RegExp(`took ${old} out of the group`));
+    });
+
     it("replaces a primary whose kubelet is dead, once Kubernetes takes it out of the Service", async () => {
         const old = await mysql.leader();
         await resumesInTime(mysql, async (writer) => {
@@ -98,7 +110,8 @@ scenario("mysql-lasting", "MySQL with a fault that stays", (s) => {
     });
 
     it("starts the group again after a crash, without a member that is gone for good", async () => {
-        const [gone, replica] = await mysql.followers();
+        // The StatefulSet controller creates no pod after one that is refused, so it is the last that goes.
+        const [replica, gone] = await mysql.followers();
         await withholdPods(s, [gone]);
         // Both members that are left restart, which takes as long as the machine is busy.
         await underLoad(

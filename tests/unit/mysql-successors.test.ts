@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Backlog, electionWeight } from "../../agent/engines/mysql/backlog";
 import type { MysqlStatus } from "../../agent/engines/mysql/status";
+import { suspectAmong } from "../../agent/engines/mysql/stuck-switchover";
 import { caughtUpSuccessor, leastBehind } from "../../agent/engines/mysql/switchover";
 import { decideTakeover } from "../../agent/engines/mysql/takeover";
 import { aReport, names, three } from "./support/cluster";
@@ -105,4 +106,20 @@ describe("a replica whose primary is out of the write Service", () => {
     });
 
     it("does nothing while its own pod is not ready", () => assert.equal(after(99, { replicas: ["m-2"] }), undefined));
+});
+
+describe("a primary whose switchover is stuck", () => {
+    const sound = (name: string) => ({ name, ready: true, stays: true });
+    const unready = { name: "m-0", ready: false, stays: false };
+
+    it("suspects only a member whose pod is not ready", () => {
+        assert.equal(suspectAmong([sound("m-1"), unready, sound("m-2")], three), "m-0");
+        assert.equal(suspectAmong(three.map(sound), three), undefined);
+    });
+
+    it("never takes out a member that the majority needs", () => {
+        const stopping = { ...sound("m-2"), stays: false };
+        for (const third of [[], [stopping], [sound("m-3")]])
+            assert.equal(suspectAmong([unready, sound("m-1"), ...third], three), undefined);
+    });
 });

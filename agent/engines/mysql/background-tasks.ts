@@ -1,5 +1,5 @@
 // A MySQL sidecar's tasks that run beside its reconcile loop, so that none of them can delay a failover.
-import { mysqlPaths, type MysqlSpec } from "../../contract/mysql";
+import { mysqlAccounts, mysqlPaths, mysqlPort, type MysqlSpec } from "../../contract/mysql";
 import type { ClusterCache } from "../../core/cluster-cache";
 import type { DiskFault } from "../../core/report";
 import { repeat } from "../../core/timing";
@@ -13,10 +13,11 @@ import { ConsensusProbe, probeSeconds, readConsensus } from "./consensus-probe";
 import { DeadEnds } from "./dead-ends";
 import { type PublishedRole, Publisher } from "./discovery";
 import { Group } from "./group";
-import { type OpenSession, type Session, withoutTimeouts } from "./port";
+import { type OpenSession, type Session, type SessionsOn, withoutTimeouts } from "./port";
 import { QueryLog } from "./query-logs";
 import { ScheduledEvents } from "./scheduled-events";
 import { isServing, readLagSeconds, readTransactions, type ServerState } from "./server";
+import { StuckSwitchover } from "./stuck-switchover";
 import { Takeover } from "./takeover";
 
 /** What the reconcile loop last observed. */
@@ -67,11 +68,16 @@ export class BackgroundTasks {
             this.consensus.record(serving() ? await readConsensus(session) : undefined);
             return probeSeconds * 1000;
         });
-        const takeover = new Takeover(cache, openSession, replicationPassword);
+        const account = { port: mysqlPort, user: mysqlAccounts.replication, password: replicationPassword };
+        const sessionsOn: SessionsOn = (host) => () =>
+            openSession({ ...account, host, ca: installed(context.disk, "server").ca });
+        const takeover = new Takeover(cache, openSession, sessionsOn);
         repeat(context, "watch the primary", async () => {
             await takeover.reconcile(this.cannotLead ? undefined : serving());
             return 500;
         });
+        const stuckSwitchover = new StuckSwitchover(cache, openSession, sessionsOn);
+        repeat(context, "end a switchover that is stuck", () => stuckSwitchover.reconcile(serving()).then(() => 500));
         repeat(context, "record who is in the group", async () => {
             await this.absences.reconcile(serving());
             return this.absences.unconfirmed ? 100 : 1000;

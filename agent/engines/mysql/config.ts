@@ -169,8 +169,8 @@ export function startupScript(replicationPassword: string, adminPassword: string
         `CREATE USER IF NOT EXISTS ${replication} IDENTIFIED BY ${literal(replicationPassword)} ACCOUNT LOCK`,
         `ALTER USER ${replication} IDENTIFIED BY ${literal(replicationPassword)} REQUIRE SSL ${lasting} ACCOUNT UNLOCK`,
         `GRANT REPLICATION SLAVE, BACKUP_ADMIN, CONNECTION_ADMIN, GROUP_REPLICATION_STREAM ON *.* TO ${replication}`,
-        // With these, a replica's agent disconnects the clients of a primary whose own agent hangs.
-        `GRANT PROCESS, SYSTEM_USER ON *.* TO ${replication}`,
+        // With these, a replica's agent disconnects the clients of a primary whose own agent hangs, or has it leave.
+        `GRANT PROCESS, SYSTEM_USER, GROUP_REPLICATION_ADMIN ON *.* TO ${replication}`,
         ...["metadata_locks", "threads"].map(
             (table) => `GRANT SELECT ON performance_schema.${table} TO ${replication}`,
         ),

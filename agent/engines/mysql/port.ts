@@ -24,6 +24,9 @@ export interface Login {
 /** A session connects at its first query, and with no login to the pod's own server. */
 export type OpenSession = (login?: Login) => Session;
 
+/** Sessions on another member's server, as the replication account. */
+export type SessionsOn = (host: string) => OpenSession;
+
 export async function withSession<T>(openSession: OpenSession, work: (session: Session) => Promise<T>): Promise<T> {
     const session = openSession();
     try {

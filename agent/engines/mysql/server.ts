@@ -116,6 +116,13 @@ export async function isChangingSchema(session: Session): Promise<boolean> {
     return (await session.query(query, 2000)).length > 0;
 }
 
+/** Whether a change of primary is waiting for the other members to become read-only. */
+export async function awaitsReadOnlyMembers(session: Session): Promise<boolean> {
+    const query = `SELECT 1 FROM performance_schema.events_stages_current
+        WHERE EVENT_NAME LIKE 'stage/group_rpl/Primary Election%super_read_only' AND END_EVENT_ID IS NULL`;
+    return (await session.query(query, 2000)).length > 0;
+}
+
 /** The age of the oldest transaction that the member is applying. */
 export async function readLagSeconds(session: Session): Promise<number> {
     const [row] = await session.query<{ seconds: number | null }>(

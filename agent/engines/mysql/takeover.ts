@@ -2,7 +2,7 @@
 // its kubelet is dead, or its mysqld answers the group and nobody else. Only the group changes roles, so there is never
 // a second writer.
 import type { Pod } from "kubernetes-types/core/v1";
-import { mysqlAccounts, mysqlPort, type MysqlSpec } from "../../contract/mysql";
+import type { MysqlSpec } from "../../contract/mysql";
 import type { ClusterCache } from "../../core/cluster-cache";
 import { messageOf } from "../../core/errors";
 import { staysReady } from "../../core/kubernetes/pods";
@@ -10,11 +10,10 @@ import { peerCalls } from "../../core/peers";
 import { tolerating } from "../../core/ports/kubernetes";
 import { isMajority, votersOf } from "../../core/record";
 import { Stopwatch } from "../../core/timing";
-import { installed } from "../../tls/credentials";
 import { disconnectClients, withoutWaitingForClients } from "./clients";
 import { Group } from "./group";
 import { isInWriteService, type Labels } from "./labels";
-import { type OpenSession, type Session, withSession } from "./port";
+import { type OpenSession, type Session, type SessionsOn, withSession } from "./port";
 import { membersIn, onlinePrimaryOf, readServer, type ServerState } from "./server";
 
 /** Longer than a new primary takes to label itself and become ready. */
@@ -53,7 +52,7 @@ export class Takeover {
     constructor(
         private readonly cache: ClusterCache<MysqlSpec>,
         private readonly openSession: OpenSession,
-        private readonly replicationPassword: string,
+        private readonly sessionsOn: SessionsOn,
     ) {
         this.stopwatch = new Stopwatch(cache.context.clock);
     }
@@ -130,14 +129,6 @@ export class Takeover {
     /** Does for the primary what its sidecar would, since its clients would otherwise stay on a read-only server. */
     private async switchOverWithoutAgent(primary: string, host: string): Promise<void> {
         const { self, context } = this.cache;
-        const { ca } = installed(context.disk, "server");
-        const login = {
-            host,
-            port: mysqlPort,
-            user: mysqlAccounts.replication,
-            password: this.replicationPassword,
-            ca,
-        };
         const makePrimary = async (own: Session, remote: Session): Promise<void> => {
             // A primary that does not answer this is about to be expelled, and a switchover would only be in the way.
             await disconnectClients(remote);
@@ -149,10 +140,7 @@ export class Takeover {
             await disconnectClients(remote);
         };
         await withSession(this.openSession, (own) =>
-            withSession(
-                () => this.openSession(login),
-                (remote) => makePrimary(own, remote),
-            ),
+            withSession(this.sessionsOn(host), (remote) => makePrimary(own, remote)),
         );
     }
 }

@@ -123,6 +123,7 @@ const statements: [pattern: RegExp, run: (query: Query, captured: string) => Row
     [/^CLONE INSTANCE FROM '\w+'@'([\w-]+)\./, cloneInstance],
     [/ FROM performance_schema.clone_status /, ({ server }) => (server.copying ? [{}] : [])],
     [/ FROM performance_schema.replication_connection_configuration /, () => []],
+    [/ FROM performance_schema.events_stages_current /, () => []],
     [/^SHOW BINARY LOGS$/, () => []],
     [/ FROM performance_schema.metadata_locks /, () => []],
     [/^STOP GROUP_REPLICATION$/, ({ group, server }) => group.leave(server, "OFFLINE")],
