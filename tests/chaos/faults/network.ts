@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { cutNetwork, type Pod, restoreNetwork, startApiServer, stopApiServer } from "../../../sandbox/faults";
 import type { CutOptions } from "../../../sandbox/faults/network";
 import { apiServer, seenFrom, sidecarOf, silences } from "./effects";
@@ -39,6 +40,8 @@ export const networkFaults: Fault[] = [
         land: ({ onLift }) =>
             silences(apiServer(), () => {
                 onLift(startApiServer);
+                // The fault lasts until Kubernetes's own controllers have reconnected, and they back off for up to 60 s.
+                onLift(() => sleep(60_000));
                 return stopApiServer();
             }),
     },
