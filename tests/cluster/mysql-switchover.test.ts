@@ -54,10 +54,12 @@ scenario("mysql-switchover", "MySQL's change of primary, with clients in the way
             await mysql.whole();
             // By their ids alone, either replica could win.
             await fallsBehind(stuck, 3);
-            const weights = await Promise.all(
-                [stuck, first].map((member) => mysql.on(member, "SELECT @@group_replication_member_weight")),
-            );
-            assert.ok(Number(weights[0]) < Number(weights[1]), String(weights));
+            const weightOf = async (member: string) =>
+                Number(await mysql.on(member, "SELECT @@group_replication_member_weight"));
+            // A member that has rejoined weighs nothing until the record shows that it has caught up.
+            await waitFor(`${first} to be fit to lead`, 10, async () => (await weightOf(first)) > 0);
+            const weights = await Promise.all([stuck, first].map(weightOf));
+            assert.ok(weights[0] < weights[1], String(weights));
             killContainer(await findPod(s.namespace, other), "mysql");
             assert.equal(await mysql.leader(other), first);
             await writer.advances();
