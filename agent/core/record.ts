@@ -172,6 +172,10 @@ export function isMajority(count: number, of: number): boolean {
     return count * 2 > of;
 }
 
+export function includesMajority(members: string[], voters: string[]): boolean {
+    return isMajority(voters.filter((voter) => members.includes(voter)).length, voters.length);
+}
+
 /** Whether a majority of the voters is among these reports, each established and serving on its recorded volume. */
 export function servesAsMajority(reports: Report[], memberships: Record<string, Membership>): boolean {
     const sound = reports.filter(({ member, serving, volume }) => {

@@ -5,7 +5,7 @@ import type { EtcdSpec } from "../../contract/etcd";
 import { ports } from "../../contract/ports";
 import type { ClusterCache } from "../../core/cluster-cache";
 import { staysReady } from "../../core/kubernetes/pods";
-import { isMajority, votersOf } from "../../core/record";
+import { includesMajority, votersOf } from "../../core/record";
 import { Stopwatch } from "../../core/timing";
 import { connectedPeerIds, readMetrics } from "./metrics-port";
 import type { Member } from "./port";
@@ -24,8 +24,7 @@ export interface SilentMember {
 }
 
 export function isToBeDeleted({ seconds, connected, voters, serving }: SilentMember): boolean {
-    const rest = voters.filter((voter) => serving.includes(voter));
-    return seconds >= silenceSeconds && !connected && isMajority(rest.length, voters.length);
+    return seconds >= silenceSeconds && !connected && includesMajority(serving, voters);
 }
 
 export class UnreachableMembers {

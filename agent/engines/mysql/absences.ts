@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { MysqlSpec } from "../../contract/mysql";
 import { paths } from "../../contract/paths";
 import type { ClusterCache } from "../../core/cluster-cache";
-import { isMajority, type Membership, servesAsMajority, votersOf, withMembership } from "../../core/record";
+import { includesMajority, type Membership, servesAsMajority, votersOf, withMembership } from "../../core/record";
 import { swapRecord } from "../../core/record-store";
 import type { Report } from "../../core/report";
 import { Stopwatch } from "../../core/timing";
@@ -28,10 +28,7 @@ export function majorityLacks(member: string, memberships: Record<string, Member
 export function isExpelled(self: string, memberships: Record<string, Membership>, reports: Report[]): boolean {
     const voters = votersOf(memberships);
     return reports.some(
-        ({ serving, memberList = [] }) =>
-            serving &&
-            !memberList.includes(self) &&
-            isMajority(voters.filter((voter) => memberList.includes(voter)).length, voters.length),
+        ({ serving, memberList = [] }) => serving && !memberList.includes(self) && includesMajority(memberList, voters),
     );
 }
 

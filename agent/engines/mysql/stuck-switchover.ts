@@ -3,7 +3,7 @@
 import type { MysqlSpec } from "../../contract/mysql";
 import type { ClusterCache } from "../../core/cluster-cache";
 import { isReady, staysReady } from "../../core/kubernetes/pods";
-import { isMajority, votersOf } from "../../core/record";
+import { includesMajority, votersOf } from "../../core/record";
 import { Stopwatch, waitUntil } from "../../core/timing";
 import { Group } from "./group";
 import { type OpenSession, type SessionsOn, withSession } from "./port";
@@ -17,8 +17,8 @@ export function suspectAmong(
     online: { name: string; ready: boolean; stays: boolean }[],
     voters: string[],
 ): string | undefined {
-    const rest = online.filter(({ name, stays }) => stays && voters.includes(name));
-    return isMajority(rest.length, voters.length) ? online.find(({ ready }) => !ready)?.name : undefined;
+    const rest = online.filter(({ stays }) => stays).map(({ name }) => name);
+    return includesMajority(rest, voters) ? online.find(({ ready }) => !ready)?.name : undefined;
 }
 
 export class StuckSwitchover {

@@ -8,7 +8,7 @@ import { messageOf } from "../../core/errors";
 import { staysReady } from "../../core/kubernetes/pods";
 import { peerCalls } from "../../core/peers";
 import { tolerating } from "../../core/ports/kubernetes";
-import { isMajority, votersOf } from "../../core/record";
+import { includesMajority, votersOf } from "../../core/record";
 import { Stopwatch } from "../../core/timing";
 import { disconnectClients, withoutWaitingForClients } from "./clients";
 import { Group } from "./group";
@@ -38,7 +38,7 @@ export function decideTakeover(seen: TakeoverObservation): "switchover" | "delet
     const { self, voters, replicas, outOfServiceSeconds, failed } = seen;
     if (!replicas.includes(self)) return undefined;
     const seconds = outOfServiceSeconds - replicas.filter((name) => name < self).length * turnSeconds;
-    const restHoldQuorum = isMajority(replicas.filter((name) => voters.includes(name)).length, voters.length);
+    const restHoldQuorum = includesMajority(replicas, voters);
     if (seconds >= deletionAfterSeconds[failed ? "failed" : "underWay"] && restHoldQuorum) return "delete-pod";
     return seconds >= switchoverAfterSeconds ? "switchover" : undefined;
 }
